@@ -1,0 +1,1 @@
+"""The solver instantiated: shapes, full types and the classic analyses."""

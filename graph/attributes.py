@@ -1,0 +1,59 @@
+"""The values that attributes take, in any format."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from math import prod
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
+
+from frozendict import frozendict
+
+if TYPE_CHECKING:
+    from graph.ir import Graph
+
+Scalar: TypeAlias = bool | int | float | complex | bytes
+
+
+class TensorType(NamedTuple):
+    """A type as a model declares it. A shape attribute is one with no dtype.
+
+    An axis is a size, the model's name or expression for it, or None. A shape of None has unknown rank.
+    """
+
+    dtype: str | None = None
+    shape: tuple[int | str | None, ...] | None = None
+    container: Literal["sequence", "optional", "map"] | None = None
+    element: TensorType | None = None
+
+
+class TensorData:
+    """A constant tensor whose elements stay encoded until they are asked for."""
+
+    __slots__ = ("_decode", "dtype", "shape")
+
+    def __init__(
+        self, dtype: str | None, shape: tuple[int, ...], decode: Callable[[], tuple[Scalar, ...] | None]
+    ) -> None:
+        self.dtype = dtype
+        self.shape = shape
+        self._decode = decode
+
+    def elements(self, limit: int) -> tuple[Scalar, ...] | None:
+        """The elements in row-major order. None if there are more than `limit`, or they are not at hand."""
+        return self._decode() if prod(self.shape) <= limit else None
+
+    def __repr__(self) -> str:
+        return f"TensorData({self.dtype}, {list(self.shape)})"
+
+
+class FunctionRef(NamedTuple):
+    """A function of the graph's library, with values for its attribute parameters."""
+
+    name: str
+    attrs: Mapping[str, Attribute] = frozendict()
+
+
+Attribute: TypeAlias = (
+    "bool | int | float | str | TensorType | TensorData | FunctionRef | Graph | tuple[Attribute, ...] | None"
+)
+"""A dtype is its name. Text that is not UTF-8 keeps its bytes as surrogate escapes."""
