@@ -1,8 +1,12 @@
-"""What the solvers ask of a lattice. Values are plain objects; the lattice is what compares them."""
+"""What the solvers ask of a lattice and of a graph. Values are plain objects, which the lattice compares."""
 
-from typing import Protocol, TypeVar
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from typing import Literal, Protocol, TypeAlias, TypeVar
 
 T = TypeVar("T")
+N = TypeVar("N", bound=Hashable)
+
+Direction: TypeAlias = Literal["forward", "backward"]
 
 
 class Lattice(Protocol[T]):
@@ -19,3 +23,43 @@ class Lattice(Protocol[T]):
 
     def leq(self, a: T, b: T, /) -> bool:
         """Whether `b` covers `a`."""
+
+
+class BoundedLattice(Lattice[T], Protocol[T]):
+    """A lattice that can be turned upside down."""
+
+    def top(self) -> T:
+        """The fact that covers all others."""
+
+    def meet(self, a: T, b: T, /) -> T:
+        """The greatest fact that both cover."""
+
+
+class Graph(Protocol[N]):
+    """Nodes, and the neighbours of each. A mapping of lists is one, and so is a `networkx.DiGraph`."""
+
+    def __iter__(self) -> Iterator[N]: ...
+
+    def __getitem__(self, node: N, /) -> Iterable[N]: ...
+
+
+def height_of(lattice: Lattice[T]) -> int | None:
+    """The number of steps in the longest ascending chain, if the lattice says: by attribute or by method."""
+    height: int | Callable[[], int | None] | None = getattr(lattice, "height", None)
+    return height() if callable(height) else height
+
+
+def operator_of(lattice: Lattice[T], name: Literal["widen", "narrow", "meet"]) -> Callable[[T, T], T] | None:
+    """One of the optional binary operators. Absent and `None` mean the same."""
+    return getattr(lattice, name, None)
+
+
+def equivalent(lattice: Lattice[T], a: T, b: T) -> bool:
+    """Equality as the lattice sees it, which `==` need not be."""
+    return a is b or (lattice.leq(a, b) and lattice.leq(b, a))
+
+
+def is_backward(direction: Direction) -> bool:
+    if direction not in ("forward", "backward"):
+        raise ValueError(f"direction must be 'forward' or 'backward', not {direction!r}")
+    return direction == "backward"

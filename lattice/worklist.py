@@ -3,107 +3,18 @@
 Components are solved in dependency order, so an acyclic graph costs one visit a node. A cyclic component is
 swept in rounds (Kam and Ullman 1976), each round visiting only the nodes whose operands changed. Within a
 round every fact follows from that round's cycle heads, which lets a head compare what comes back with what
-it sent.
+it sent. Where the schedule nests its loops, a round ends with the innermost loop that has not settled, which
+is Bourdoncle's recursive strategy without the recursion.
 """
 
-from collections.abc import Callable, Collection, Iterable, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable, Sequence
 from heapq import heapify, heappop, heappush
 from typing import Generic, TypeVar
 
-from lattice.components import strong_components
 from lattice.errors import ConvergenceError
+from lattice.schedule import Schedule
 
 T = TypeVar("T")
-
-
-class Schedule:
-    """The order in which to visit a graph's nodes. One schedule serves any number of solutions.
-
-    Node `n` reads the values `operands[n]` and defines those from `result_starts[n]` up to
-    `result_starts[n + 1]`. Values past the last result have no node, and keep the fact they start with.
-    `carried` names values that go round a loop: cycles are cut there, and not wherever a search closes them.
-    """
-
-    def __init__(
-        self, operands: Sequence[Sequence[int]], result_starts: Sequence[int], carried: Collection[int] = ()
-    ) -> None:
-        self.operands = operands
-        self.result_starts = result_starts
-        self.order: Sequence[int] = range(len(operands))
-        self.cycles: Sequence[tuple[int, int]] = ()
-        """The (start, stop) in `order` of each cyclic component."""
-        defined = result_starts[-1]
-        late = {
-            value
-            for values, start in zip(operands, result_starts)
-            for value in values
-            if start <= value < defined
-        }
-        if late:
-            self._sort(carried, is_sorted=late.issubset(carried))
-
-    def _sort(self, carried: Collection[int], is_sorted: bool) -> None:
-        order, self.cycles = strong_components(self._dependencies(()))
-        if carried and self.cycles:
-            rank = None if is_sorted else _positions(strong_components(self._dependencies(carried))[0])
-            for start, stop in self.cycles:
-                order[start:stop] = sorted(order[start:stop], key=rank.__getitem__ if rank else None)
-        self.order = order
-
-    def _dependencies(self, ignored: Collection[int]) -> list[list[int]]:
-        producers, defined = self.producers, self.result_starts[-1]
-        return [
-            [producers[value] for value in values if 0 <= value < defined and value not in ignored]
-            for values in self.operands
-        ]
-
-    @cached_property
-    def producers(self) -> Sequence[int]:
-        """The node that defines each value."""
-        starts = self.result_starts
-        return [node for node in range(len(self.operands)) for _ in range(starts[node + 1] - starts[node])]
-
-    @cached_property
-    def positions(self) -> Sequence[int]:
-        """Each node's place in `order`."""
-        return _positions(self.order)
-
-    @cached_property
-    def readers(self) -> Sequence[Sequence[int]]:
-        """For each value, the places in `order` of the nodes that read it."""
-        defined = self.result_starts[-1]
-        readers: list[list[int]] = [[] for _ in range(defined)]
-        for position, node in enumerate(self.order):
-            for value in self.operands[node]:
-                if 0 <= value < defined:
-                    readers[value].append(position)
-        return readers
-
-    @cached_property
-    def heads(self) -> Collection[int]:
-        """The nodes that read a value before it is defined. Every cycle passes through one."""
-        heads: set[int] = set()
-        for start, stop in self.cycles:
-            for position in range(start, stop):
-                node = self.order[position]
-                for value in range(self.result_starts[node], self.result_starts[node + 1]):
-                    for reader in self.readers[value]:
-                        if reader <= position:
-                            heads.add(self.order[reader])
-        return heads
-
-    @cached_property
-    def cycle_at(self) -> dict[int, tuple[int, int]]:
-        """The cyclic component around each place in `order` that lies in one."""
-        return {position: cycle for cycle in self.cycles for position in range(*cycle)}
-
-
-def _positions(order: Sequence[int]) -> list[int]:
-    positions = [0] * len(order)
-    for position, node in enumerate(order):
-        positions[node] = position
-    return positions
 
 
 class Worklist(Generic[T]):
@@ -113,6 +24,8 @@ class Worklist(Generic[T]):
     old ones. A fact has changed when it is another object, so intern facts or return the old one.
     `bound(nodes, heads)` is the number of visits allowed to a cyclic component of that size. It is asked
     again before giving up, so it may grow with what the analysis has met.
+    `refine(heads)` is called when a component has settled, before anything downstream is visited. The heads
+    that it returns are visited again, which is how a narrowing phase starts.
     """
 
     def __init__(
@@ -122,6 +35,7 @@ class Worklist(Generic[T]):
         transfer: Callable[[int, tuple[T, ...]], Sequence[T]],
         bound: Callable[[int, int], int],
         describe: Callable[[int], object] = int,
+        refine: Callable[[Sequence[int]], Iterable[int]] | None = None,
     ) -> None:
         self.schedule = schedule
         self.facts = facts
@@ -129,6 +43,7 @@ class Worklist(Generic[T]):
         self._transfer = transfer
         self._bound = bound
         self._describe = describe
+        self._refine = refine
         self._reached = 0  # places before this one have had their first visit
         self._woken: set[int] = set()
         self._revisits_allowed = 0
@@ -148,13 +63,27 @@ class Worklist(Generic[T]):
         """Reach a fixpoint. After `wake`, the cost follows the part that changes."""
         schedule = self.schedule
         if not self._reached:
-            for start, stop in schedule.cycles:
-                self._sweep(stop)
-                self._propagate([at for at in range(start, stop) if schedule.order[at] in schedule.heads])
+            for cycle in schedule.cycles:
+                self._enter(cycle)
             self._sweep(len(schedule.order))
         while self._woken:
             woken, self._woken = self._woken, set()
             self._propagate([schedule.positions[node] for node in woken])
+
+    def _enter(self, cycle: tuple[int, int]) -> None:
+        """Solve a cyclic component for the first time, and everything before it."""
+        schedule = self.schedule
+        start, stop = cycle
+        heads = schedule.heads_in(cycle)
+        if schedule.loop_stops:  # even first visits wait for inner loops, so they go through the queue
+            self._sweep(start)
+            self._reached = stop
+            self._propagate(list(range(start, stop)))
+        else:
+            self._sweep(stop)
+            self._propagate([schedule.positions[head] for head in heads])
+        if self._refine:
+            self._propagate([schedule.positions[head] for head in self._refine(heads)])
 
     def _sweep(self, stop: int) -> None:
         """First visits. Every reader is still ahead or is a head, so nothing needs queueing."""
@@ -190,13 +119,14 @@ class Worklist(Generic[T]):
     def _settle(self, span: tuple[int, int], pending: list[int], queued: set[int]) -> None:
         schedule, facts, transfer, reached = self.schedule, self.facts, self._transfer, self._reached
         order, operands, starts = schedule.order, schedule.operands, schedule.result_starts
-        readers = schedule.readers
+        readers, loop_stops = schedule.readers, schedule.loop_stops
         start, stop = span
         size = self._measure(span) if start in schedule.cycle_at else None
         visits, allowed = 0, self._bound(*size) if size else 1
         next_round: list[int] = []
+        inner_loops: list[tuple[int, int]] = []  # a heap of (stop, -head): the innermost comes first
         while True:
-            while pending and pending[0] < stop:
+            while pending and pending[0] < (inner_loops[0][0] if inner_loops else stop):
                 position = heappop(pending)
                 queued.remove(position)
                 node = order[position]
@@ -212,17 +142,21 @@ class Worklist(Generic[T]):
                                 queued.add(reader)
                                 if reader > position:
                                     heappush(pending, reader)
+                                elif reader in loop_stops:
+                                    heappush(inner_loops, (loop_stops[reader], -reader))
                                 else:
                                     next_round.append(reader)
                     value += 1
-            if not next_round:
+            if inner_loops:
+                heappush(pending, -heappop(inner_loops)[1])
+            elif next_round:
+                while next_round:
+                    heappush(pending, next_round.pop())
+            else:
                 break
-            while next_round:
-                heappush(pending, next_round.pop())
         self.visits += visits
 
     def _measure(self, span: tuple[int, int]) -> tuple[int, int]:
-        members = self.schedule.order[span[0] : span[1]]
-        size = len(members), sum(map(self.schedule.heads.__contains__, members))
+        size = span[1] - span[0], len(self.schedule.heads_in(span))
         self._settled.append(size)
         return size

@@ -1,0 +1,134 @@
+"""The order of visits: components in dependency order, and inside each the places where cycles are cut."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cached_property
+from itertools import chain
+
+from lattice.components import strong_components
+from lattice.nesting import weak_topological_order
+
+
+class Schedule:
+    """The order in which to visit a graph's nodes. One schedule serves any number of solutions.
+
+    Node `n` reads the values `operands[n]` and defines those from `result_starts[n]` up to
+    `result_starts[n + 1]`. Values past the last result have no node, and keep the fact they start with.
+    `carried` names values that go round a loop: cycles are cut there, and not wherever a search closes them.
+    """
+
+    def __init__(
+        self, operands: Sequence[Sequence[int]], result_starts: Sequence[int], carried: Collection[int] = ()
+    ) -> None:
+        self.operands = operands
+        self.result_starts = result_starts
+        self.order: Sequence[int] = range(len(operands))
+        self.cycles: Sequence[tuple[int, int]] = ()
+        """The (start, stop) in `order` of each cyclic component."""
+        self.loop_stops: Mapping[int, int] = {}
+        """For the place of a head whose loop settles on its own, where that loop stops."""
+        defined = result_starts[-1]
+        late = {
+            value
+            for values, start in zip(operands, result_starts)
+            for value in values
+            if start <= value < defined
+        }
+        if late:
+            self._sort(carried, is_sorted=late.issubset(carried))
+
+    def _sort(self, carried: Collection[int], is_sorted: bool) -> None:
+        order, self.cycles = strong_components(self._dependencies(()))
+        if carried and self.cycles:
+            rank = None if is_sorted else _positions(strong_components(self._dependencies(carried))[0])
+            for start, stop in self.cycles:
+                order[start:stop] = sorted(order[start:stop], key=rank.__getitem__ if rank else None)
+        self.order = order
+
+    def _dependencies(self, ignored: Collection[int]) -> list[list[int]]:
+        producers, defined = self.producers, self.result_starts[-1]
+        return [
+            [producers[value] for value in values if 0 <= value < defined and value not in ignored]
+            for values in self.operands
+        ]
+
+    @cached_property
+    def producers(self) -> Sequence[int]:
+        """The node that defines each value."""
+        starts = self.result_starts
+        return [node for node in range(len(self.operands)) for _ in range(starts[node + 1] - starts[node])]
+
+    @cached_property
+    def positions(self) -> Sequence[int]:
+        """Each node's place in `order`."""
+        return _positions(self.order)
+
+    @cached_property
+    def readers(self) -> Sequence[Sequence[int]]:
+        """For each value, the places in `order` of the nodes that read it."""
+        defined = self.result_starts[-1]
+        readers: list[list[int]] = [[] for _ in range(defined)]
+        for position, node in enumerate(self.order):
+            for value in self.operands[node]:
+                if 0 <= value < defined:
+                    readers[value].append(position)
+        return readers
+
+    @cached_property
+    def heads(self) -> Collection[int]:
+        """The nodes that read a value before it is defined. Every cycle passes through one."""
+        heads: set[int] = set()
+        for start, stop in self.cycles:
+            for position in range(start, stop):
+                node = self.order[position]
+                for value in range(self.result_starts[node], self.result_starts[node + 1]):
+                    for reader in self.readers[value]:
+                        if reader <= position:
+                            heads.add(self.order[reader])
+        return heads
+
+    @cached_property
+    def cycle_at(self) -> dict[int, tuple[int, int]]:
+        """The cyclic component around each place in `order` that lies in one."""
+        return {position: cycle for cycle in self.cycles for position in range(*cycle)}
+
+    def heads_in(self, cycle: tuple[int, int]) -> list[int]:
+        """The heads of one cyclic component, in order."""
+        return list(filter(self.heads.__contains__, self.order[cycle[0] : cycle[1]]))
+
+
+class NestedSchedule(Schedule):
+    """A weak topological order of a graph in which node `n` defines value `n`.
+
+    `readers[n]` are the nodes that read it. The search for loops starts from `entries`, so a loop's head is
+    where these first enter it. With `inner_first`, a loop settles before anything after it is visited.
+    """
+
+    def __init__(
+        self,
+        operands: Sequence[Sequence[int]],
+        readers: Sequence[Sequence[int]],
+        entries: Iterable[int],
+        inner_first: bool,
+    ) -> None:
+        nodes = range(len(operands))
+        self.operands = operands
+        self.result_starts = range(len(operands) + 1)
+        sources = (node for node in nodes if not operands[node])
+        self.order, loops = weak_topological_order(readers, chain(entries, sources, nodes))
+        self.heads = {self.order[start] for start, _ in loops}
+        self.loop_stops = dict(loops) if inner_first else {}
+        cycles: list[tuple[int, int]] = []
+        for loop in loops:
+            if not cycles or loop[0] >= cycles[-1][1]:
+                cycles.append(loop)
+        self.cycles = cycles
+        if cycles:
+            place = self.positions.__getitem__
+            self.readers = [tuple(map(place, nodes)) for nodes in readers]
+
+
+def _positions(order: Sequence[int]) -> list[int]:
+    positions = [0] * len(order)
+    for position, node in enumerate(order):
+        positions[node] = position
+    return positions
