@@ -1,6 +1,9 @@
 """The IRs, and a reader and writer for each format. Knows no analysis."""
 
-from graph.attributes import Attribute, FunctionRef, TensorData, TensorType
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from graph.attributes import Attribute, FunctionRef, TensorData, TensorType, TypeTree
 from graph.errors import GraphError
 from graph.ir import ABSENT, CORE, Graph, Node, Operator, Signature
 
@@ -16,4 +19,20 @@ __all__ = [
     "Signature",
     "TensorData",
     "TensorType",
+    "TypeTree",
+    "from_proto",
+    "load",
 ]
+
+if TYPE_CHECKING:
+    from graph.formats import from_proto, load
+else:
+    # These bring in protobuf or a parser, which a user of the IR alone should not wait for.
+    _HOMES = {"from_proto": "formats", "load": "formats"}
+
+    def __getattr__(name):
+        if name in _HOMES:
+            return getattr(import_module(f"graph.{_HOMES[name]}"), name)
+        if name in ("onnx", "python", "tensorflow"):
+            return import_module(f"graph.{name}")
+        raise AttributeError(f"module 'graph' has no attribute {name!r}")

@@ -53,6 +53,15 @@ class FunctionRef(NamedTuple):
     attrs: Mapping[str, Attribute] = frozendict()
 
 
+class TypeTree(NamedTuple):
+    """A FullTypeDef as plain data. The id has no `TFT_`; `s` is a name, and `i` an integer literal."""
+
+    id: str
+    args: tuple[TypeTree, ...] = ()
+    s: str | None = None
+    i: int | None = None
+
+
 Attribute: TypeAlias = (
     "bool | int | float | str | TensorType | TensorData | FunctionRef | Graph | tuple[Attribute, ...] | None"
 )

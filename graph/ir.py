@@ -14,7 +14,7 @@ from typing import Final, NamedTuple
 
 from frozendict import frozendict
 
-from graph.attributes import Attribute, FunctionRef, TensorType
+from graph.attributes import Attribute, FunctionRef, TensorType, TypeTree
 from graph.errors import GraphError
 
 ABSENT: Final = -1
@@ -112,6 +112,8 @@ class Graph:
 
     stored_types: Mapping[int, TensorType] = frozendict()
     """Shapes that the file records for tensors. They may be stale."""
+    stored_full_types: Mapping[int, TypeTree] = frozendict()
+    """The full types that the file records for nodes: each a PRODUCT with an argument for each output."""
     notes: Mapping[int, Mapping[str, Attribute]] = frozendict()
     """Attributes of single nodes that do not change what they compute, such as placement."""
 

@@ -1,0 +1,15 @@
+"""Bounds on what a model may ask for. They lie far above real models, and make a refusal quick."""
+
+from typing import Final
+
+MAX_RANK: Final = 254
+"""Axes of a declared shape or a constant. This is TensorFlow's own limit."""
+
+MAX_NESTING: Final = 100
+"""Levels of messages within messages in a file. This is the limit of the protobuf parsers."""
+
+MAX_PORTS: Final = 100_000
+"""Inputs, or outputs, of one node."""
+
+MAX_TENSORS: Final = 10_000_000
+"""Tensors of one graph."""

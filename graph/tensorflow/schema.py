@@ -1,0 +1,140 @@
+"""TensorFlow's messages, in private descriptor pools so that they live beside an imported TensorFlow.
+
+A schema has a line for each enum or message. A field is `name=number:type`, followed by `*` if it is
+repeated or by `|group` if it belongs to a oneof. A map is written as the repeated entries that encode it,
+which keeps their order.
+"""
+
+from __future__ import annotations
+
+import re
+from functools import cache
+from pathlib import Path
+from typing import Any, Final
+
+from google.protobuf import any_pb2, descriptor_pb2, descriptor_pool, message_factory
+from google.protobuf.message import DecodeError, Message
+
+from graph.errors import GraphError
+
+_Field = descriptor_pb2.FieldDescriptorProto
+_FIELD = re.compile(r"(\w+)=(\d+):([\w.]+)(\*?)\|?(\w*)")
+
+# What reading needs. Whatever is decoded later or never is `bytes`, and an enum is its number.
+LEAN_SCHEMA: Final = """\
+message SavedModel meta_graphs=2:MetaGraphDef*
+message MetaGraphDef meta_info_def=1:MetaGraphDef_MetaInfoDef graph_def=2:GraphDef \
+signature_def=5:MetaGraphDef_SignatureDefEntry*
+message MetaGraphDef_MetaInfoDef stripped_op_list=2:OpList tags=4:string*
+message MetaGraphDef_SignatureDefEntry key=1:string value=2:SignatureDef
+message SignatureDef inputs=1:SignatureDef_InputsEntry* outputs=2:SignatureDef_InputsEntry*
+message SignatureDef_InputsEntry key=1:string value=2:TensorInfo
+message TensorInfo name=1:string coo_sparse=4:TensorInfo_CooSparse \
+composite_tensor=5:TensorInfo_CompositeTensor
+message TensorInfo_CooSparse values_tensor_name=1:string indices_tensor_name=2:string \
+dense_shape_tensor_name=3:string
+message TensorInfo_CompositeTensor components=2:TensorInfo*
+message GraphDef node=1:NodeDef* library=2:FunctionDefLibrary versions=4:VersionDef
+message VersionDef producer=1:int32
+message NodeDef name=1:string op=2:string input=3:string* attr=5:bytes* experimental_type=7:bytes
+message FunctionDefLibrary function=1:bytes*
+message FunctionDef signature=1:bytes node_def=3:NodeDef* ret=4:FunctionDef_RetEntry* \
+arg_attr=7:FunctionDef_ArgAttrEntry*
+message FunctionDef_RetEntry key=1:string value=2:string
+message FunctionDef_ArgAttrEntry key=1:uint32 value=2:FunctionDef_ArgAttrs
+message FunctionDef_ArgAttrs attr=1:bytes*
+message OpList op=1:bytes*
+message OpDef name=1:string input_arg=2:OpDef_ArgDef* output_arg=3:OpDef_ArgDef* attr=4:OpDef_AttrDef* \
+is_stateful=17:bool
+message OpDef_ArgDef name=1:string type=3:int32 type_attr=4:string number_attr=5:string \
+type_list_attr=6:string is_ref=16:bool experimental_full_type=17:bytes
+message OpDef_AttrDef name=1:string type=2:string default_value=3:AttrValue
+message NodeDef_AttrEntry key=1:string value=2:AttrValue
+message AttrValue list=1:AttrValue_ListValue|value s=2:bytes|value i=3:int64|value f=4:float|value \
+b=5:bool|value type=6:int32|value shape=7:TensorShapeProto|value tensor=8:TensorProto|value \
+placeholder=9:string|value func=10:NameAttrList|value
+message AttrValue_ListValue s=2:bytes* i=3:int64* f=4:float* b=5:bool* type=6:int32* \
+shape=7:TensorShapeProto* tensor=8:TensorProto* func=9:NameAttrList*
+message NameAttrList name=1:string attr=2:NodeDef_AttrEntry*
+message TensorShapeProto dim=2:TensorShapeProto_Dim* unknown_rank=3:bool
+message TensorShapeProto_Dim size=1:int64 name=2:string
+message TensorProto dtype=1:int32 tensor_shape=2:TensorShapeProto tensor_content=4:bytes float_val=5:float* \
+double_val=6:double* int_val=7:int32* string_val=8:bytes* scomplex_val=9:float* int64_val=10:int64* \
+bool_val=11:bool* dcomplex_val=12:double* half_val=13:int32* uint32_val=16:uint32* uint64_val=17:uint64*
+message FullTypeDef type_id=1:int32 args=2:FullTypeDef* s=3:string|attr i=4:int64|attr
+"""
+
+
+@cache
+def full_schema() -> str:
+    """Everything that a SavedModel can hold: for the text format, and for writing."""
+    return Path(__file__).with_name("schema.txt").read_text(encoding="utf-8")
+
+
+def _enums(schema: str) -> dict[str, dict[str, int]]:
+    lines = (line.split() for line in schema.splitlines() if line.startswith("enum"))
+    return {
+        name: {label: int(number) for label, number in (value.split("=") for value in values)}
+        for _, name, *values in lines
+    }
+
+
+def enum_values(name: str) -> dict[str, int]:
+    return _enums(full_schema())[name]
+
+
+def _add_fields(message: descriptor_pb2.DescriptorProto, line: str) -> None:
+    oneofs: dict[str, int] = {}
+    for name, number, kind, repeated, oneof in _FIELD.findall(line):
+        label = _Field.LABEL_REPEATED if repeated else _Field.LABEL_OPTIONAL
+        field = message.field.add(name=name, number=int(number), label=label)
+        if kind.islower():
+            field.type = getattr(_Field, "TYPE_" + kind.upper())
+        else:
+            field.type_name = kind if kind.startswith(".") else ".tensorflow." + kind
+        if oneof:
+            field.oneof_index = oneofs.setdefault(oneof, len(oneofs))
+    for oneof in oneofs:
+        message.oneof_decl.add(name=oneof)
+
+
+@cache
+def _pool(schema: str) -> descriptor_pool.DescriptorPool:
+    file = descriptor_pb2.FileDescriptorProto(
+        name="tensorflow.proto", package="tensorflow", syntax="proto3", dependency=[any_pb2.DESCRIPTOR.name]
+    )
+    for name, values in _enums(schema).items():
+        enum = file.enum_type.add(name=name)
+        for label, number in values.items():
+            enum.value.add(name=label, number=number)
+    for line in schema.splitlines():
+        if line.startswith("message"):
+            _add_fields(file.message_type.add(name=line.split()[1]), line)
+    pool = descriptor_pool.DescriptorPool()
+    pool.AddSerializedFile(any_pb2.DESCRIPTOR.serialized_pb)
+    pool.AddSerializedFile(file.SerializeToString())
+    return pool
+
+
+def _class(schema: str, name: str) -> type[Message]:
+    return message_factory.GetMessageClass(_pool(schema).FindMessageTypeByName("tensorflow." + name))
+
+
+@cache
+def message_class(name: str) -> type[Message]:
+    """Our class for one of TensorFlow's messages, such as `FullTypeDef`, with all its fields."""
+    return _class(full_schema(), name)
+
+
+@cache
+def lean_class(name: str) -> type[Message]:
+    return _class(LEAN_SCHEMA, name)
+
+
+def parse(name: str, data: bytes) -> Any:
+    """The lean view of an encoded message."""
+    try:
+        return lean_class(name).FromString(data)
+    except (DecodeError, UnicodeDecodeError):
+        what = "attribute" if name == "NodeDef_AttrEntry" else name
+        raise GraphError(f"an encoded {what} is damaged or nested too deeply") from None

@@ -1,0 +1,125 @@
+"""Attribute values and full types, from their messages to the IR's plain values."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache
+from typing import Any, Final, NamedTuple
+
+from frozendict import frozendict
+
+from graph.attributes import Attribute, FunctionRef, Scalar, TensorData, TypeTree
+from graph.errors import GraphError
+from graph.tensorflow.schema import enum_values, parse
+from graph.tensorflow.tensors import DTYPES, constant_shape, decode_elements, decode_shape
+
+EMPTY_LIST: Final = "list()"
+UNSET: Final = "nothing"
+
+_KINDS = {"s": "string", "i": "int", "f": "float", "b": "bool"}
+
+
+class Place(NamedTuple):
+    """Where a value stands, for an error that is only found when the value is used."""
+
+    file: str | None = None
+    node: str | None = None
+
+    def locate(self, error: GraphError) -> GraphError:
+        return GraphError(error.cause, node=error.node or self.node, file=self.file)
+
+
+class Value(NamedTuple):
+    """An attribute's value with its kind, spelled as in an OpDef: `int`, `list(type)` and so on."""
+
+    kind: str
+    content: Attribute
+
+
+Bindings = Mapping[str, Value]
+"""The values of a function's attribute parameters."""
+
+
+def entry_name(entry: bytes) -> str:
+    """The key of an encoded map entry, or the name of an OpDef: the text in field 1."""
+    if len(entry) > 1 and entry[0] == 0x0A and entry[1] < 0x80:
+        return entry[2 : 2 + entry[1]].decode(errors="replace")
+    return str(parse("NameAttrList", entry).name) if entry else ""
+
+
+def decode_entry(entry: bytes, bindings: Bindings, place: Place) -> Value:
+    return decode_value(parse("NodeDef_AttrEntry", entry).value, bindings, place)
+
+
+def decode_value(value: Any, bindings: Bindings, place: Place) -> Value:
+    field = value.WhichOneof("value")
+    if field is None:
+        return Value(UNSET, None)
+    if field == "placeholder":
+        if value.placeholder not in bindings:
+            raise GraphError(f"nothing gives a value to the attribute parameter {value.placeholder!r}")
+        return bindings[value.placeholder]
+    if field != "list":
+        return Value(_KINDS.get(field, field), _decode_item(field, getattr(value, field), bindings, place))
+    lists = value.list.ListFields()
+    if not lists:
+        return Value(EMPTY_LIST, ())
+    if len(lists) > 1:
+        raise GraphError("a list attribute mixes values of several kinds")
+    field, items = lists[0][0].name, lists[0][1][:]
+    content = tuple([_decode_item(field, item, bindings, place) for item in items])
+    return Value(f"list({_KINDS.get(field, field)})", content)
+
+
+def _decode_item(field: str, item: Any, bindings: Bindings, place: Place) -> Attribute:
+    match field:
+        case "type":
+            return DTYPES.get(item)
+        case "s":
+            return str(item, "utf-8", "surrogateescape")
+        case "shape":
+            return decode_shape(item)
+        case "tensor":
+            return TensorData(DTYPES.get(item.dtype), constant_shape(item), _decoder(item, place))
+        case "func":
+            attrs = {entry.key: decode_value(entry.value, bindings, place).content for entry in item.attr}
+            return FunctionRef(item.name, frozendict(attrs))
+    number: bool | int | float = item
+    return number
+
+
+def _decoder(tensor: Any, place: Place) -> Callable[[], tuple[Scalar, ...] | None]:
+    def decode() -> tuple[Scalar, ...] | None:
+        try:
+            return decode_elements(tensor)
+        except GraphError as error:
+            raise place.locate(error) from None
+
+    return decode
+
+
+def function_references(value: Attribute) -> Iterator[FunctionRef]:
+    if isinstance(value, FunctionRef):
+        yield value
+    elif type(value) is tuple:
+        yield from (item for item in value if isinstance(item, FunctionRef))
+
+
+@cache
+def type_ids() -> Mapping[int, str]:
+    return {number: name.removeprefix("TFT_") for name, number in enum_values("FullTypeId").items()}
+
+
+def decode_full_type(encoded: bytes) -> TypeTree:
+    return type_tree(parse("FullTypeDef", encoded))
+
+
+def type_tree(message: Any) -> TypeTree:
+    """An id that is newer than our schema is spelled as its number."""
+    label = message.WhichOneof("attr")
+    return TypeTree(
+        type_ids().get(message.type_id) or str(message.type_id),
+        tuple(map(type_tree, message.args)),
+        message.s if label == "s" else None,
+        message.i if label == "i" else None,
+    )
