@@ -1,10 +1,91 @@
-"""Lattices and the solver. Knows no IR and no tensor."""
+"""Lattices and the solver. Knows no IR and no tensor.
+
+All but the worklist is imported on first use, so a program pays only for what it names.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 from lattice.cells import Cells
-from lattice.dense import Flow, solve_dense
-from lattice.errors import ConvergenceError
-from lattice.protocol import Lattice
+from lattice.errors import ConvergenceError, MissingEquationError
+from lattice.protocol import BoundedLattice, Graph, Lattice
 from lattice.schedule import Schedule
 from lattice.worklist import Worklist
 
-__all__ = ["Cells", "ConvergenceError", "Flow", "Lattice", "Schedule", "Worklist", "solve_dense"]
+if TYPE_CHECKING:
+    from lattice.dense import Flow, solve_dense
+    from lattice.domains.combinators import (
+        UNREACHABLE,
+        Dual,
+        Lift,
+        MapLattice,
+        Product,
+        ReducedProduct,
+        Unreachable,
+    )
+    from lattice.domains.finite import Finite
+    from lattice.domains.flat import BOTTOM, TOP, Extreme, Flat
+    from lattice.domains.intervals import Interval, Intervals
+    from lattice.domains.sets import BitSet, MaySet, MustSet
+    from lattice.laws import Counterexample, check_laws
+else:
+
+    def __getattr__(name):
+        for module, names in _LAZY.items():
+            if name in names:
+                return globals().setdefault(name, getattr(import_module(f"{__name__}.{module}"), name))
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__():
+        return sorted({*globals(), *__all__})
+
+
+_LAZY = {
+    "dense": ("Flow", "solve_dense"),
+    "domains.combinators": (
+        "UNREACHABLE",
+        "Dual",
+        "Lift",
+        "MapLattice",
+        "Product",
+        "ReducedProduct",
+        "Unreachable",
+    ),
+    "domains.finite": ("Finite",),
+    "domains.flat": ("BOTTOM", "TOP", "Extreme", "Flat"),
+    "domains.intervals": ("Interval", "Intervals"),
+    "domains.sets": ("BitSet", "MaySet", "MustSet"),
+    "laws": ("Counterexample", "check_laws"),
+}
+
+__all__ = [
+    "BOTTOM",
+    "TOP",
+    "UNREACHABLE",
+    "BitSet",
+    "BoundedLattice",
+    "Cells",
+    "ConvergenceError",
+    "Counterexample",
+    "Dual",
+    "Extreme",
+    "Finite",
+    "Flat",
+    "Flow",
+    "Graph",
+    "Interval",
+    "Intervals",
+    "Lattice",
+    "Lift",
+    "MapLattice",
+    "MaySet",
+    "MissingEquationError",
+    "MustSet",
+    "Product",
+    "ReducedProduct",
+    "Schedule",
+    "Unreachable",
+    "Worklist",
+    "check_laws",
+    "solve_dense",
+]

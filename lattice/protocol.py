@@ -54,6 +54,10 @@ def operator_of(lattice: Lattice[T], name: Literal["widen", "narrow", "meet"]) -
     return getattr(lattice, name, None)
 
 
+def top_of(lattice: Lattice[T]) -> Callable[[], T] | None:
+    return getattr(lattice, "top", None)
+
+
 def equivalent(lattice: Lattice[T], a: T, b: T) -> bool:
     """Equality as the lattice sees it, which `==` need not be."""
     return a is b or (lattice.leq(a, b) and lattice.leq(b, a))
