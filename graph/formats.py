@@ -5,14 +5,20 @@ from __future__ import annotations
 import os
 from collections.abc import Collection
 from pathlib import Path
+from typing import Literal
 
 from google.protobuf.message import Message
 
+from graph import onnx
 from graph.collector import paused_collector
 from graph.errors import GraphError
+from graph.foreign import HEAD_BYTES, foreign_cause
 from graph.ir import Graph
-from graph.tensorflow.containers import CONTAINERS
-from graph.tensorflow.reader import Model, lean_view, parse_model
+from graph.tensorflow import reader
+from graph.tensorflow.containers import CONTAINERS, binary_container
+from graph.tensorflow.source import model_file, naming_file
+from graph.tensorflow.text import text_container
+from graph.wire import peek
 
 
 def load(path: str | os.PathLike[str], *, tags: Collection[str] | None = None) -> Graph:
@@ -21,44 +27,36 @@ def load(path: str | os.PathLike[str], *, tags: Collection[str] | None = None) -
     `tags` choose among a SavedModel's graphs; the default is the one for serving. Raises GraphError.
     """
     file = os.fspath(path)
-    try:
-        with paused_collector():
-            return _read(model_file(Path(file)), tags, file)
-    except OSError as error:
-        raise GraphError(f"cannot be read: {error.strerror or error}", file=file) from None
-    except GraphError as error:
-        raise GraphError(error.cause, node=error.node, file=file) from None
+    with naming_file(file), paused_collector():
+        if format_of(file) == "tensorflow":
+            return reader.read_file(file, tags)
+        if tags is not None:
+            raise GraphError("tags were given, but an ONNX model has none")
+        return onnx.read_file(Path(file))
 
 
 def from_proto(message: Message, *, tags: Collection[str] | None = None) -> Graph:
-    """Reads a GraphDef, MetaGraphDef, SavedModel or ONNX message, and leaves it unchanged."""
-    package, _, name = message.DESCRIPTOR.full_name.rpartition(".")
+    """Reads a GraphDef, MetaGraphDef, SavedModel or ONNX ModelProto, and leaves it unchanged."""
+    name = message.DESCRIPTOR.full_name if isinstance(message, Message) else type(message).__name__
     with paused_collector():
-        if package == "tensorflow" and name in CONTAINERS:
-            return Model(lean_view(message), tags, None).graph()
-        from graph.onnx import read_proto
-
-        return read_proto(message)
-
-
-def model_file(path: Path) -> Path:
-    if not path.is_dir():
-        return path
-    files = {file.name.lower(): file for file in sorted(path.iterdir())}
-    for name in ("saved_model.pb", "saved_model.pbtxt"):
-        if name in files:
-            return files[name]
-    raise GraphError("the folder has no saved_model.pb or saved_model.pbtxt")
+        if name in [f"tensorflow.{container}" for container in CONTAINERS]:
+            return reader.read_proto(message, tags)
+        if name.startswith("onnx") and name.endswith(".ModelProto"):
+            return onnx.read_proto(message)
+    raise GraphError(f"expected a GraphDef, MetaGraphDef, SavedModel or ONNX ModelProto, not a {name}")
 
 
-def _read(path: Path, tags: Collection[str] | None, file: str) -> Graph:
-    if path.suffix.lower() == ".onnx":
-        from graph.onnx import read_file
-
-        return read_file(path)
-    container = parse_model(path.read_bytes())
-    if container is None:
-        raise GraphError("this is not a model")
-    model = Model(container, tags, file)
-    del container
-    return model.graph()
+def format_of(path: str | os.PathLike[str]) -> Literal["tensorflow", "onnx"]:
+    """Which reader a file is for. Its first bytes count for more than its name."""
+    with naming_file(os.fspath(path)):
+        file = model_file(Path(path))
+        with file.open("rb") as stream:
+            head = stream.read(HEAD_BYTES)
+        if binary_container(head) or text_container(head):
+            return "tensorflow"
+        # A ModelProto starts with its IR version, and has its graph in field 7.
+        if isinstance(peek(head, 1), int) and isinstance(peek(head, 7), memoryview):
+            return "onnx"
+        if cause := foreign_cause(head):
+            raise GraphError(cause)
+        return "onnx" if file.suffix.lower() == ".onnx" else "tensorflow"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import chain
 
 from frozendict import frozendict
 
@@ -38,9 +39,9 @@ def assemble(
     unsigned = {op for op in ops if table.signature(op) is None}
     if unsigned:
         open_ended = {name for name, operator in zip(names, operators) if operator.type in unsigned}
-        for name, count in used_ports([*nodes.inputs, results, fetched], open_ended).items():
+        for name, count in used_ports(chain(nodes.references, results, fetched), open_ended).items():
             operators[numbers[name]] = table.with_outputs(operators[numbers[name]], count)
-    (starts, operands, controls), forward = wire(names, numbers, operators, nodes.inputs)
+    starts, operands, controls, early = wire(nodes, numbers)
     declared = {
         operator: declared_type(operator)
         for operator in distinct
@@ -64,5 +65,5 @@ def assemble(
         notes=Deferred(annotations.notes),
     )
     check_input_counts(graph, unsigned)
-    check_cycles(graph, forward)
+    check_cycles(graph, early)
     return graph

@@ -78,7 +78,7 @@ class Annotations:
         self,
         names: Sequence[str],
         notes: Sequence[tuple[bytes, ...]],
-        full_types: Mapping[int, bytes],
+        full_types: Sequence[bytes],
         bindings: Bindings,
         file: str | None,
     ) -> None:
@@ -92,10 +92,7 @@ class Annotations:
     def _value(self, node: int, entry: bytes) -> Attribute:
         if entry not in self._values:
             place = Place(self._file, self._names[node])
-            try:
-                self._values[entry] = decode_entry(entry, self._bindings, place).content
-            except GraphError as error:
-                raise place.locate(GraphError(f"attribute {entry_name(entry)!r}: {error.cause}")) from None
+            self._values[entry] = decode_entry(entry, self._bindings, place).content
         return self._values[entry]
 
     def notes(self) -> dict[int, Mapping[str, Attribute]]:
@@ -107,13 +104,15 @@ class Annotations:
 
     def full_types(self) -> dict[int, TypeTree]:
         trees: dict[bytes, TypeTree] = {}
-        for node, encoded in self._full_types.items():
-            if encoded not in trees:
+        for node, encoded in enumerate(self._full_types):
+            if encoded and encoded not in trees:
                 try:
                     trees[encoded] = decode_full_type(encoded)
                 except GraphError as error:
-                    raise Place(self._file, self._names[node]).locate(error) from None
-        return {node: trees[encoded] for node, encoded in self._full_types.items()}
+                    raise Place(self._file, self._names[node]).locate(
+                        GraphError(f"its full type: {error.cause}")
+                    ) from None
+        return {node: trees[encoded] for node, encoded in enumerate(self._full_types) if encoded}
 
     def stored_types(self, operators: Sequence[Operator], starts: Sequence[int]) -> dict[int, TensorType]:
         recorded = [

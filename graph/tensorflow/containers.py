@@ -4,42 +4,30 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterator
-from contextlib import suppress
 from typing import Any, Final
 
 from frozendict import frozendict
 
 from graph.errors import GraphError
 from graph.ir import Signature
-from graph.tensorflow.schema import parse
 from graph.tensorflow.wiring import split_reference
+from graph.wire import peek_bytes
 
-CONTAINERS: Final = ("GraphDef", "SavedModel", "MetaGraphDef")
+CONTAINERS: Final = {"GraphDef": (1,), "MetaGraphDef": (2, 1), "SavedModel": (2, 2, 1)}
+"""Each with the field numbers that lead to its nodes."""
 
-_OP_NAME = re.compile(r"[\w>./-]+")
+_NODE_NAME = re.compile(rb"[^\0-\x1f]+")
+_OP_NAME = re.compile(rb"[\w>./-]+")
 _INTERNAL_SIGNATURES = ("__saved_model_init_op", "__saved_model_train_op")
 
 
-def parse_container(data: bytes) -> Any | None:
-    """The lean view of whichever container this is. The wire format does not say, so each one is tried."""
-    for container in CONTAINERS:
-        with suppress(GraphError):
-            message = parse(container, data)
-            if any(map(_has_real_nodes, _graph_defs(message))):
-                return message
-            del message
+def binary_container(data: bytes) -> str | None:
+    """The wire format does not name its message, so this looks where each container has its first node."""
+    for container, path in CONTAINERS.items():
+        node = peek_bytes(data, *path)
+        if _NODE_NAME.fullmatch(peek_bytes(node, 1)) and _OP_NAME.fullmatch(peek_bytes(node, 2)):
+            return container
     return None
-
-
-def _graph_defs(message: Any) -> list[Any]:
-    if message.DESCRIPTOR.name == "SavedModel":
-        return [meta_graph.graph_def for meta_graph in message.meta_graphs]
-    return [message if message.DESCRIPTOR.name == "GraphDef" else message.graph_def]
-
-
-def _has_real_nodes(graph_def: Any) -> bool:
-    """Another container's bytes can pass for one node, but not for one with an op's name."""
-    return any(_OP_NAME.fullmatch(node.op) for node in graph_def.node[:2])
 
 
 def select_graph(message: Any, tags: Collection[str] | None) -> tuple[Any, Any | None]:

@@ -20,7 +20,6 @@ from graph.tensorflow.values import (
     Value,
     decode_entry,
     entry_name,
-    function_references,
 )
 
 DOMAIN: Final = "tensorflow"
@@ -28,13 +27,7 @@ DOMAIN: Final = "tensorflow"
 WEIGHT_BYTES: Final = 4096
 """An attribute that is longer than this is a weight: it is not compared with others, and so never hashed."""
 
-_UNDERSCORED_ATTRS = frozenset({"_output_shape_vector", "_same_output_for_iterations"})
 _FIRST_SCALAR_PLACEHOLDER_VERSION = 22
-
-
-def is_note(entry: bytes) -> bool:
-    name = entry_name(entry)
-    return name[:1] == "_" and name not in _UNDERSCORED_ATTRS
 
 
 def signed_operator(
@@ -62,7 +55,7 @@ class OperatorTable:
         signature: Callable[[str], OpSignature | None],
         functions: Container[str],
         version: int,
-        bindings: Bindings = frozendict(),
+        bindings: Bindings,
     ) -> None:
         self.signature = signature
         self.bindings = bindings
@@ -75,12 +68,14 @@ class OperatorTable:
         self._resized: dict[tuple[Operator, int], Operator] = {}
         self._ports = 0
 
-    def operator(self, op: str, entries: Sequence[bytes], place: Place) -> Operator:
+    def operator(self, op: str, entries: Sequence[bytes], file: str | None, node: str) -> Operator:
         """An op with no signature has one output, until `with_outputs` gives it those that are used."""
-        if entries and max(map(len, entries)) > WEIGHT_BYTES:
-            return self._create(op, entries, place)
+        if sum(map(len, entries)) > WEIGHT_BYTES:
+            return self._create(op, entries, Place(file, node))
         key = (op, frozenset(entries))
-        return self._operators.get(key) or self._operators.setdefault(key, self._create(op, entries, place))
+        if key not in self._operators:
+            self._operators[key] = self._create(op, entries, Place(file, node))
+        return self._operators[key]
 
     def with_outputs(self, operator: Operator, count: int) -> Operator:
         if count == len(operator.output_dtypes):
@@ -92,23 +87,22 @@ class OperatorTable:
         return self._resized[operator, count]
 
     def _decode(self, entry: bytes, place: Place) -> tuple[str, Value]:
-        is_small = len(entry) <= WEIGHT_BYTES
-        if is_small and entry in self._values:
-            return self._values[entry]
-        name = entry_name(entry)
-        try:
-            value = decode_entry(entry, self.bindings, place)
-        except GraphError as error:
-            raise GraphError(f"attribute {name!r}: {error.cause}") from None
-        for function in function_references(value.content):
-            # An optional function, such as the gradient of a call, is left out by an empty name.
-            if function.name in self._functions:
-                self.called.append(function)
-            elif function.name and self.signature(function.name) is None:
-                raise GraphError(f"attribute {name!r} names the missing function {function.name!r}")
-        if is_small:
-            self._values[entry] = name, value
-        return name, value
+        decoded = name, (kind, content) = entry_name(entry), decode_entry(entry, self.bindings, place)
+        if "func" in kind:
+            for function in content if type(content) is tuple else (content,):
+                self._refer(function, name)
+        if len(entry) <= WEIGHT_BYTES:
+            self._values[entry] = decoded
+        return decoded
+
+    def _refer(self, function: Attribute, attribute: str) -> None:
+        if not isinstance(function, FunctionRef):
+            raise GraphError(f"attribute {attribute!r} must name a function")
+        if function.name in self._functions:
+            self.called.append(function)
+        # An empty name leaves an optional function out, and a gradient may be asked of a plain op.
+        elif function.name and self.signature(function.name) is None:
+            raise GraphError(f"attribute {attribute!r} names the missing function {function.name!r}")
 
     def _create(self, op: str, entries: Sequence[bytes], place: Place) -> Operator:
         if not op:
@@ -117,11 +111,12 @@ class OperatorTable:
         kinds = signature.attr_kinds if signature else {}
         attrs = {}
         for entry in entries:
-            name, (kind, content) = self._decode(entry, place)
+            known = len(entry) <= WEIGHT_BYTES and self._values.get(entry)
+            name, (kind, content) = known or self._decode(entry, place)
             expected = kinds.get(name, kind)
             if expected != kind:
                 if not (expected.startswith("list") and kind in (EMPTY_LIST, UNSET)):
-                    raise GraphError(f"attribute {name!r} of {op!r} must be {expected!r}, but holds {kind}")
+                    raise GraphError(f"attribute {name!r} of {op!r} must be {expected!r}, not {kind!r}")
                 content = ()
             attrs[name] = content
         if signature is None:

@@ -2,52 +2,66 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from frozendict import frozendict
 from google.protobuf.message import Message
 
-from graph.ir import Graph
-from graph.tensorflow import nodes
+from graph.errors import GraphError
+from graph.ir import Graph, Signature
 from graph.tensorflow.assembly import assemble
-from graph.tensorflow.containers import parse_container, read_signatures, select_graph
+from graph.tensorflow.containers import read_signatures, select_graph
 from graph.tensorflow.functions import Library
+from graph.tensorflow.nodes import read_nodes
 from graph.tensorflow.schema import parse
-from graph.tensorflow.text import parse_text, text_container
+from graph.tensorflow.source import read_source
+from graph.tensorflow.text import parse_text
 
 
-class Model:
-    """A model on its way to the IR. It keeps nothing of the parsed file, so no weight is held for long twice."""
+class _Parts(NamedTuple):
+    """Nothing here keeps the file or the parsed container alive, so weights are never held three times."""
 
-    def __init__(self, container: Any, tags: Collection[str] | None, file: str | None) -> None:
-        graph_def, meta_graph = select_graph(container, tags)
-        self._file = file
-        self._nodes = nodes.scan(graph_def.node)
-        self._functions = graph_def.library.function[:]
-        self._version = graph_def.versions.producer
-        self._custom_ops = [] if meta_graph is None else meta_graph.meta_info_def.stripped_op_list.op[:]
-        self._signatures = frozendict() if meta_graph is None else read_signatures(meta_graph)
-
-    def graph(self) -> Graph:
-        library = Library(self._functions, self._custom_ops, self._version, self._file)
-        fetched = [name for signature in self._signatures.values() for name in signature.outputs.values()]
-        decoded = nodes.decode(self._nodes, library.table, self._file)
-        graph = assemble(decoded, library.table, self._file, fetched=fetched)
-        library.check_called()
-        return replace(
-            graph, signatures=self._signatures, function_names=library.names, function=library.body
-        )
+    nodes: list[bytes]
+    library: Library
+    signatures: Mapping[str, Signature]
 
 
-def lean_view(message: Message) -> Any:
+def read_file(file: str, tags: Collection[str] | None) -> Graph:
+    return _graph(_parts(_lean_view_of_file(Path(file)), tags, file), file)
+
+
+def read_proto(message: Message, tags: Collection[str] | None) -> Graph:
+    return _graph(_parts(_lean_view(message), tags, None), None)
+
+
+def _lean_view(message: Message) -> Any:
     return parse(message.DESCRIPTOR.name, message.SerializeToString())
 
 
-def parse_model(data: bytes) -> Any | None:
-    """The lean view of a binary or text container, or None if these bytes are not one."""
-    container = text_container(data)
-    if container is None:
-        return parse_container(data)
-    return lean_view(parse_text(data, container))
+def _lean_view_of_file(path: Path) -> Any:
+    container, is_text, data = read_source(path)
+    if is_text:
+        return _lean_view(parse_text(data, container))
+    try:
+        return parse(container, data)
+    except GraphError:
+        raise GraphError(f"this {container} is cut off or damaged") from None
+
+
+def _parts(container: Any, tags: Collection[str] | None, file: str | None) -> _Parts:
+    graph_def, meta_graph = select_graph(container, tags)
+    custom_ops = [] if meta_graph is None else meta_graph.meta_info_def.stripped_op_list.op[:]
+    library = Library(graph_def.library.function[:], custom_ops, graph_def.versions.producer, file)
+    signatures = frozendict() if meta_graph is None else read_signatures(meta_graph)
+    return _Parts(graph_def.node[:], library, signatures)
+
+
+def _graph(parts: _Parts, file: str | None) -> Graph:
+    encoded, library, signatures = parts
+    fetched = [name for signature in signatures.values() for name in signature.outputs.values()]
+    graph = assemble(read_nodes(encoded, library.table, file), library.table, file, fetched=fetched)
+    library.check_called()
+    return replace(graph, signatures=signatures, function_names=library.names, function=library.body)

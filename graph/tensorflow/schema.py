@@ -21,6 +21,7 @@ _Field = descriptor_pb2.FieldDescriptorProto
 _FIELD = re.compile(r"(\w+)=(\d+):([\w.]+)(\*?)\|?(\w*)")
 
 # What reading needs. Whatever is decoded later or never is `bytes`, and an enum is its number.
+# NodeColumns is many NodeDefs read as one.
 LEAN_SCHEMA: Final = """\
 message SavedModel meta_graphs=2:MetaGraphDef*
 message MetaGraphDef meta_info_def=1:MetaGraphDef_MetaInfoDef graph_def=2:GraphDef \
@@ -34,11 +35,12 @@ composite_tensor=5:TensorInfo_CompositeTensor
 message TensorInfo_CooSparse values_tensor_name=1:string indices_tensor_name=2:string \
 dense_shape_tensor_name=3:string
 message TensorInfo_CompositeTensor components=2:TensorInfo*
-message GraphDef node=1:NodeDef* library=2:FunctionDefLibrary versions=4:VersionDef
+message GraphDef node=1:bytes* library=2:FunctionDefLibrary versions=4:VersionDef
 message VersionDef producer=1:int32
 message NodeDef name=1:string op=2:string input=3:string* attr=5:bytes* experimental_type=7:bytes
+message NodeColumns name=1:string* input=3:string* device=4:bytes experimental_debug_info=6:bytes
 message FunctionDefLibrary function=1:bytes*
-message FunctionDef signature=1:bytes node_def=3:NodeDef* ret=4:FunctionDef_RetEntry* \
+message FunctionDef node_def=3:bytes* ret=4:FunctionDef_RetEntry* \
 arg_attr=7:FunctionDef_ArgAttrEntry*
 message FunctionDef_RetEntry key=1:string value=2:string
 message FunctionDef_ArgAttrEntry key=1:uint32 value=2:FunctionDef_ArgAttrs
@@ -136,5 +138,4 @@ def parse(name: str, data: bytes) -> Any:
     try:
         return lean_class(name).FromString(data)
     except (DecodeError, UnicodeDecodeError):
-        what = "attribute" if name == "NodeDef_AttrEntry" else name
-        raise GraphError(f"an encoded {what} is damaged or nested too deeply") from None
+        raise GraphError("the bytes are damaged, or nested too deeply") from None

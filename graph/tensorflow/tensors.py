@@ -10,6 +10,7 @@ from typing import Any, Final, NamedTuple
 from graph.attributes import Scalar, TensorType
 from graph.errors import GraphError
 from graph.limits import MAX_RANK
+from graph.wire import read_varint
 
 _NAMES = """float32 float64 int32 uint8 int16 int8 string complex64 int64 bool qint8 quint8 qint32 bfloat16
 qint16 quint16 uint16 complex128 float16 resource variant uint32 uint64 float8_e5m2 float8_e4m3fn
@@ -116,15 +117,10 @@ def _padded(listed: Sequence[Scalar], count: int) -> tuple[Scalar, ...]:
 def _strings(content: bytes, count: int) -> tuple[bytes, ...]:
     """All the lengths come first, as varints, and then all the bytes."""
     lengths: list[int] = []
-    length = shift = position = 0
-    while len(lengths) < count and position < len(content) and shift < 64:
-        byte = content[position]
-        position += 1
-        length |= (byte & 0x7F) << shift
-        shift += 7
-        if byte < 0x80:
-            lengths.append(length)
-            length = shift = 0
-    if len(lengths) < count or position + sum(lengths) != len(content):
+    position = 0
+    while position < len(content) and len(lengths) < count:
+        length, position = read_varint(content, position)
+        lengths.append(length)
+    if len(lengths) < count or min(lengths) < 0 or position + sum(lengths) != len(content):
         raise GraphError(f"a constant's bytes do not hold {count} strings")
     return tuple(content[position : (position := position + length)] for length in lengths)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any, Final, NamedTuple
 
@@ -12,6 +12,7 @@ from graph.attributes import Attribute, FunctionRef, Scalar, TensorData, TypeTre
 from graph.errors import GraphError
 from graph.tensorflow.schema import enum_values, parse
 from graph.tensorflow.tensors import DTYPES, constant_shape, decode_elements, decode_shape
+from graph.wire import peek_bytes
 
 EMPTY_LIST: Final = "list()"
 UNSET: Final = "nothing"
@@ -44,11 +45,14 @@ def entry_name(entry: bytes) -> str:
     """The key of an encoded map entry, or the name of an OpDef: the text in field 1."""
     if len(entry) > 1 and entry[0] == 0x0A and entry[1] < 0x80:
         return entry[2 : 2 + entry[1]].decode(errors="replace")
-    return str(parse("NameAttrList", entry).name) if entry else ""
+    return str(peek_bytes(entry, 1), "utf-8", "replace")
 
 
 def decode_entry(entry: bytes, bindings: Bindings, place: Place) -> Value:
-    return decode_value(parse("NodeDef_AttrEntry", entry).value, bindings, place)
+    try:
+        return decode_value(parse("NodeDef_AttrEntry", entry).value, bindings, place)
+    except GraphError as error:
+        raise place.locate(GraphError(f"attribute {entry_name(entry)!r}: {error.cause}")) from None
 
 
 def decode_value(value: Any, bindings: Bindings, place: Place) -> Value:
@@ -96,13 +100,6 @@ def _decoder(tensor: Any, place: Place) -> Callable[[], tuple[Scalar, ...] | Non
             raise place.locate(error) from None
 
     return decode
-
-
-def function_references(value: Attribute) -> Iterator[FunctionRef]:
-    if isinstance(value, FunctionRef):
-        yield value
-    elif type(value) is tuple:
-        yield from (item for item in value if isinstance(item, FunctionRef))
 
 
 @cache

@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Container, Sequence
-from itertools import accumulate, chain
+from collections.abc import Container, Iterable, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 from graph.errors import GraphError
-from graph.ir import Operator
 from graph.limits import MAX_PORTS, MAX_TENSORS
+from graph.tensorflow.nodes import END, Nodes
 
 
 class Wiring(NamedTuple):
     output_starts: list[int]
     operands: list[tuple[int, ...]]
     controls: dict[int, tuple[int, ...]]
+    early: list[int]
+    """The nodes with an input that does not stand before them. Any cycle passes through one."""
 
 
 def split_reference(reference: str) -> tuple[str, int]:
@@ -26,10 +28,10 @@ def split_reference(reference: str) -> tuple[str, int]:
     return reference, 0
 
 
-def used_ports(references: Sequence[Sequence[str]], names: Container[str]) -> dict[str, int]:
+def used_ports(references: Iterable[str], names: Container[str]) -> dict[str, int]:
     """How many outputs each of these nodes needs, for those that need more than one."""
     counts: dict[str, int] = {}
-    for reference in chain.from_iterable(references):
+    for reference in references:
         if ":" in reference:
             name, port = split_reference(reference)
             if name in names and counts.get(name, 1) <= port < MAX_PORTS:
@@ -40,17 +42,21 @@ def used_ports(references: Sequence[Sequence[str]], names: Container[str]) -> di
 def number_nodes(names: Sequence[str]) -> dict[str, int]:
     numbers = dict(zip(names, range(len(names))))
     if len(numbers) < len(names):
-        raise GraphError("two nodes have this name", node=Counter(names).most_common(1)[0][0])
-    if "" in numbers:
-        raise GraphError(f"node number {numbers[''] + 1} has no name")
+        raise GraphError("duplicate name: two nodes have it", node=Counter(names).most_common(1)[0][0])
+    if END in numbers:
+        raise GraphError("this is not a valid name", node=END)
     return numbers
+
+
+def _find_node(name: str, reference: str, numbers: dict[str, int]) -> int:
+    if name not in numbers:
+        raise GraphError(f"input {reference!r} is missing: there is no node {name!r}")
+    return numbers[name]
 
 
 def find_tensor(reference: str, numbers: dict[str, int], starts: Sequence[int]) -> int:
     name, port = split_reference(reference)
-    if name not in numbers:
-        raise GraphError(f"{reference!r} is missing: there is no node {name!r}")
-    node = numbers[name]
+    node = _find_node(name, reference, numbers)
     count = starts[node + 1] - starts[node]
     if port >= count:
         raise GraphError(
@@ -59,39 +65,34 @@ def find_tensor(reference: str, numbers: dict[str, int], starts: Sequence[int]) 
     return starts[node] + port
 
 
-def wire(
-    names: Sequence[str],
-    numbers: dict[str, int],
-    operators: Sequence[Operator],
-    inputs: Sequence[Sequence[str]],
-) -> tuple[Wiring, list[int]]:
-    """Also gives the nodes with an input that stands later in the file: any cycle passes through one."""
-    starts = list(accumulate([len(operator.output_dtypes) for operator in operators], initial=0))
+def wire(nodes: Nodes, numbers: dict[str, int]) -> Wiring:
+    starts = list(accumulate([len(operator.output_dtypes) for operator in nodes.operators], initial=0))
     if starts[-1] > MAX_TENSORS:
         raise GraphError(f"the graph has more than {MAX_TENSORS:,} tensors")
-    operands: list[tuple[int, ...]] = []
-    controls: dict[int, tuple[int, ...]] = {}
-    forward = []
-    for node, references in enumerate(inputs):
-        tensors: tuple[int, ...] = ()
-        waits: tuple[int, ...] = ()
-        for reference in references:
-            try:
-                if reference[:1] == "^":
-                    if reference[1:] not in numbers:
-                        raise GraphError(f"{reference!r} is missing: there is no node {reference[1:]!r}")
-                    other = numbers[reference[1:]]
-                    waits += (other,)
-                    late = other >= node
-                else:
-                    tensor = find_tensor(reference, numbers, starts)
-                    tensors += (tensor,)
-                    late = tensor >= starts[node]
-            except GraphError as error:
-                raise GraphError(f"input {error.cause}", node=names[node]) from None
-            if late:
-                forward.append(node)
-        operands.append(tensors)
-        if waits:
-            controls[node] = waits
-    return Wiring(starts, operands, controls), forward
+    wiring = _, operands, controls, early = Wiring(starts, [], {}, [])
+    node = 0
+    tensors: list[int] = []
+    waits: list[int] = []
+    try:
+        for reference in nodes.references:
+            if reference == END:
+                operands.append(tuple(tensors))
+                tensors.clear()
+                if waits:
+                    controls[node] = tuple(waits)
+                    waits.clear()
+                node += 1
+                continue
+            other = numbers.get(reference)
+            if other is not None and (tensor := starts[other]) < starts[other + 1]:
+                tensors.append(tensor)
+            elif reference[:1] == "^":
+                waits.append(other := _find_node(reference[1:], reference, numbers))
+            else:
+                tensors.append(tensor := find_tensor(reference, numbers, starts))
+                other = node if tensor >= starts[node] else -1
+            if other >= node:
+                early.append(node)
+    except GraphError as error:
+        raise GraphError(error.cause, node=nodes.names[node]) from None
+    return wiring

@@ -1,0 +1,59 @@
+"""Finds the file that a path stands for, and what it holds."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from graph.errors import GraphError
+from graph.tensorflow.containers import binary_container
+from graph.tensorflow.text import text_container
+
+_TEXT_SUFFIXES = (".pbtxt", ".pbtext", ".prototxt", ".textproto", ".txtpb")
+
+
+class Source(NamedTuple):
+    container: str
+    is_text: bool
+    data: bytes
+
+
+@contextmanager
+def naming_file(file: str) -> Iterator[None]:
+    """Whatever goes wrong inside comes out as a GraphError with the file's name as the user gave it."""
+    try:
+        yield
+    except OSError as error:
+        raise GraphError(f"cannot be read: {error.strerror or error}", file=file) from None
+    except GraphError as error:
+        raise GraphError(error.cause, node=error.node, file=file) from None
+
+
+def model_file(path: Path) -> Path:
+    if not path.is_dir():
+        if path.exists() and not path.is_file():
+            raise GraphError("this is a pipe or a device; save the model to a file first")
+        return path
+    files = {file.name.lower(): file for file in sorted(path.iterdir())}
+    for name in ("saved_model.pb", "saved_model.pbtxt"):
+        if name in files:
+            return files[name]
+    raise GraphError("the folder has no saved_model.pb or saved_model.pbtxt")
+
+
+def read_source(path: Path) -> Source:
+    file = model_file(path)
+    data = file.read_bytes()
+    if container := text_container(data):
+        return Source(container, True, data)
+    if container := binary_container(data):
+        return Source(container, False, data)
+    if file.suffix.lower() in _TEXT_SUFFIXES:
+        # The text parser can say at which line it goes wrong.
+        return Source("GraphDef", True, data)
+    raise GraphError(
+        "found no node of a GraphDef, MetaGraphDef, SavedModel or ONNX model: "
+        "the file is cut off, damaged or of another format"
+    )
