@@ -1,0 +1,111 @@
+"""From a file or a message to a model's top-level graph and its library of functions."""
+
+import mmap
+from math import prod
+from pathlib import Path
+from typing import Final
+
+import onnx
+from google.protobuf.message import DecodeError, EncodeError, Message
+
+from graph.attributes import FunctionRef
+from graph.collector import paused_collector
+from graph.errors import GraphError
+from graph.ir import Graph
+from graph.onnx.body import read_function, read_graph
+from graph.onnx.scope import STANDARD, Function, Scope, function_name, imported_opsets
+from graph.onnx.tensors import Source
+from graph.onnx.views import View, parse
+from graph.onnx.weights import HEAVY, without_weights
+
+_LARGE_FILE: Final = 1 << 24
+"""Bytes from which stepping over the weights is quicker than letting protobuf copy them."""
+
+
+def read_file(path: Path) -> Graph:
+    source = Source(str(path), path.parent.resolve())
+    with source.blamed():
+        try:
+            model = parse("Model", _contents(path))
+        except OSError as error:
+            raise GraphError(error.strerror or str(error)) from None
+        return _read(model, source)
+
+
+def read_proto(message: Message) -> Graph:
+    if not isinstance(message, onnx.ModelProto):
+        raise GraphError(f"expected an onnx.ModelProto, not {type(message).__name__}")
+    try:
+        return _read(parse("Model", _light_copy(message).SerializeToString()), Source())
+    except (EncodeError, DecodeError) as error:
+        raise GraphError(f"the model is too large or too deeply nested for protobuf: {error}") from None
+
+
+def _contents(path: Path) -> bytes:
+    if path.stat().st_size < _LARGE_FILE:
+        if contents := path.read_bytes():
+            return contents
+        raise GraphError("the file is empty")
+    with (
+        path.open("rb") as file,
+        mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as mapped,
+        memoryview(mapped) as encoded,
+    ):
+        return without_weights(encoded, "model")
+
+
+def _light_copy(model: onnx.ModelProto) -> onnx.ModelProto:
+    """Without its large initializers' data, even a model past protobuf's 2 GB can be encoded."""
+    light = onnx.ModelProto(
+        ir_version=model.ir_version, opset_import=model.opset_import, functions=model.functions
+    )
+    if model.HasField("graph"):
+        light.graph.name = model.graph.name
+        for field in ("node", "input", "output", "value_info", "sparse_initializer"):
+            getattr(light.graph, field).extend(getattr(model.graph, field))
+    for tensor in model.graph.initializer:
+        if prod(tensor.dims) <= HEAVY:
+            light.graph.initializer.append(tensor)
+        else:
+            light.graph.initializer.add(
+                name=tensor.name, dims=tensor.dims, data_type=tensor.data_type, data_location=tensor.EXTERNAL
+            )
+    return light
+
+
+def _read(model: View, source: Source) -> Graph:
+    if not model.HasField("graph"):
+        raise GraphError("not a whole ONNX model: it holds no graph")
+    opsets = imported_opsets(model.opset_import)
+    if not opsets:
+        if model.ir_version not in (1, 2):  # These had no imports.
+            raise GraphError("not a whole ONNX model: it imports no opset, so it may be cut off")
+        opsets = {STANDARD: 1}
+    functions = _functions(model)
+    bodies: dict[FunctionRef, Graph] = {}
+
+    def function_body(callee: FunctionRef) -> Graph:
+        if callee not in bodies:
+            if callee.name not in functions:
+                raise GraphError(f"there is no function {callee.name!r}", file=source.file)
+            try:
+                with paused_collector():
+                    bodies.setdefault(callee, read_function(callee, scope))
+            except GraphError as error:
+                cause = f"{error.cause} (in the function {callee.name!r})"
+                raise GraphError(cause, node=error.node, file=source.file) from None
+        return bodies[callee]
+
+    scope = Scope(source, opsets, functions, tuple(functions), function_body)
+    with paused_collector():
+        return read_graph(model.graph, scope)
+
+
+def _functions(model: View) -> dict[str, Function]:
+    functions: dict[str, Function] = {}
+    for encoded in model.functions[:]:
+        view = parse("Function", encoded)
+        name = function_name(view.domain, view.name, view.overload)
+        if functions.setdefault(name, Function(encoded, view)).encoded != encoded:
+            raise GraphError(f"there are two different functions named {name!r}")
+    return functions

@@ -1,0 +1,46 @@
+"""What a body is read against: its model's functions, its opsets, and the call that it serves."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Final, NamedTuple
+
+from frozendict import frozendict
+
+from graph.attributes import Attribute, FunctionRef
+from graph.ir import Graph
+from graph.onnx.tensors import Source
+from graph.onnx.views import View
+
+STANDARD: Final = "ai.onnx"
+
+OMITTED: Final = "omitted arguments"
+"""The key in a call's FunctionRef for the places of the arguments that it leaves out."""
+
+
+class Function(NamedTuple):
+    encoded: bytes
+    view: View
+
+
+class Scope(NamedTuple):
+    source: Source
+    opsets: Mapping[str, int]
+    functions: Mapping[str, Function]
+    function_names: tuple[str, ...]
+    function_body: Callable[[FunctionRef], Graph]
+    bindings: Mapping[str, Attribute] = frozendict()
+    """The attributes that the call gives to the enclosing function."""
+    defaults: Mapping[str, View] = frozendict()
+    omitted: frozenset[str] = frozenset()
+    """The enclosing function's parameters that have no argument."""
+    depth: int = 0
+
+
+def imported_opsets(imports: Iterable[View]) -> dict[str, int]:
+    return {opset.domain or STANDARD: opset.version for opset in imports}
+
+
+def function_name(domain: str, name: str, overload: str) -> str:
+    """As ONNX's text format writes a call."""
+    return (
+        (f"{domain}." if domain not in ("", STANDARD) else "") + name + (f":{overload}" if overload else "")
+    )

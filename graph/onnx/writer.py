@@ -1,0 +1,70 @@
+"""Writes inferred types into a model, and leaves all else in it as it is."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Final
+
+import onnx
+from google.protobuf.message import DecodeError
+
+from graph.attributes import TensorType
+from graph.errors import GraphError
+from graph.onnx.dtypes import DTYPES
+from graph.onnx.views import DAMAGED
+
+_NUMBERS: Final = {name: number for number, name in DTYPES.items()}
+
+
+def annotate(path: Path, types: Mapping[str, TensorType]) -> bytes:
+    try:
+        model = onnx.ModelProto.FromString(path.read_bytes())
+    except OSError as error:
+        raise GraphError(error.strerror or str(error), file=str(path)) from None
+    except DecodeError:
+        raise GraphError(DAMAGED, file=str(path)) from None
+    graph = model.graph
+    computed = {name: types[name] for node in graph.node for name in node.output if name and name in types}
+    listed = [*graph.output, *graph.value_info]
+    for value in listed:
+        if value.name in computed:
+            _write(computed[value.name], value.type)
+    for value in listed:
+        computed.pop(value.name, None)
+    for name, inferred in computed.items():
+        if _write(inferred, written := onnx.TypeProto()):
+            graph.value_info.add(name=name, type=written)
+    encoded: bytes = model.SerializeToString()
+    return encoded
+
+
+def _write(inferred: TensorType, stored: onnx.TypeProto) -> bool:
+    """False, with nothing changed, if too little is known to make a type that ONNX accepts."""
+    kind = stored.WhichOneof("value")
+    if inferred.container in ("sequence", "optional") and inferred.element is not None:
+        field = f"{inferred.container}_type"
+        return _write(inferred.element, getattr(stored, field).elem_type)
+    tensor = stored.sparse_tensor_type if kind == "sparse_tensor_type" else stored.tensor_type
+    number = _NUMBERS.get(inferred.dtype or "") if inferred.dtype else tensor.elem_type
+    if not number:
+        return False
+    tensor.elem_type = number
+    if inferred.shape is not None:
+        _write_shape(inferred.shape, tensor.shape)
+    return True
+
+
+def _write_shape(shape: tuple[int | str | None, ...], stored: onnx.TensorShapeProto) -> None:
+    """A stored axis stays where nothing is inferred, unless the stored shape proves to be stale."""
+    stale = len(stored.dim) != len(shape) or any(
+        isinstance(axis, int) and dim.HasField("dim_value") and dim.dim_value not in (axis, -1)
+        for axis, dim in zip(shape, stored.dim)
+    )
+    stored.SetInParent()
+    if stale:
+        del stored.dim[:]
+        stored.dim.extend(onnx.TensorShapeProto.Dimension() for _ in shape)
+    for axis, dim in zip(shape, stored.dim):
+        if isinstance(axis, str):
+            dim.dim_param = axis
+        elif axis is not None:
+            dim.dim_value = axis
