@@ -1,0 +1,50 @@
+"""A table from ops to the functions that analyse them."""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Generic, Self, TypeVar
+
+from graph import Operator
+
+Rule = TypeVar("Rule")
+
+
+class Registry(Generic[Rule]):
+    """Rules by domain, op type and version. A registry is a value: `a | b` is a new one in which `b` wins.
+
+    Rules registered with no domain serve an op of that name in any domain.
+    """
+
+    def __init__(self, domain: str | None = None) -> None:
+        self._domain = domain
+        self._rules: dict[tuple[str | None, str], dict[int, Rule]] = {}
+
+    def register(self, *ops: str, domain: str | None = None, since: int = 0) -> Callable[[Rule], Rule]:
+        """A decorator: the rule serves these ops from version `since` until a later rule's."""
+
+        def add(rule: Rule) -> Rule:
+            for op in ops:
+                self._rules.setdefault((self._domain if domain is None else domain, op), {})[since] = rule
+            return rule
+
+        return add
+
+    def update(self, table: Mapping[str, Rule], *, domain: str | None = None, since: int = 0) -> None:
+        """Register a table of rules. A key may name several ops, with spaces between them."""
+        for ops, rule in table.items():
+            self.register(*ops.split(), domain=domain, since=since)(rule)
+
+    def find(self, operator: Operator) -> Rule | None:
+        versions = self._rules.get((operator.domain, operator.type)) or self._rules.get((None, operator.type))
+        since = max((v for v in versions if v <= operator.version), default=None) if versions else None
+        return versions[since] if versions and since is not None else None
+
+    def __or__(self, other: Self) -> Self:
+        merged = type(self)(self._domain)
+        for registry in (self, other):
+            for key, versions in registry._rules.items():
+                merged._rules.setdefault(key, {}).update(versions)
+        return merged
+
+    def __iter__(self) -> Iterator[tuple[str | None, str]]:
+        """The domain and type of each op that has a rule."""
+        return iter(self._rules)

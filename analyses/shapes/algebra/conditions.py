@@ -1,0 +1,156 @@
+"""Comparisons of sizes. They may be proved, refuted, or left open as a condition on the symbols."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from math import gcd
+from typing import Literal, NamedTuple
+
+from analyses.shapes.algebra.bounds import highest, lowest
+from analyses.shapes.algebra.expression import Expr, Size, from_terms
+from analyses.shapes.algebra.extrema import clamp, maximum, minimum
+from analyses.shapes.algebra.substitution import evaluate, substitute
+from analyses.shapes.algebra.terms import Symbol, add, precedence
+
+Comparison = Literal["==", "!=", ">="]
+
+
+class Relation(NamedTuple):
+    """`size` compared with zero."""
+
+    size: Expr
+    comparison: Comparison
+
+    def __str__(self) -> str:
+        terms, comparison = self.size.terms, str(self.comparison)
+        left = from_terms({monomial: c for monomial, c in terms.items() if monomial and c > 0})
+        right = left - self.size
+        if " % " in str(self.size):
+            left, right = self.size, 0
+        elif left == 0:
+            left, right = terms.get((), 0) - self.size, terms.get((), 0)
+            comparison = comparison.replace(">", "<")
+        return f"{left} {comparison} {right}"
+
+
+class Condition:
+    """At least one of some relations holds. `|` joins conditions, and `str` gives Python."""
+
+    __slots__ = ("fails", "holds", "relations")
+
+    def __init__(self, relations: tuple[Relation, ...] = (), holds: bool = False) -> None:
+        self.relations = relations
+        self.holds = holds
+        """It is true whatever the symbols are."""
+        self.fails = not holds and not relations
+        """It is false whatever the symbols are."""
+
+    @property
+    def symbols(self) -> frozenset[Symbol]:
+        return frozenset[Symbol]().union(*(relation.size.symbols for relation in self.relations))
+
+    def __or__(self, other: Condition) -> Condition:
+        if self.holds or other.fails:
+            return self
+        if other.holds or self.fails:
+            return other
+        return Condition(tuple(dict.fromkeys(self.relations + other.relations)))
+
+    def substitute(self, replacements: Mapping[Symbol, Size]) -> Condition:
+        result = TRUE if self.holds else FALSE
+        for size, comparison in self.relations:
+            result |= compare(substitute(size, replacements), comparison)
+        return result
+
+    def evaluate(self, sizes: Mapping[str, int]) -> bool:
+        """Its truth when each symbol has the size given for its name."""
+        return self.holds or any(compare(evaluate(size, sizes), how).holds for size, how in self.relations)
+
+    def indicator(self) -> Size:
+        """A size that is 1 where the condition is true, and 0 elsewhere."""
+        cases: list[Size] = [int(self.holds)]
+        for size, comparison in self.relations:
+            if comparison == ">=":
+                cases.append(clamp(size + 1, 0, 1))
+            else:
+                nonzero = minimum(maximum(size, -size), 1)
+                cases.append(nonzero if comparison == "!=" else 1 - nonzero)
+        return maximum(*cases)
+
+    def __bool__(self) -> bool:
+        raise TypeError("a condition may be undecided: ask for .holds or .fails")
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Condition) and (self.holds, self.relations) == (other.holds, other.relations)
+
+    def __hash__(self) -> int:
+        return hash(self.relations)
+
+    def __repr__(self) -> str:
+        return " or ".join(map(str, self.relations)) or str(self.holds)
+
+
+TRUE, FALSE = Condition(holds=True), Condition()
+
+
+def compare(size: Size, comparison: Comparison) -> Condition:
+    """`size` against zero, in lowest terms."""
+    low, high = lowest(size), highest(size)
+    if comparison == ">=" and (low >= 0 or high < 0):
+        return TRUE if low >= 0 else FALSE
+    if low > 0 or high < 0 or low == high or isinstance(size, int):
+        return TRUE if (low == 0) == (comparison == "==") else FALSE
+    constant = size.terms.get((), 0)
+    common = gcd(*(coefficient for monomial, coefficient in size.terms.items() if monomial))
+    if comparison != ">=":
+        if constant % common:
+            return FALSE if comparison == "==" else TRUE
+        if size.terms[min(size.terms, key=precedence)] < 0:
+            common = -common
+    if common != 1:
+        size = from_terms(add({}, {monomial: c // common for monomial, c in size.terms.items()}))
+        assert isinstance(size, Expr)
+    return Condition((Relation(size, comparison),))
+
+
+def equals(a: Size, b: Size) -> Condition:
+    """a == b"""
+    return TRUE if a == b else compare(a - b, "==")
+
+
+def differs(a: Size, b: Size) -> Condition:
+    """a != b"""
+    return FALSE if a == b else compare(a - b, "!=")
+
+
+def at_most(a: Size, b: Size) -> Condition:
+    """a <= b"""
+    return TRUE if highest(a) <= lowest(b) else compare(b - a, ">=")
+
+
+def below(a: Size, b: Size) -> Condition:
+    """a < b"""
+    return TRUE if highest(a) < lowest(b) else compare(b - a - 1, ">=")
+
+
+def divides(divisor: Size, size: Size) -> Condition:
+    """size % divisor == 0, where 0 divides only itself."""
+    return equals(size if divisor == 0 else size % divisor, 0)
+
+
+def select(choice: Condition | Size, chosen: Size, otherwise: Size) -> Size:
+    """`chosen` where the condition is true (or the size, which is 0 or 1, is 1), else `otherwise`."""
+    if chosen == otherwise:
+        return chosen
+    flag = choice.indicator() if isinstance(choice, Condition) else choice
+    if isinstance(flag, int):
+        return chosen if flag else otherwise
+    if isinstance(gap := chosen - otherwise, Expr):
+        for test, a, b in ((flag, chosen, otherwise), (1 - flag, otherwise, chosen)):
+            if test in (at_most(b, a).indicator(), below(b, a).indicator()):
+                return maximum(a, b)
+            if test in (at_most(a, b).indicator(), below(a, b).indicator()):
+                return minimum(a, b)
+            if test == equals(a, b).indicator():
+                return b
+    return otherwise + flag * gap

@@ -1,0 +1,236 @@
+"""Sizes. A size is an `int` or an interned `Expr`, so equal normal forms are the same object."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from itertools import count
+from math import inf
+from typing import Literal, TypeAlias
+
+from analyses.shapes.algebra.terms import (
+    Atom,
+    Bound,
+    Symbol,
+    Terms,
+    add,
+    ceil_bound,
+    floor_bound,
+    interval,
+    multiply,
+    precedence,
+    scale,
+)
+from analyses.shapes.interning import Interned
+
+MAX_WEIGHT = 600
+"""An expression with more leaves than this becomes a fresh symbol."""
+_MAX_DEGREE = 12
+_MAX_COEFFICIENT = 2**128
+_MAX_BOUND = 2**64  # with the two limits above, no product of bounds is too large to add to an infinity
+
+
+class Expr:
+    """A size that depends on symbols. It takes `+ - * // %`, and `str` gives a Python expression."""
+
+    __slots__ = ("__weakref__", "_high", "_key", "_low", "_text", "anonymous", "symbols", "terms", "weight")
+
+    def __init__(self, terms: Terms, symbols: frozenset[Symbol], weight: int) -> None:
+        self.terms = terms
+        self.symbols = symbols
+        self.weight = weight
+        self.anonymous = False
+        """Whether it has a symbol that `unknown` made."""
+        for atom in symbols:
+            self.anonymous |= atom.anonymous
+        self._low: Bound | None = None
+        self._high: Bound | None = None
+        self._key = self._text = ""
+
+    @property
+    def names(self) -> frozenset[str]:
+        """The names of its symbols."""
+        return frozenset(atom.name for atom in self.symbols)
+
+    @property
+    def atom(self) -> Atom | None:
+        """The atom that it consists of, if it is nothing more."""
+        if len(self.terms) == 1:
+            ((monomial, coefficient),) = self.terms.items()
+            if coefficient == 1 == len(monomial):
+                return monomial[0]
+        return None
+
+    @property
+    def low(self) -> Bound:
+        if self._low is None:
+            self._low = bounds.lower_bound(self.terms)
+        return self._low
+
+    @property
+    def high(self) -> Bound:
+        if self._high is None:
+            self._high = -bounds.lower_bound(scale(self.terms, -1))
+        return self._high
+
+    @property
+    def key(self) -> str:
+        if not self._key:
+            self._key = "+".join(
+                "*".join([*(atom.key for atom in monomial), str(self.terms[monomial])])
+                for monomial in sorted(self.terms, key=precedence)
+            )
+        return self._key
+
+    def evaluate(self, sizes: Mapping[str, int]) -> int:
+        """Its value when each symbol has the size given for its name."""
+        return substitution.evaluate(self, sizes)
+
+    def __add__(self, other: Size) -> Size:
+        return from_terms(add(self.terms, terms_of(other))) if other else self
+
+    def __sub__(self, other: Size) -> Size:
+        return from_terms(add(self.terms, terms_of(other), -1)) if other else self
+
+    def __rsub__(self, other: int) -> Size:
+        return from_terms(add(terms_of(other), self.terms, -1))
+
+    def __neg__(self) -> Size:
+        return from_terms(scale(self.terms, -1))
+
+    def __mul__(self, other: Size) -> Size:
+        if isinstance(other, int):
+            return self if other == 1 else from_terms(scale(self.terms, other))
+        return from_terms(multiply(self.terms, other.terms))
+
+    def __radd__(self, other: int) -> Size:
+        return self + other
+
+    def __rmul__(self, other: int) -> Size:
+        return self * other
+
+    def __floordiv__(self, other: Size) -> Size:
+        return division.floor_divide(self, other)
+
+    def __rfloordiv__(self, other: int) -> Size:
+        return division.floor_divide(other, self)
+
+    def __mod__(self, other: Size) -> Size:
+        return division.modulo(self, other)
+
+    def __rmod__(self, other: int) -> Size:
+        return division.modulo(other, self)
+
+    def __repr__(self) -> str:
+        if not self._text:
+            self._text = printing.format_terms(self.terms)
+        return self._text
+
+    def __deepcopy__(self, memo: object) -> Expr:
+        return self
+
+
+Size: TypeAlias = int | Expr
+Function: TypeAlias = Literal["//", "%", "min", "max", "broadcast"]
+
+
+class Application(Atom):
+    """A function of sizes that no polynomial expresses."""
+
+    __slots__ = ("_symbols", "arguments", "function")
+
+    def __init__(self, function: Function, arguments: tuple[Size, ...], low: Bound, high: Bound) -> None:
+        self.function = function
+        self.arguments = arguments
+        self.low, self.high = _moderate(low, high)
+        self.key = f"{{{function} {' '.join(map(key_of, arguments))}}}"
+        self.weight = 1 + sum(map(weight_of, arguments))
+        self._symbols = frozenset[Symbol]().union(*(a.symbols for a in arguments if isinstance(a, Expr)))
+
+    @property
+    def symbols(self) -> frozenset[Symbol]:
+        return self._symbols
+
+
+_EXPRESSIONS: Interned[Expr] = Interned()
+_ATOMS: Interned[Atom] = Interned()
+_serials = count()
+
+
+def terms_of(size: Size) -> Terms:
+    if isinstance(size, Expr):
+        return size.terms
+    return {(): int(size)} if size else {}
+
+
+def key_of(size: Size) -> str:
+    return size.key if isinstance(size, Expr) else f"~~{size}"
+
+
+def weight_of(size: Size) -> int:
+    return size.weight if isinstance(size, Expr) else 1
+
+
+def application_in(size: Size, function: Function) -> Application | None:
+    """The application of this function that `size` consists of, if it does."""
+    atom = size.atom if isinstance(size, Expr) else None
+    return atom if isinstance(atom, Application) and atom.function == function else None
+
+
+def from_terms(terms: Terms) -> Size:
+    if len(terms) <= (() in terms):
+        return terms.get((), 0)
+    key = frozenset(terms.items())
+    if found := _EXPRESSIONS.find(key):
+        return found
+    weight, symbols = 0, frozenset[Symbol]()
+    for monomial, coefficient in terms.items():
+        if len(monomial) > _MAX_DEGREE or abs(coefficient) > _MAX_COEFFICIENT:
+            return unknown(-inf)
+        for atom in monomial:
+            weight += atom.weight
+            symbols = symbols | atom.symbols if symbols else atom.symbols
+    if weight > MAX_WEIGHT:
+        return unknown(*interval(terms))
+    return _EXPRESSIONS.add(key, Expr(terms, symbols, weight + (() in terms)))
+
+
+def apply(function: Function, arguments: tuple[Size, ...], low: Bound, high: Bound) -> Size:
+    """An application that is already in normal form, and lies in the given range."""
+    if low == high:
+        return int(low)
+    key = function, arguments
+    atom = _ATOMS.find(key) or _ATOMS.add(key, Application(function, arguments, low, high))
+    return from_terms({(atom,): 1})
+
+
+def symbol(name: str, low: Bound = 1, high: Bound = inf, multiple_of: int = 1) -> Size:
+    """A named size. The same arguments give the same symbol; a range of one value gives that number."""
+    if multiple_of != 1:
+        low, high = ceil_bound(low, multiple_of), floor_bound(high, multiple_of)
+    if low > high:
+        raise ValueError(f"no size is left for {name}")
+    if low == high:
+        return int(low) * multiple_of
+    key = name, low, high, multiple_of
+    atom = _ATOMS.find(key) or _ATOMS.add(key, Symbol(name, *_moderate(low, high), multiple_of))
+    return from_terms({(atom,): multiple_of})
+
+
+def unknown(low: Bound = 0, high: Bound = inf) -> Size:
+    """A size that equals no other. Where a rule returns one as an axis, it is named after that axis."""
+    if low == high:
+        return int(low)
+    return from_terms({(Symbol(f"~{next(_serials):015}", *_moderate(low, high), anonymous=True),): 1})
+
+
+def _moderate(low: Bound, high: Bound) -> tuple[Bound, Bound]:
+    if low >= -_MAX_BOUND and high <= _MAX_BOUND:
+        return low, high
+    return (
+        -inf if low < -_MAX_BOUND else min(low, _MAX_BOUND),
+        inf if high > _MAX_BOUND else max(high, -_MAX_BOUND),
+    )
+
+
+# These build on Expr, and its operators call them.
+from analyses.shapes.algebra import bounds, division, printing, substitution  # noqa: E402

@@ -1,0 +1,198 @@
+"""What a shape rule is given, and what it returns."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from math import inf
+from typing import TYPE_CHECKING, Final, NamedTuple, TypeAlias
+
+from analyses.attributes import Attributes
+from analyses.registry import Registry
+from analyses.shapes.algebra import Expr, Size, unknown
+from analyses.shapes.demands import ShapeError, nonnegative, require, require_rank
+from analyses.shapes.facts import MAX_ELEMENTS, Axis, Contents, Fact, Shape
+from graph import Operator
+
+if TYPE_CHECKING:
+    from analyses.shapes.state import StateAccess
+
+OMITTED: Final = Fact(contents=Contents("omitted"))
+"""The fact of an optional input that was left out."""
+
+
+class UnknownShape(Exception):
+    """Too little is known for the rule to go on. Its outputs keep their dtypes, and its demands stand."""
+
+
+class Call:
+    """One op applied to facts. Results are memoised, so a rule may depend on nothing else."""
+
+    __slots__ = (
+        "_shapes",
+        "_state",
+        "aggressive",
+        "attrs",
+        "inputs",
+        "mirror",
+        "operator",
+        "ranks",
+        "uses_state",
+        "warnings",
+    )
+
+    def __init__(
+        self, operator: Operator, inputs: tuple[Fact, ...], aggressive: bool, state: StateAccess
+    ) -> None:
+        self.operator = operator
+        self.inputs = inputs
+        self.attrs = Attributes(operator.attrs)
+        self.aggressive = aggressive
+        self._state = state
+        self._shapes: dict[int, Shape] = {}
+        # What the engine learns from the rule's questions.
+        self.uses_state = False
+        self.ranks: tuple[tuple[int, int], ...] = ()
+        self.mirror: tuple[int, Fact] | None = None
+        self.warnings: tuple[tuple[str, str], ...] = ()
+
+    @property
+    def output_count(self) -> int:
+        return len(self.operator.output_dtypes)
+
+    @property
+    def state(self) -> StateAccess:
+        """Queues, variables and other mutable state. A rule that uses this is not memoised."""
+        self.uses_state = True
+        return self._state
+
+    def has(self, index: int) -> bool:
+        """Whether an optional input is given."""
+        return index < len(self.inputs) and self.inputs[index] is not OMITTED
+
+    def input(self, index: int) -> Fact:
+        inputs = self.inputs
+        if not -len(inputs) <= index < len(inputs) or inputs[index] is OMITTED:
+            raise ShapeError(f"input {index} is missing", "missing-input")
+        return inputs[index]
+
+    def rank(self, index: int) -> int | None:
+        return self.input(index).rank
+
+    def shape(self, index: int, rank: int | None = None, *, min_rank: int = 0) -> Shape:
+        """An input's shape. Given `rank`, it is demanded; without, an unknown rank raises `UnknownShape`."""
+        fact = self.input(index)
+        if fact.shape is None or fact.unnamed:
+            shape = self._complete(index % len(self.inputs), fact, rank)
+        else:
+            shape = fact.shape  # type: ignore[assignment]  # no axis is None unless it is unnamed
+        if rank is not None or min_rank:
+            require_rank(shape, min_rank if rank is None else rank, or_more=rank is None)
+        return shape
+
+    def shape_if_ranked(self, index: int) -> Shape | None:
+        return None if self.rank(index) is None else self.shape(index)
+
+    def like(self, index: int, dtype: str | None = None) -> Fact:
+        """A tensor with an input's shape, of any rank, and its dtype unless another is given."""
+        fact = self.input(index)
+        self.mirror = index, Fact(dtype or fact.dtype, fact.shape)
+        return self.mirror[1]
+
+    def forward(self, index: int) -> Fact:
+        """An input as it is, with its value and contents."""
+        self.mirror = index, self.input(index)
+        return self.mirror[1]
+
+    def integers(self, index: int, count: int | None = None) -> tuple[Size, ...]:
+        """The elements of an integer input, flat. Each that is not known is a fresh unknown of either sign.
+
+        Given `count`, that many are demanded; without, an unknown number raises `UnknownShape`.
+        """
+        return tuple([unknown(-inf) if e is None else e for e in self._integers(index, count)])
+
+    def sizes(self, index: int, count: int | None = None) -> Shape:
+        """Like `integers`, for an input whose elements must not be negative, such as a shape."""
+        return tuple([unknown() if e is None else nonnegative(e) for e in self._integers(index, count)])
+
+    def constants_if_known(self, index: int) -> tuple[int, ...] | None:
+        """The elements of an integer or boolean input, if all are numbers."""
+        fact = self.input(index)
+        if fact.elements is None:
+            return () if 0 in (fact.shape or ()) else None
+        numbers = tuple([element for element in fact.elements if isinstance(element, int)])
+        return numbers if len(numbers) == len(fact.elements) else None
+
+    def constants(self, index: int, count: int | None = None) -> tuple[int, ...]:
+        """Like `constants_if_known`, but raises `UnknownShape` if they are not known."""
+        numbers = self.constants_if_known(index)
+        if numbers is None:
+            raise UnknownShape
+        _require_count(index, count, len(numbers))
+        return numbers
+
+    def constant(self, index: int) -> int:
+        return self.constants(index, 1)[0]
+
+    def warn(self, code: str, message: str) -> None:
+        self.warnings += ((code, message),)
+
+    def _complete(self, index: int, fact: Fact, rank: int | None) -> Shape:
+        if index not in self._shapes:
+            if fact.shape is None:
+                if rank is None:
+                    raise UnknownShape
+                self.ranks += ((index, rank),)
+            self._shapes[index] = complete((None,) * (rank or 0) if fact.shape is None else fact.shape)
+        return self._shapes[index]
+
+    def _integers(self, index: int, count: int | None) -> Sequence[Axis]:
+        fact = self.input(index)
+        if fact.elements is not None:
+            _require_count(index, count, len(fact.elements))
+            return [e if isinstance(e, (int, Expr)) else None for e in fact.elements]
+        if (shape := fact.static_shape) is not None:
+            found = 1
+            for axis in shape:
+                found *= axis
+            _require_count(index, count, found)
+            count = found
+        if count is None or count > MAX_ELEMENTS:
+            raise UnknownShape
+        return [None] * count
+
+
+def complete(shape: Sequence[Axis]) -> Shape:
+    """The shape with a fresh unknown for each axis that is None."""
+    return tuple([unknown() if axis is None else axis for axis in shape])
+
+
+def _require_count(index: int, expected: int | None, found: int) -> None:
+    if expected is not None and expected != found:
+        require(False, f"input {index} must have {expected} element{'s' * (expected != 1)}", found)
+
+
+Output: TypeAlias = Fact | tuple[Axis, ...] | None
+"""A fact, or only a shape (None: unknown rank). Where the op's signature gives a dtype, that one is used."""
+Outputs: TypeAlias = Output | list[Output] | list[Fact] | list[Shape]
+"""A list has an entry for each output. Those that it leaves out are unknown."""
+ShapeRule: TypeAlias = Callable[[Call], Outputs]
+
+
+class ShapeRules(Registry[ShapeRule]):
+    """Shape rules by op. Given to `infer_shapes`, they add to the built-in rules or replace them."""
+
+
+def declared_dtypes(call: Call) -> Sequence[str | None]:
+    """The output dtypes that the reader took from the op's signature, once the inputs' are checked."""
+    for index, (expected, fact) in enumerate(zip(call.operator.input_dtypes, call.inputs)):
+        if expected != fact.dtype and expected and fact.dtype:
+            raise ShapeError(f"input {index} must be {expected}, found {fact.dtype}", "dtype-mismatch")
+    return call.operator.output_dtypes
+
+
+class Dialect(NamedTuple):
+    """A format's rules. `dtypes` runs before an op's rule, and in aggressive mode `refine` runs after it."""
+
+    rules: ShapeRules
+    dtypes: Callable[[Call], Sequence[str | None]] = declared_dtypes
+    refine: Callable[[Call, list[Fact]], list[Fact]] | None = None

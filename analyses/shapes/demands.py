@@ -1,0 +1,89 @@
+"""What an op needs of its inputs.
+
+A demand that cannot be met raises `ShapeError`. One that depends on the symbols is recorded, when the engine
+or `recorded_demands` is listening, so shape functions stay plain functions from sizes to sizes.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import NamedTuple
+
+from analyses.shapes.algebra import Condition, Expr, Size, at_most, equals
+from analyses.shapes.facts import Axis, Shape, format_shape
+
+
+class ShapeError(ValueError):
+    """The op fails whenever it runs on such inputs. `sizes` are those that clash, if that is the cause."""
+
+    def __init__(self, message: str, code: str = "shape-mismatch", sizes: Sequence[Size] = ()) -> None:
+        super().__init__(message)
+        self.message = message
+        self.code = code
+        self.sizes = tuple(sizes)
+
+
+class Demand(NamedTuple):
+    """A condition without which the op fails, and what to say then."""
+
+    condition: Condition
+    reason: str
+
+
+listener: ContextVar[list[Demand] | None] = ContextVar("demands", default=None)
+
+
+@contextmanager
+def recorded_demands() -> Iterator[list[Demand]]:
+    """Collect the open demands of the shape functions called inside."""
+    demands: list[Demand] = []
+    token = listener.set(demands)
+    try:
+        yield demands
+    finally:
+        listener.reset(token)
+
+
+def require(condition: Condition | bool, reason: str, *sizes: Size, code: str = "shape-mismatch") -> None:
+    """The op fails unless `condition` is true. `reason` says what is needed, and `sizes` what was found."""
+    if condition is True:
+        return
+    if condition is False or condition.fails:
+        found = f", found {' and '.join(map(str, sizes))}" if sizes else ""
+        raise ShapeError(reason + found, code, sizes)
+    if not condition.holds and (demands := listener.get()) is not None:
+        demands.append(Demand(condition, reason))
+
+
+def same_size(first: Size, *others: Size, what: str = "sizes") -> Size:
+    """Demand that sizes are equal. Returns the most telling of them."""
+    for other in others:
+        if other != first:
+            require(equals(first, other), f"{what} must be equal", first, other)
+            first = min(first, other, key=_vagueness)
+    return first
+
+
+def same_shape(first: Shape, *others: Shape, what: str = "shapes") -> Shape:
+    """Demand that shapes are equal. Returns the most telling size for each axis."""
+    for other in others:
+        if other != first:
+            require_rank(other, len(first))
+            first = tuple([same_size(a, b, what=what) for a, b in zip(first, other)])
+    return first
+
+
+def require_rank(shape: Sequence[Axis], rank: int, *, or_more: bool = False) -> None:
+    if len(shape) < rank or (len(shape) > rank and not or_more):
+        expected = f"{rank} or more" if or_more else rank
+        raise ShapeError(f"expected rank {expected}, found {format_shape(shape)}", "rank-mismatch")
+
+
+def nonnegative(size: Size, what: str = "a size") -> Size:
+    """Demand that a size is not negative, and return it."""
+    require(at_most(0, size), f"{what} must not be negative", size)
+    return size
+
+
+def _vagueness(size: Size) -> tuple[bool, int]:
+    return (size.anonymous, size.weight) if isinstance(size, Expr) else (False, 0)

@@ -1,0 +1,93 @@
+"""Mutable state. A handle is a set of allocation sites, and what each site holds is a cell of the solver.
+
+So a write through any alias reaches every reader, also round a cycle of queues.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+
+from analyses.shapes.algebra import Expr
+from analyses.shapes.facts import DEAD, ELSEWHERE, Contents, Fact, Site
+from analyses.shapes.union import ShapeLattice, join
+from lattice import Cells
+
+_Cell = tuple[str, str | int]
+
+
+class NothingWritten(Exception):
+    """A read has to wait: the node is visited again when something is written."""
+
+
+class StateAccess:
+    """What rules do with handles. `node` is the node being visited."""
+
+    def __init__(
+        self,
+        wake: Callable[[Iterable[int]], None],
+        height: Callable[[], int],
+        in_loop: Callable[[Expr], bool],
+    ) -> None:
+        self.node = 0
+        self._cells: Cells[_Cell, Fact] = Cells(ShapeLattice(), wake, height)
+        self._in_loop = in_loop
+        self._waiting: dict[_Cell, Site] = {}
+
+    def allocate(
+        self, kind: str, declared: Sequence[Fact], *, shared_name: str = "", outlives_run: bool = True
+    ) -> Contents:
+        """A handle to this node's state. Others can reach a shared name, so it holds what was declared."""
+        site = Site(kind, shared_name or self.node, tuple(declared), outlives_run)
+        if shared_name:
+            self.store(site, site.declared)
+        return Contents(kind, (), frozenset((site,)))
+
+    def read(self, handle: Fact) -> tuple[Fact, ...] | None:
+        """The join of all that was written through any alias, or None if the handle's origin is unknown."""
+        sites = sites_of(handle)
+        if not sites or ELSEWHERE in sites:
+            return None
+        held = DEAD
+        for site in sites:
+            found = self._cells.read(site[:2], self.node)
+            if found.dead:
+                self._waiting[site[:2]] = site
+            held = join(held, found)
+        if held.dead:
+            raise NothingWritten
+        return held.contents.parts if held.contents else None
+
+    def write(self, handle: Fact, facts: Sequence[Fact]) -> None:
+        for site in sites_of(handle):
+            self.store(site, facts)
+
+    def store(self, site: Site, facts: Sequence[Fact]) -> None:
+        """Write to one site. Values are not kept, nor symbols that may mean another size at the read."""
+        if any(fact.failed for fact in facts):
+            return
+        kept = []
+        for fact in facts:
+            if fact.elements is not None:
+                fact = Fact(fact.dtype, fact.shape, None, fact.contents)
+            if any(fact.expressions()):
+                fact = fact.map_sizes(
+                    lambda size: None if site.outlives_run or size.anonymous or self._in_loop(size) else size
+                )
+            kept.append(fact)
+        self._cells.write(site[:2], Fact(contents=Contents("held", tuple(kept))))
+
+    def escape(self, handle: Fact) -> None:
+        """The handle goes where the analysis cannot follow, so its state may hold all that was declared."""
+        for site in sites_of(handle):
+            self.store(site, site.declared)
+        for part in handle.contents.parts if handle.contents else ():
+            self.escape(part)
+
+    def release_readers(self) -> bool:
+        """State that the graph never writes is written from outside. Says whether there was any."""
+        unwritten = self._cells.unwritten()
+        for cell in unwritten:
+            self.store(self._waiting[cell], self._waiting[cell].declared)
+        return bool(unwritten)
+
+
+def sites_of(handle: Fact) -> frozenset[Site]:
+    return handle.contents.sites if handle.contents else frozenset()

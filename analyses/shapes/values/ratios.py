@@ -1,0 +1,45 @@
+"""Floats computed from sizes, as in `int(float(h) * 0.5)`.
+
+They are exact ratios as long as float arithmetic is exact. That takes sizes below 2**24, and constants with
+few significant bits; any other constant gives an unknown, since its rounding can move a floor by one.
+"""
+
+import math
+
+from analyses.shapes.algebra import Size, lowest
+from analyses.shapes.facts import Element, Ratio
+
+_MAX_SIGNIFICAND = 255
+_MAX_SCALE = 2**24
+
+
+def exact_ratio(element: Element) -> Ratio | None:
+    """The element as a ratio on which further arithmetic is exact."""
+    if isinstance(element, Ratio):
+        return element if element.exact else None
+    if not isinstance(element, float) or not math.isfinite(element):
+        return None
+    numerator, denominator = element.as_integer_ratio()
+    if max(abs(numerator), denominator) > _MAX_SCALE or (denominator > 1 and not is_short(numerator)):
+        return None
+    return Ratio(numerator, denominator)
+
+
+def is_short(factor: Size) -> bool:
+    """Whether multiplying by it leaves room for the size's own bits."""
+    return not isinstance(factor, int) or not factor or abs(factor) // (factor & -factor) <= _MAX_SIGNIFICAND
+
+
+def ratio(numerator: Size, denominator: Size) -> Ratio | None:
+    """In lowest terms, and exact if the denominator is then a power of two."""
+    if isinstance(denominator, int) and denominator < 0:
+        numerator, denominator = -numerator, -denominator
+    if lowest(denominator) < 1:
+        return None
+    if numerator % denominator == 0:
+        return Ratio(numerator // denominator)
+    if not isinstance(denominator, int):
+        return Ratio(numerator, denominator, exact=False)
+    common = math.gcd(denominator, *([numerator] if isinstance(numerator, int) else numerator.terms.values()))
+    denominator //= common
+    return Ratio(numerator // common, denominator, exact=denominator.bit_count() == 1)

@@ -1,0 +1,85 @@
+"""Facts made from constants, and elementwise arithmetic and reductions on their values."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import reduce as fold
+from math import prod
+
+from analyses.shapes import functions
+from analyses.shapes.algebra import Size
+from analyses.shapes.call import complete
+from analyses.shapes.facts import MAX_ELEMENTS, Element, Fact, Shape, tracked_elements
+from analyses.shapes.values import elements
+from analyses.shapes.values.dtypes import fit
+from analyses.shapes.values.movement import offsets, small_shape, stretched_elements
+from graph import TensorData
+
+
+def constant(data: TensorData) -> Fact:
+    return Fact(data.dtype, data.shape, data.elements(tracked_elements(data.dtype)))
+
+
+def scalar(dtype: str | None, element: Element) -> Fact:
+    return Fact(dtype, (), (fit(element, dtype),))
+
+
+def vector(dtype: str | None, items: Sequence[Element]) -> Fact:
+    return Fact(dtype, (len(items),), [fit(item, dtype) for item in items])
+
+
+def only_element(fact: Fact) -> Element:
+    """The value of a tensor that has one element."""
+    return fact.elements[0] if fact.elements and len(fact.elements) == 1 else None
+
+
+def filled(dtype: str | None, shape: Shape | None, element: Element) -> Fact:
+    small = small_shape(shape)
+    return Fact(dtype, shape, None if small is None else (element,) * prod(small))
+
+
+def elementwise(operation: Callable[..., Element] | None, facts: Sequence[Fact], dtype: str | None) -> Fact:
+    """Broadcast the facts, and apply `operation` to their elements if any are known."""
+    shapes = [complete(fact.shape) for fact in facts if fact.shape is not None]
+    shape = functions.broadcast(*shapes)
+    if len(shapes) < len(facts):
+        return Fact(dtype)
+    if not operation or all(fact.elements is None for fact in facts) or (small := small_shape(shape)) is None:
+        return Fact(dtype, shape)
+    columns = [stretched_elements(fact, small) for fact in facts]
+    return Fact(dtype, shape, [fit(element, dtype) for element in map(operation, *columns)])
+
+
+def cast(fact: Fact, dtype: str | None) -> Fact:
+    if dtype == fact.dtype:
+        return fact
+    return Fact(
+        dtype, fact.shape, fact.elements and [elements.cast(e, fact.dtype, dtype) for e in fact.elements]
+    )
+
+
+def reduce(
+    fact: Fact,
+    shape: Shape,
+    axes: Iterable[int],
+    keep: bool,
+    operation: elements.Binary | None,
+    empty: Element,
+) -> Fact:
+    """`fact`, of this shape, folded over `axes`. `empty` is the result over no elements."""
+    axes = functions.normalize_axes(axes, len(shape))
+    result = functions.reduce(shape, axes, keep)
+    sizes = fact.static_shape
+    if not operation or fact.elements is None or sizes is None:
+        return Fact(fact.dtype, result)
+    kept = [(0,) if axis in axes else range(size) for axis, size in enumerate(sizes)]
+    across = offsets(sizes, [range(size) if axis in axes else (0,) for axis, size in enumerate(sizes)])
+    # Sums of floats depend on the order in which a runtime takes them.
+    if len(across) > 2 and any(not isinstance(e, Size | None) for e in fact.elements):
+        return Fact(fact.dtype, result)
+    groups = [[fact.elements[start + offset] for offset in across] for start in offsets(sizes, kept)]
+    return Fact(fact.dtype, result, [fit(fold(operation, g) if g else empty, fact.dtype) for g in groups])
+
+
+def arange(dtype: str | None, start: Size, length: Size, step: Size) -> Fact:
+    if not isinstance(length, int) or length > MAX_ELEMENTS:
+        return Fact(dtype, (length,))
+    return vector(dtype, [start + index * step for index in range(length)])
