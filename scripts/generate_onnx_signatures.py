@@ -1,0 +1,55 @@
+"""Regenerates `analyses/shapes/onnx/signatures.txt` from the schemas of the installed onnx and onnxruntime.
+
+`analyses/shapes/onnx/signatures.py` describes the notation.
+"""
+
+from collections import defaultdict
+from pathlib import Path
+
+import onnx
+from onnxruntime.capi._pybind_state import get_all_operator_schema
+
+from graph.onnx.dtypes import DTYPES
+
+TARGET = Path(__file__).parent.parent / "analyses" / "shapes" / "onnx" / "signatures.txt"
+DOMAINS = {"": "ai.onnx", "ai.onnx.ml": "ai.onnx.ml", "com.microsoft": "com.microsoft"}
+NAMES = {f"tensor({onnx.TensorProto.DataType.Name(number).lower()})": name for number, name in DTYPES.items()}
+
+
+def notation(parameter, variables: dict[str, str]) -> str:
+    from_onnx = hasattr(parameter, "type_str")
+    variable = parameter.type_str if from_onnx else parameter.typeStr
+    homogeneous = parameter.is_homogeneous if from_onnx else parameter.isHomogeneous
+    variadic = parameter.option.name == "Variadic"
+    dtypes = {NAMES.get(kind) if "tensor" in kind.split("(")[0] else "variant" for kind in parameter.types}
+    if len(dtypes) == 1 and None not in dtypes:
+        word = dtypes.pop()
+    elif variadic and not homogeneous:
+        word = "?"
+    else:
+        word = variables.setdefault(variable, chr(ord("A") + len(variables)))
+    return word + "*" * variadic
+
+
+def signature(schema) -> str:
+    variables: dict[str, str] = {}
+    sides = (schema.inputs, schema.outputs)
+    return ">".join(",".join(notation(parameter, variables) for parameter in side) for side in sides)
+
+
+def table() -> str:
+    ops: dict[str, dict[int, str]] = defaultdict(dict)
+    # Where both know a version of an op, the standard's own schema comes last and wins.
+    for schema in (*get_all_operator_schema(), *onnx.defs.get_all_schemas_with_history()):
+        if schema.domain in DOMAINS:
+            ops[f"{DOMAINS[schema.domain]}:{schema.name}"][schema.since_version] = signature(schema)
+    lines = []
+    for op, versions in sorted(ops.items()):
+        history = sorted(versions.items())
+        changes = [now for before, now in zip([(0, ""), *history], history) if before[1] != now[1]]
+        lines.append(" ".join([op, *(f"{since}:{text}" for since, text in changes)]))
+    return "\n".join(lines) + "\n"
+
+
+if __name__ == "__main__":
+    TARGET.write_text(table())
