@@ -11,24 +11,33 @@ __all__ = [
     "ABSENT",
     "CORE",
     "Attribute",
+    "Builder",
     "FunctionRef",
     "Graph",
     "GraphError",
     "Node",
     "Operator",
     "Signature",
+    "Tensor",
     "TensorData",
     "TensorType",
     "TypeTree",
+    "format_of",
     "from_proto",
     "load",
 ]
 
 if TYPE_CHECKING:
-    from graph.formats import from_proto, load
+    from graph.builder import Builder
+    from graph.draft import Tensor
+    from graph.formats import format_of, from_proto, load
 else:
     # These bring in protobuf or a parser, which a user of the IR alone should not wait for.
-    _HOMES = {"from_proto": "formats", "load": "formats"}
+    _HOMES = {
+        "Builder": "builder",
+        "Tensor": "draft",
+        **dict.fromkeys(("format_of", "from_proto", "load"), "formats"),
+    }
 
     def __getattr__(name):
         if name in _HOMES:

@@ -11,7 +11,7 @@ _MERGES = ("Merge", "RefMerge")
 _BACK_EDGE_SOURCES = ("NextIteration", "RefNextIteration")
 
 
-def check_input_count(op: str, expected: int, found: int, node: str) -> None:
+def check_input_count(op: str, expected: int, found: int, node: str | None = None) -> None:
     if found != expected:
         fault = "few" if found < expected else "many"
         raise GraphError(f"too {fault} inputs: {op!r} takes {expected} here, but has {found}", node=node)
@@ -21,9 +21,9 @@ def check_input_counts(graph: Graph, unsigned_ops: Container[str]) -> None:
     expected = [len(operator.input_dtypes) for operator in graph.operators]
     found = list(map(len, graph.operands))
     if found != expected:
-        for operator, *counts, name in zip(graph.operators, expected, found, graph.node_names):
+        for operator, takes, has, name in zip(graph.operators, expected, found, graph.node_names):
             if operator.type not in unsigned_ops:
-                check_input_count(operator.type, counts[0], counts[1], name)
+                check_input_count(operator.type, takes, has, name)
 
 
 def _predecessors(graph: Graph, node: int) -> Iterator[int]:

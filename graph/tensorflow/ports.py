@@ -28,7 +28,7 @@ def parameter_nodes(
         name = argument.name
         while name in taken:
             name += "_"
-        if argument.number_attr or argument.type_list_attr:
+        if argument.is_list:
             names = [f"{name}[{index}]" for index in range(len(argument.dtypes(function.attrs)))]
             nodes.notes.extend(() for _ in names)
         else:

@@ -29,6 +29,10 @@ class Argument(NamedTuple):
     constructor: TypeTree | None = None
     """The full type of an output, in which VAR and FOR_EACH name attributes."""
 
+    @property
+    def is_list(self) -> bool:
+        return bool(self.number_attr or self.type_list_attr)
+
     def dtypes(self, attrs: Mapping[str, Attribute]) -> tuple[str | None, ...]:
         """The dtype of each of its tensors, on a node with these attributes."""
         if self.type_list_attr:

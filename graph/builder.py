@@ -1,0 +1,252 @@
+"""Builds graphs in code: for a compiler's own IR, and for tests."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Final, TypeAlias
+
+from frozendict import frozendict
+
+from graph.attributes import Attribute, FunctionRef, TensorData, TensorType
+from graph.draft import Draft, Tensor
+from graph.errors import GraphError
+from graph.ir import ABSENT, CORE, Graph, Operator
+from graph.limits import MAX_NESTING
+from graph.literals import Literal, checked_shape, known_sizes, tensor_data
+from graph.tensorflow import arguments
+from graph.tensorflow.checks import check_cycles, check_input_count
+from graph.tensorflow.operators import DOMAIN, signed_operator
+from graph.tensorflow.signatures import OpSignature, op_signature
+
+Operand: TypeAlias = "Tensor | Literal | Sequence[Tensor | Literal] | None"
+"""A tensor, a value to make a constant of, the tensors of a list argument, or None for one left out."""
+
+Setting: TypeAlias = "Attribute | Builder | Sequence[Setting]"
+"""An attribute's value. A list becomes a tuple; a function or region is given as its builder."""
+
+_NEWEST: Final = 2**31 - 1
+
+
+class Builder:
+    """Adds nodes one by one, and gives an immutable Graph. Mistakes raise GraphError where they are made.
+
+    Ops belong to `domain` unless they name another. `version` is its opset or producer version.
+    """
+
+    def __init__(self, name: str = "", *, domain: str = DOMAIN, version: int = _NEWEST) -> None:
+        self._draft = Draft(name)
+        self._domain = domain
+        self._version = version
+        self._depth = 0
+
+    def input(
+        self, name: str, dtype: str | None = None, shape: Sequence[int | str | None] | None = None
+    ) -> Tensor:
+        """An input of the graph, or the next parameter of a function or region. An axis may be a name."""
+        with self._draft.adding(name, "input") as name:
+            return self._draft.add_input(
+                name, TensorType(dtype, None if shape is None else checked_shape(shape))
+            )
+
+    def constant(
+        self, value: Literal, dtype: str | None = None, *, shape: Sequence[int] | None = None, name: str = ""
+    ) -> Tensor:
+        """A scalar or nested lists. With `shape`, a scalar fills it and a list is laid out in it."""
+        with self._draft.adding(name, "Constant") as name:
+            integers = "int32" if self._domain == DOMAIN else "int64"
+            return self._draft.add_constant(name, tensor_data(value, dtype, shape, integers))
+
+    def weight(self, dtype: str, shape: Sequence[int], *, name: str = "") -> Tensor:
+        """A constant whose elements do not matter."""
+        with self._draft.adding(name, "Constant") as name:
+            return self._draft.add_constant(name, TensorData(dtype, known_sizes(shape), lambda: None))
+
+    def op(
+        self,
+        type: str,
+        /,
+        *inputs: Operand,
+        name: str = "",
+        domain: str | None = None,
+        after: Iterable[Tensor | str] = (),
+        attrs: Mapping[str, Setting] = frozendict(),
+        **settings: Setting,
+    ) -> Tensor:
+        """Adds a node as `node` does, and gives its first output."""
+        outputs = self.node(type, *inputs, name=name, domain=domain, after=after, attrs={**attrs, **settings})
+        if not outputs:
+            raise GraphError(f"{type!r} has no output; add it with node()")
+        return outputs[0]
+
+    def node(
+        self,
+        type: str,
+        /,
+        *inputs: Operand,
+        name: str = "",
+        domain: str | None = None,
+        outputs: int | Sequence[str | None] = 1,
+        after: Iterable[Tensor | str] = (),
+        attrs: Mapping[str, Setting] = frozendict(),
+        **settings: Setting,
+    ) -> tuple[Tensor, ...]:
+        """Adds a node, and gives all its outputs.
+
+        A TensorFlow op gets its outputs, its default attributes and those that its inputs imply from its
+        signature. For any other, `outputs` is their number or their dtypes. `after` has the nodes that must
+        run first, by name or by an output. `attrs` is for attributes whose names are taken as keywords.
+        """
+        domain = self._domain if domain is None else domain
+        with self._draft.adding(name, type) as name:
+            given = {**attrs, **settings}
+            signature = op_signature(type) if domain == DOMAIN else None
+            if signature:
+                operator, operands = self._signed(signature, inputs, given)
+            else:
+                operands = self._operands(inputs)
+                own = len(operands)
+                values = {key: self._attribute(value, operands) for key, value in given.items()}
+                operator = Operator(
+                    type,
+                    domain,
+                    frozendict(values),
+                    _dtypes(outputs),
+                    (),
+                    self._version,
+                    None,
+                    len(operands) - own,
+                )
+            return self._draft.add(name, operator, operands, after)
+
+    def call(
+        self,
+        function: Builder,
+        /,
+        *inputs: Operand,
+        name: str = "",
+        outputs: int | Sequence[str | None] | None = None,
+        after: Iterable[Tensor | str] = (),
+    ) -> tuple[Tensor, ...]:
+        """Calls a function. `outputs` is needed only if it has not yet returned, as in a recursion."""
+        body = function._draft
+        with self._draft.adding(name, body.name) as name:
+            callee = self._draft.reference(body)
+            if outputs is None and body.results is None:
+                raise GraphError(f"function {body.name!r} has not returned yet; give outputs=")
+            dtypes = (
+                tuple(result.dtype for result in body.results or ()) if outputs is None else _dtypes(outputs)
+            )
+            operands = self._operands(inputs)
+            check_input_count(body.name, len(body.inputs), len(operands))
+            operator = Operator(body.name, self._domain, frozendict(), dtypes, (), self._version, callee)
+            return self._draft.add(name, operator, operands, after)
+
+    def back_edge(self, dtype: str | None = None) -> Tensor:
+        """Stands for a tensor that is made later, as a loop's head needs. `connect` says which."""
+        return self._draft.back_edge(dtype)
+
+    def connect(self, back_edge: Tensor, tensor: Tensor) -> None:
+        self._draft.connect(back_edge, tensor)
+
+    def function(self, name: str) -> Builder:
+        """A builder for a function of this graph's library. End it with `returns`."""
+        return self._nested(self._draft.function(name), depth=0)
+
+    def region(self, name: str = "") -> Builder:
+        """A builder for a nested graph that captures the outer tensors it uses. End it with `returns`."""
+        if self._depth == MAX_NESTING:
+            raise GraphError(f"regions are nested more than {MAX_NESTING} deep")
+        return self._nested(self._draft.region(name), self._depth + 1)
+
+    def returns(self, *results: Tensor) -> Builder:
+        """Ends a function or region. Gives its builder, which is the value for an attribute or a call."""
+        if not self._draft.is_body:
+            raise GraphError("only a function or region returns; end the graph with build()")
+        self._check(self._draft.close(results))
+        return self
+
+    def build(self, *results: Tensor) -> Graph:
+        """The graph so far, with the outputs that it declares."""
+        if self._draft.is_body:
+            raise GraphError("end a function or region with returns(), and build the graph that holds it")
+        for name, function in self._draft.library.items():
+            if function.results is None:
+                raise GraphError(f"function {name!r} has not returned")
+        return self._check(self._draft.graph(results))
+
+    def _check(self, graph: Graph) -> Graph:
+        """Only TensorFlow's ops have a rule on where a cycle may close."""
+        if self._draft.has_back_edges and {each.domain for each in graph.operators} <= {DOMAIN, CORE}:
+            check_cycles(graph, range(len(graph.operators)))
+        return graph
+
+    def _nested(self, draft: Draft, depth: int) -> Builder:
+        nested = Builder(domain=self._domain, version=self._version)
+        nested._draft, nested._depth = draft, depth
+        return nested
+
+    def _operands(self, inputs: Sequence[Operand]) -> list[int]:
+        items = [item for each in inputs for item in _items(each)]
+        return [ABSENT if item is None else self._draft.use(self._tensor(item, None)) for item in items]
+
+    def _tensor(self, item: Tensor | Literal | None, dtype: Attribute) -> Tensor:
+        if item is None:
+            raise GraphError("a TensorFlow op has no optional inputs")
+        return (
+            item
+            if isinstance(item, Tensor)
+            else self.constant(item, dtype if isinstance(dtype, str) else None)
+        )
+
+    def _signed(
+        self, signature: OpSignature, inputs: Sequence[Operand], given: Mapping[str, Setting]
+    ) -> tuple[Operator, list[int]]:
+        attrs = arguments.conform(
+            signature, {key: self._attribute(value, None) for key, value in given.items()}
+        )
+        groups = arguments.distribute(signature, [_items(each) for each in inputs])
+        groups = [
+            (argument, [] if argument.is_list and items == [[]] else items) for argument, items in groups
+        ]
+        # Tensors go first, so that a plain value takes its dtype from its neighbours.
+        for argument, items in groups:
+            if argument.type_attr:
+                known = [item.dtype for item in items if isinstance(item, Tensor) and item.dtype]
+                arguments.imply(argument._replace(number_attr=""), known, attrs)
+        operands: list[int] = []
+        for argument, items in groups:
+            tensors = [self._tensor(item, argument.dtype or attrs.get(argument.type_attr)) for item in items]
+            arguments.imply(argument, [tensor.dtype for tensor in tensors], attrs)
+            operands += map(self._draft.use, tensors)
+        operator = signed_operator(signature, attrs, self._version)
+        check_input_count(signature.name, len(operator.input_dtypes), len(operands))
+        return operator, operands
+
+    def _attribute(self, value: Setting, operands: list[int] | None) -> Attribute:
+        """What a region captures is added to `operands`."""
+        if isinstance(value, Builder):
+            if value._draft.outer is None:
+                return self._draft.reference(value._draft)
+            if operands is None:
+                raise GraphError("a TensorFlow op takes functions, not regions")
+            return self._draft.hold(value._draft, operands)
+        if isinstance(value, str | TensorType | FunctionRef) or not isinstance(value, Sequence):
+            if not isinstance(
+                value, int | float | str | TensorType | TensorData | FunctionRef | Graph | None
+            ):
+                raise GraphError(f"{value!r} cannot be an attribute")
+            return value
+        return tuple(self._attribute(item, operands) for item in value)
+
+
+def _dtypes(outputs: int | Sequence[str | None]) -> tuple[str | None, ...]:
+    if isinstance(outputs, str):
+        return (outputs,)
+    return (None,) * outputs if isinstance(outputs, int) else tuple(outputs)
+
+
+def _items(operand: Operand) -> list[Tensor | Literal | None]:
+    """A list with a tensor in it is several inputs. Any other list is one constant."""
+    if isinstance(operand, Sequence) and any(isinstance(item, Tensor) for item in operand):
+        return list(operand)
+    return [operand]  # type: ignore[list-item]  # There is no tensor in it.
