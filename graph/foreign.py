@@ -24,7 +24,8 @@ _CAUSES = {
     rb".{4}ORTM": "this is an ORT-format model; give the ONNX model that it was converted from",
     rb'.{4}\0{4}\{"': f"this is a safetensors file, {_WEIGHTS}",
     rb"GGUF": "this is a GGUF file; give an ONNX export of the model",
-    rb"model_checkpoint_path:": f"this lists checkpoints, each of {_WEIGHTS}",
+    rb"model_checkpoint_path:": f"this is the index of a checkpoint, {_WEIGHTS}",
+    rb"(\xef\xbb\xbf)?\s*(<\s*)?ir_version:": "this is ONNX as text; save it in binary with onnx.save",
     rb"(\xef\xbb\xbf)?\s*<(!(?i:doctype)|html)": "this is a web page, not the model; download the raw file",
     rb'(\xef\xbb\xbf)?\s*\{\s*"': "this is JSON, which is not read; give a SavedModel, GraphDef or ONNX file",
 }

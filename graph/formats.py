@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Collection
+from mmap import ACCESS_READ, mmap
 from pathlib import Path
 from typing import Literal
 
@@ -52,10 +53,14 @@ def format_of(path: str | os.PathLike[str]) -> Literal["tensorflow", "onnx"]:
         file = model_file(Path(path))
         with file.open("rb") as stream:
             head = stream.read(HEAD_BYTES)
-        if binary_container(head) or text_container(head):
+            # Only the few pages that are looked at are read.
+            whole = memoryview(
+                mmap(stream.fileno(), 0, access=ACCESS_READ) if len(head) == HEAD_BYTES else head
+            )
+        if binary_container(whole) or text_container(whole):
             return "tensorflow"
         # A ModelProto starts with its IR version, and has its graph in field 7.
-        if isinstance(peek(head, 1), int) and isinstance(peek(head, 7), memoryview):
+        if isinstance(peek(whole, 1), int) and isinstance(peek(whole, 7), memoryview):
             return "onnx"
         if cause := foreign_cause(head):
             raise GraphError(cause)

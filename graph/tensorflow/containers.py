@@ -21,7 +21,7 @@ _OP_NAME = re.compile(rb"[\w>./-]+")
 _INTERNAL_SIGNATURES = ("__saved_model_init_op", "__saved_model_train_op")
 
 
-def binary_container(data: bytes) -> str | None:
+def binary_container(data: bytes | memoryview) -> str | None:
     """The wire format does not name its message, so this looks where each container has its first node."""
     for container, path in CONTAINERS.items():
         node = peek_bytes(data, *path)

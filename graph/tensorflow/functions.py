@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import islice
 from threading import Lock
 
 from frozendict import frozendict
@@ -41,7 +42,7 @@ class Library:
         self._signatures: dict[str, OpSignature | None] = {}
         self._bodies: dict[FunctionRef, Graph] = {}
         self._lock = Lock()
-        self.table = OperatorTable(self.signature, self._definitions, version, {})
+        self.table = OperatorTable(self.signature, self._definitions, version)
 
     def signature(self, op: str) -> OpSignature | None:
         if op not in self._signatures:
@@ -56,10 +57,11 @@ class Library:
 
     def check_called(self) -> None:
         """Builds each function that the model can reach once, so that its faults are found on loading."""
-        checked = set()
-        for function in self.table.called:  # It grows as bodies are built.
-            if function.name not in checked:
-                checked.add(function.name)
+        called, checked = self.table.called, 0
+        while checked < len(called):  # It grows as bodies are built.
+            newest = list(islice(reversed(called.values()), len(called) - checked))
+            checked = len(called)
+            for function in reversed(newest):
                 self.body(function)
 
     def body(self, function: FunctionRef) -> Graph:
@@ -84,14 +86,12 @@ class Library:
 
     def _build(self, signature: OpSignature, function: FunctionRef) -> Graph:
         definition = parse("FunctionDef", self._definitions[function.name])
-        table = self.table
-        if function.attrs:
-            bindings = {key: Value(signature.attr_kinds[key], value) for key, value in function.attrs.items()}
-            table = OperatorTable(self.signature, self._definitions, self._version, bindings)
+        table = self.table.bound(
+            {key: Value(signature.attr_kinds[key], value) for key, value in function.attrs.items()}
+        )
         own = read_nodes(definition.node_def[:], table, self._file)
-        if table is not self.table:
-            self.table.called += table.called
         parameters, arguments = parameter_nodes(definition, signature, function, set(own.names))
+        table.spend(len(parameters.names))
         ports = FlatPorts(arguments, own, table)
         references = ports.of_nodes()
         returned = {entry.key: entry.value for entry in definition.ret}

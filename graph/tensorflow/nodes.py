@@ -57,16 +57,14 @@ def read_nodes(encoded: list[bytes], table: OperatorTable, file: str | None) -> 
     for node in first_nodes.values():
         try:
             op, entries, full_types[node] = heavy.pop(node, None) or _form(parse("NodeDef", rests[node]))
-            noted = notes[node] = tuple(
-                [
-                    entry
-                    for entry in entries
-                    if entry[2:3] == b"_" and not entry.startswith(_UNDERSCORED_ATTRS)
-                ]
-            )
-            for entry in noted:
-                entries.remove(entry)
-            operators[node] = table.operator(op, entries, file, names[node])
+            attrs, noted = [], []
+            for entry in entries:
+                if entry[2:3] != b"_" or entry.startswith(_UNDERSCORED_ATTRS):
+                    attrs.append(entry)
+                else:
+                    noted.append(entry)
+            notes[node] = tuple(noted)
+            operators[node] = table.operator(op, attrs, file, names[node])
         except GraphError as error:
             raise Place(file, names[node]).locate(error) from None
     return Nodes(

@@ -48,25 +48,29 @@ def signed_operator(
 
 
 class OperatorTable:
-    """The operators of one model, or of one function body with its attribute parameters bound."""
+    """The operators of one model. A function body with attribute parameters has a `bound` table."""
 
     def __init__(
-        self,
-        signature: Callable[[str], OpSignature | None],
-        functions: Container[str],
-        version: int,
-        bindings: Bindings,
+        self, signature: Callable[[str], OpSignature | None], functions: Container[str], version: int
     ) -> None:
         self.signature = signature
-        self.bindings = bindings
-        self.called: list[FunctionRef] = []
-        """The functions that the operators so far refer to."""
+        self.bindings: Bindings = {}
+        self.called: dict[str, FunctionRef] = {}
+        """The first reference to each function, from the operators so far."""
         self._functions = functions
         self._version = version
         self._values: dict[bytes, tuple[str, Value]] = {}
         self._operators: dict[tuple[str, frozenset[bytes]], Operator] = {}
         self._resized: dict[tuple[Operator, int], Operator] = {}
+        self._root: OperatorTable | None = None
         self._ports = 0
+
+    def bound(self, bindings: Bindings) -> OperatorTable:
+        if not bindings:
+            return self
+        table = OperatorTable(self.signature, self._functions, self._version)
+        table.bindings, table.called, table._root = bindings, self.called, self
+        return table
 
     def operator(self, op: str, entries: Sequence[bytes], file: str | None, node: str) -> Operator:
         """An op with no signature has one output, until `with_outputs` gives it those that are used."""
@@ -81,7 +85,7 @@ class OperatorTable:
         if count == len(operator.output_dtypes):
             return operator
         if (operator, count) not in self._resized:
-            self._spend(count)
+            self.spend(count)
             resized = Operator(operator.type, DOMAIN, operator.attrs, (None,) * count, (), self._version)
             self._resized[operator, count] = resized
         return self._resized[operator, count]
@@ -99,7 +103,7 @@ class OperatorTable:
         if not isinstance(function, FunctionRef):
             raise GraphError(f"attribute {attribute!r} must name a function")
         if function.name in self._functions:
-            self.called.append(function)
+            self.called.setdefault(function.name, function)
         # An empty name leaves an optional function out, and a gradient may be asked of a plain op.
         elif function.name and self.signature(function.name) is None:
             raise GraphError(f"attribute {attribute!r} names the missing function {function.name!r}")
@@ -122,13 +126,14 @@ class OperatorTable:
         if signature is None:
             return Operator(op, DOMAIN, frozendict(attrs), version=self._version)
         operator = signed_operator(signature, attrs, self._version, is_function=op in self._functions)
-        self._spend(len(operator.input_dtypes) + len(operator.output_dtypes))
+        self.spend(len(operator.input_dtypes) + len(operator.output_dtypes))
         if operator.callee:
-            self.called.append(operator.callee)
+            self.called.setdefault(op, operator.callee)
         return operator
 
-    def _spend(self, ports: int) -> None:
+    def spend(self, ports: int) -> None:
         """A few bytes can ask for many ports, so they are counted as they are made."""
-        self._ports += ports
-        if self._ports > MAX_TENSORS:
+        root = self._root or self
+        root._ports += ports
+        if root._ports > MAX_TENSORS:
             raise GraphError(f"the model has more than {MAX_TENSORS:,} tensors")

@@ -58,7 +58,9 @@ class FlatPorts:
                 flat.append(reference)
                 node += reference == END
             else:
-                flat += self.flatten(reference, self._nodes.names[node])
+                tensors = self.flatten(reference, self._nodes.names[node])
+                self._table.spend(len(tensors) - 1)
+                flat += tensors
         return flat
 
     def flatten(self, reference: str, node: str | None) -> list[str]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from frozendict import frozendict
-from google.protobuf.message import Message
+from google.protobuf.message import EncodeError, Message
 
 from graph.errors import GraphError
 from graph.ir import Graph, Signature
@@ -18,7 +18,8 @@ from graph.tensorflow.functions import Library
 from graph.tensorflow.nodes import read_nodes
 from graph.tensorflow.schema import parse
 from graph.tensorflow.source import read_source
-from graph.tensorflow.text import parse_text
+from graph.tensorflow.text import TOO_DEEP, decode_text, parse_text
+from graph.tensorflow.wiring import split_reference
 
 
 class _Parts(NamedTuple):
@@ -30,7 +31,10 @@ class _Parts(NamedTuple):
 
 
 def read_file(file: str, tags: Collection[str] | None) -> Graph:
-    return _graph(_parts(_lean_view_of_file(Path(file)), tags, file), file)
+    parts = _parts(_lean_view_of_file(Path(file)), tags, file)
+    if not parts.nodes:
+        raise GraphError("the graph is empty: it has no nodes")
+    return _graph(parts, file)
 
 
 def read_proto(message: Message, tags: Collection[str] | None) -> Graph:
@@ -38,13 +42,16 @@ def read_proto(message: Message, tags: Collection[str] | None) -> Graph:
 
 
 def _lean_view(message: Message) -> Any:
-    return parse(message.DESCRIPTOR.name, message.SerializeToString())
+    try:
+        return parse(message.DESCRIPTOR.name, message.SerializeToString())
+    except (EncodeError, ValueError):
+        raise GraphError(f"{TOO_DEEP}, or the model is over protobuf's limit of 2 GB") from None
 
 
 def _lean_view_of_file(path: Path) -> Any:
     container, is_text, data = read_source(path)
     if is_text:
-        return _lean_view(parse_text(data, container))
+        return _lean_view(parse_text(decode_text(data), container))
     try:
         return parse(container, data)
     except GraphError:
@@ -64,4 +71,19 @@ def _graph(parts: _Parts, file: str | None) -> Graph:
     fetched = [name for signature in signatures.values() for name in signature.outputs.values()]
     graph = assemble(read_nodes(encoded, library.table, file), library.table, file, fetched=fetched)
     library.check_called()
+    signatures = _without_stale_keys(signatures, graph)
     return replace(graph, signatures=signatures, function_names=library.names, function=library.body)
+
+
+def _without_stale_keys(signatures: Mapping[str, Signature], graph: Graph) -> Mapping[str, Signature]:
+    """Tools that prune a graph leave its signatures as they were, and TensorFlow still loads it."""
+
+    def exists(tensor: str) -> bool:
+        name, port = split_reference(tensor)
+        return name in graph.node_numbers and port < len(graph.outputs(graph.node_numbers[name]))
+
+    def present(tensors: Mapping[str, str]) -> Mapping[str, str]:
+        return frozendict({key: tensor for key, tensor in tensors.items() if exists(tensor)})
+
+    kept = {key: Signature(*map(present, signature)) for key, signature in signatures.items()}
+    return frozendict({key: signature for key, signature in kept.items() if signature.outputs})

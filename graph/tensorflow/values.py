@@ -7,10 +7,11 @@ from functools import cache
 from typing import Any, Final, NamedTuple
 
 from frozendict import frozendict
+from google.protobuf.message import Message
 
 from graph.attributes import Attribute, FunctionRef, Scalar, TensorData, TypeTree
 from graph.errors import GraphError
-from graph.tensorflow.schema import enum_values, parse
+from graph.tensorflow.schema import enum_values, message_class, parse
 from graph.tensorflow.tensors import DTYPES, constant_shape, decode_elements, decode_shape
 from graph.wire import peek_bytes
 
@@ -108,15 +109,28 @@ def type_ids() -> Mapping[int, str]:
 
 
 def decode_full_type(encoded: bytes) -> TypeTree:
-    return type_tree(parse("FullTypeDef", encoded))
+    return _tree(parse("FullTypeDef", encoded))
 
 
-def type_tree(message: Any) -> TypeTree:
-    """An id that is newer than our schema is spelled as its number."""
+def type_tree(message: Message) -> TypeTree:
+    """A FullTypeDef, ours or TensorFlow's, as plain data. An id newer than our schema is its number."""
+    return _tree(message)
+
+
+def _tree(message: Any) -> TypeTree:
     label = message.WhichOneof("attr")
     return TypeTree(
         type_ids().get(message.type_id) or str(message.type_id),
-        tuple(map(type_tree, message.args)),
+        tuple(map(_tree, message.args)),
         message.s if label == "s" else None,
         message.i if label == "i" else None,
     )
+
+
+def full_type_message(tree: TypeTree) -> Message:
+    """The FullTypeDef of our own schema for a tree."""
+    type_id = int(tree.id) if tree.id.lstrip("-").isdecimal() else "TFT_" + tree.id
+    if isinstance(type_id, str) and tree.id not in type_ids().values():
+        raise GraphError(f"there is no full type {tree.id!r}")
+    args = [full_type_message(argument) for argument in tree.args]
+    return message_class("FullTypeDef")(type_id=type_id, args=args, s=tree.s, i=tree.i)

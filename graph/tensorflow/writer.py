@@ -1,0 +1,144 @@
+"""Writes shapes and full types into a model's nodes, and changes nothing else."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Collection, Iterator, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from frozendict import frozendict
+from google.protobuf.message import DecodeError
+
+from graph.attributes import TensorType, TypeTree
+from graph.errors import GraphError
+from graph.ir import Graph
+from graph.tensorflow.containers import select_graph
+from graph.tensorflow.reader import read_file
+from graph.tensorflow.schema import message_class
+from graph.tensorflow.signatures import op_signature
+from graph.tensorflow.source import naming_file, read_source
+from graph.tensorflow.spans import Edit, Span, edited, find_spans
+from graph.tensorflow.text import decode_text, parse_text
+from graph.tensorflow.values import full_type_message
+
+_KEY = "_output_shapes"
+
+
+class _Change(NamedTuple):
+    node: int
+    field: str
+    places: list[int]
+    """Which of the field's values are replaced. If none is, one is added."""
+    value: Any
+
+
+def annotate(
+    path: str | os.PathLike[str],
+    types: Mapping[str, TensorType],
+    full_types: Mapping[str, TypeTree] = frozendict(),
+    *,
+    tags: Collection[str] | None = None,
+) -> bytes:
+    """The model's file with `_output_shapes` and `experimental_type` written into its top-level graph.
+
+    `types` is by tensor and `full_types` by node; what they do not name stays as it was.
+    """
+    file = os.fspath(path)
+    with naming_file(file):
+        graph = read_file(file, tags)
+        container, is_text, data = read_source(Path(file))
+        text = decode_text(data) if is_text else ""
+        model = parse_text(text, container) if is_text else _parse_binary(data, container)
+        graph_def, meta_graph = select_graph(model, tags)
+        listed = (
+            set() if meta_graph is None else {op.name for op in meta_graph.meta_info_def.stripped_op_list.op}
+        )
+        changes = list(_changes(graph, graph_def, listed, types, full_types))
+        if is_text:
+            spans = _graph_span(find_spans(text), model, meta_graph).values("node")
+            newline = "\r\n" if "\r\n" in text else "\n"
+            edits = [edit for change in changes for edit in _edits(text, spans[change.node], change, newline)]
+            return edited(text, edits).encode()
+        for change in changes:
+            _apply(graph_def.node[change.node], change)
+        return bytes(model.SerializeToString())
+
+
+def _parse_binary(data: bytes, container: str) -> Any:
+    try:
+        return message_class(container).FromString(data)
+    except (DecodeError, UnicodeDecodeError):
+        raise GraphError(f"part of this {container} is damaged, so it cannot be written back whole") from None
+
+
+def _changes(
+    graph: Graph,
+    graph_def: Any,
+    listed_ops: Collection[str],
+    types: Mapping[str, TensorType],
+    full_types: Mapping[str, TypeTree],
+) -> Iterator[_Change]:
+    for node, (message, operator) in enumerate(zip(graph_def.node, graph.operators)):
+        # TensorFlow refuses a list that is shorter than the outputs, and only a signature tells their number.
+        if not (operator.callee or op_signature(operator.type) or operator.type in listed_ops):
+            continue
+        found = [types.get(f"{message.name}:{port}") for port in range(len(operator.output_dtypes))]
+        if any(found):
+            places = [place for place, entry in enumerate(message.attr) if entry.key == _KEY]
+            stored = message.attr[places[-1]].value.list.shape if places else ()
+            entry: Any = message_class("NodeDef_AttrEntry")(key=_KEY)
+            for port, (type_, dtype) in enumerate(zip(found, operator.output_dtypes)):
+                shape = entry.value.list.shape.add()
+                # TensorFlow's import insists that some handles are vectors, although they run as scalars.
+                if type_ is not None and dtype != "resource":
+                    _set_shape(shape, type_)
+                elif port < len(stored):
+                    shape.CopyFrom(stored[port])
+                else:
+                    shape.unknown_rank = True
+            yield _Change(node, "attr", places, entry)
+        if message.name in full_types:
+            places = [0] if message.HasField("experimental_type") else []
+            yield _Change(node, "experimental_type", places, full_type_message(full_types[message.name]))
+
+
+def _set_shape(shape: Any, type_: TensorType) -> None:
+    shape.unknown_rank = type_.shape is None
+    for axis in type_.shape or ():
+        if isinstance(axis, int) and 0 <= axis < 2**63:
+            shape.dim.add(size=axis)
+        else:
+            shape.dim.add(size=-1, name=axis if isinstance(axis, str) else "")
+
+
+def _apply(node: Any, change: _Change) -> None:
+    if change.field == "experimental_type":
+        targets = [node.experimental_type]
+    else:
+        targets = [node.attr[place] for place in change.places] or [node.attr.add()]
+    for target in targets:
+        target.CopyFrom(change.value)
+
+
+def _graph_span(span: Span, model: Any, meta_graph: Any) -> Span:
+    if meta_graph is None:
+        return span
+    if meta_graph is not model:
+        span = span.values("meta_graphs")[list(model.meta_graphs).index(meta_graph)]
+    return span.values("graph_def")[0]
+
+
+def _edits(text: str, node: Span, change: _Change, newline: str) -> list[Edit]:
+    from google.protobuf import text_format
+
+    value = f"{{ {text_format.MessageToString(change.value, as_one_line=True)} }}"
+    if change.places:
+        present = node.values(change.field)
+        return [(present[place].start, present[place].end, value) for place in change.places]
+    brace = line = node.end - 1
+    while text[line - 1] in " \t":
+        line -= 1
+    if text[line - 1] != "\n":
+        return [(brace, brace, f" {change.field} {value} ")]
+    return [(line, line, f"{text[line:brace]}  {change.field} {value}{newline}")]
