@@ -91,7 +91,7 @@ def _external_bytes(tensor: View, count: int, folder: Path | None) -> bytes | No
     if offset < 0 or not 0 <= length <= most:
         raise ValueError("the range of the external data does not fit the tensor")
     try:
-        path = (folder / entries["location"]).resolve()
+        path: Path = (folder / entries["location"]).resolve()
         if not (path.is_relative_to(folder) and path.is_file() and offset + length <= path.stat().st_size):
             return None
         with path.open("rb") as file:

@@ -6,6 +6,7 @@ from typing import Final
 from graph.errors import GraphError
 from graph.limits import MAX_NESTING
 from graph.onnx.views import DAMAGED
+from graph.wire import read_varint
 
 HEAVY: Final = 1 << 16
 """Tensor data of more bytes than this is a weight. It leaves room for 4,096 elements of any dtype."""
@@ -61,15 +62,12 @@ def _pieces(encoded: memoryview, message: str, start: int, end: int, depth: int)
 
 
 def _read_varint(encoded: memoryview, position: int, end: int) -> tuple[int, int]:
-    value = shift = 0
-    while position < end and shift < 70:
-        byte = encoded[position]
-        position += 1
-        if byte < 0x80:
-            return value | byte << shift, position
-        value |= (byte & 0x7F) << shift
-        shift += 7
-    raise GraphError(DAMAGED)
+    if position < end and (first := encoded[position]) < 0x80:
+        return first, position + 1
+    value, position = read_varint(encoded, position)
+    if value < 0 or position > end:
+        raise GraphError(DAMAGED)
+    return value, position
 
 
 def _varint(value: int) -> bytes:

@@ -1,0 +1,182 @@
+import subprocess
+import sys
+
+import pytest
+
+import graph.onnx
+from graph import ABSENT, CORE, TensorType
+from tests.graph.onnx.models import NESTED, helper, model_of, onnx, operands, parsed, producer, read, saved
+
+
+def test_inputs_and_initializers_become_core_nodes():
+    g = read("main (float[n, 3] x, float[1] w) => (float[n, 3] y) <float[1] w = {2}> { y = Mul (x, w) }")
+    assert [(node.name, node.op, node.domain) for node in g.nodes.values()] == [
+        ("x", "Input", CORE),
+        ("w", "Constant", CORE),
+        ("Mul_y", "Mul", "ai.onnx"),
+    ]
+    assert g.inputs == {g.tensor_numbers["x"]: TensorType("float32", ("n", 3))}
+    assert g.nodes["w"].attrs["value"].elements(1) == (2.0,)
+    assert g.results == (g.tensor_numbers["y"],)
+    assert (producer(g, "y").version, g.parameters) == (18, ())
+
+
+def test_declared_types():
+    tensor = helper.make_tensor_type_proto(onnx.TensorProto.INT64, ["?", -1, "", None, "-1", 0, "past + seq"])
+    sequence = helper.make_sequence_type_proto(tensor)
+    element = TensorType("int64", (None, None, None, None, None, 0, "past + seq"))
+    expected = [
+        (tensor, element),
+        (helper.make_tensor_type_proto(onnx.TensorProto.BOOL, None), TensorType("bool", None)),
+        (helper.make_tensor_type_proto(onnx.TensorProto.STRING, []), TensorType("string", ())),
+        (helper.make_sparse_tensor_type_proto(onnx.TensorProto.FLOAT, [2]), TensorType("float32", (2,))),
+        (
+            helper.make_optional_type_proto(sequence),
+            TensorType("variant", (), "optional", TensorType("variant", (), "sequence", element)),
+        ),
+        (
+            helper.make_map_type_proto(onnx.TensorProto.INT64, tensor),
+            TensorType("variant", (), "map", element),
+        ),
+        (onnx.TypeProto(), TensorType()),
+    ]
+    model = model_of(inputs=())
+    model.graph.input.extend(helper.make_value_info(f"x{i}", proto) for i, (proto, _) in enumerate(expected))
+    assert list(graph.onnx.read_proto(model).inputs.values()) == [declared for _, declared in expected]
+
+
+def test_attributes_are_as_written():
+    tensor = helper.make_tensor("t", onnx.TensorProto.INT32, [2], [4, 5])
+    plain = {"zero": 0, "f": 0.5, "s": "é", "ints": (1, -2), "floats": (1.5,), "strings": ("a", "b")}
+    kind = helper.make_tensor_type_proto(onnx.TensorProto.FLOAT, [1])
+    node = helper.make_node("Op", [], ["y"], domain="mine", raw=b"\xff", ts=[tensor], kind=kind, **plain)
+    attrs = dict(producer(graph.onnx.read_proto(model_of([node])), "y").attrs)
+    assert [data.elements(2) for data in attrs.pop("ts")] == [(4, 5)]
+    assert attrs == {**plain, "raw": "\udcff", "kind": TensorType("float32", (1,))}
+
+
+def test_omitted_inputs_and_outputs():
+    g = graph.onnx.read_proto(model_of([helper.make_node("LSTM", ["x", "", "x"], ["", "h", ""], "cell")]))
+    assert g.operands[-1] == (0, ABSENT, 0)
+    assert g.nodes["cell"].outputs == ("", "h", "")
+    assert g.operators[-1].output_dtypes == (None, None, None)
+
+
+def test_names_are_unique_and_real_ones_win():
+    names = ["", "twin", "twin", "twin_1", "x", "Relu_t0"]
+    nodes = [helper.make_node("Relu", ["x"], [f"t{i}"], name) for i, name in enumerate(names)]
+    g = graph.onnx.read_proto(model_of(nodes))
+    assert list(g.node_names) == ["x_1", "Relu_t0_1", "twin", "twin_2", "twin_1", "x", "Relu_t0"]
+
+
+def test_equal_nodes_share_an_operator_whatever_their_names():
+    def constant(name, value):
+        tensor = helper.make_tensor(name, onnx.TensorProto.INT64, [], [value])
+        return helper.make_node("Constant", [], [name], name, doc_string=name, value=tensor)
+
+    splits = [helper.make_node("Split", ["x"], list(outputs)) for outputs in ("de", "fgh")]
+    g = graph.onnx.read_proto(model_of([constant("a", 1), constant("b", 1), constant("c", 2), *splits]))
+    assert producer(g, "a") is producer(g, "b") is not producer(g, "c")
+    assert [len(producer(g, name).output_dtypes) for name in "df"] == [2, 3]
+
+
+def test_nodes_may_stand_in_any_order():
+    g = read("main (float x) => (float z) { z = Neg (y) y = Abs (x) }")
+    assert (operands(g, "z"), operands(g, "y")) == (("y",), ("x",))
+
+
+def captured(region, outer_names):
+    return {region.tensor_names[tensor]: outer_names[place] for tensor, place in region.captures.items()}
+
+
+def test_outer_values_are_captured_at_every_depth():
+    g = read(NESTED)
+    holder, outer = producer(g, "y"), operands(g, "y")
+    assert (outer, holder.captured) == (("c", "trips", "x", "w"), 3)
+    yes, no = holder.attrs["then_branch"], holder.attrs["else_branch"]
+    assert captured(yes, outer) == {"trips": "trips", "x": "x", "w": "w"}
+    assert captured(no, outer) == {"x": "x"}
+    assert no.results == tuple(no.captures)
+    step = producer(yes, "a").attrs["body"]
+    assert operands(yes, "a") == ("trips", None, "x", "w")
+    assert captured(step, operands(yes, "a")) == {"w": "w"}
+    assert [step.tensor_names[tensor] for tensor in step.parameters] == ["i", "go", "s"]
+    assert step.inputs[step.parameters[2]] == TensorType("float32", ("m", 2))
+    assert {producer(step, name).type for name in ("s", "w")} == {"Parameter"}
+
+
+def test_equal_subgraphs_capture_after_each_holder_s_own_inputs():
+    body = "<body = b () => (float x) {}>"
+    g = read(f"main (float x, bool c) => () {{ y = local.Op {body} (c) z = local.Op {body} (c, c) }}")
+    assert [list(producer(g, name).attrs["body"].captures.values()) for name in "yz"] == [[1], [2]]
+
+
+def test_a_function_is_bound_to_its_call():
+    g = read(NESTED)
+    callee = producer(g, "z").callee
+    body = g.function(callee)
+    assert body is g.function(callee)
+    assert g.function_names == body.function_names == ("local.Scale",)
+    assert producer(body, "k").attrs == {"value_float": 2.0}
+    assert producer(body, "p").version == 17
+    assert (operands(g, "z"), len(body.parameters)) == (("y", None), 2)
+    assert operands(body, "u") == ("p", None)
+
+
+def test_references_defaults_and_omissions_reach_subgraphs_and_nested_calls():
+    g = read("""
+        main (float x, bool c) => () { y = local.F <a = 1> (c, x) z = local.F <b = 2> (c) }
+        <domain: "local", opset_import: ["" : 18, "local" : 1]>
+        F <a, b: int = 7> (c, v) => (r) {
+            r = If (c) <then_branch = t () => (float s) { s = local.G <p: int = @a, q: int = @b> (c, v) }>
+        }
+        <domain: "local", opset_import: ["" : 18]>
+        G <p, q> (c, v) => (r) { r = Clip <p: int = @p, q: int = @q> (c, v) }
+    """)
+
+    def innermost(call):
+        branch = producer(g.function(producer(g, call).callee), "r").attrs["then_branch"]
+        body = branch.function(producer(branch, "s").callee)
+        return dict(producer(body, "r").attrs), operands(body, "r")
+
+    assert innermost("y") == ({"p": 1, "q": 7}, ("c", "v"))
+    assert innermost("z") == ({"q": 2}, ("c", None))
+
+
+def test_overloads_are_different_functions():
+    model = model_of(
+        [helper.make_node("F", ["x"], [op], domain="local", overload=op) for op in ("Abs", "Neg")]
+    )
+    for op in ("Abs", "Neg"):
+        nodes = [helper.make_node(op, ["v"], ["r"])]
+        model.functions.append(helper.make_function("local", "F", ["v"], ["r"], nodes, [], overload=op))
+    g = graph.onnx.read_proto(model)
+    assert [producer(g.function(producer(g, op).callee), "r").type for op in ("Abs", "Neg")] == ["Abs", "Neg"]
+
+
+def test_stored_types():
+    g = read("main (float[n] x) => (float[n] z) <float[4] y, float[1] gone> { y = Abs (x) z = Neg (y) }")
+    stored = {g.tensor_names[tensor]: declared.shape for tensor, declared in g.stored_types.items()}
+    assert stored == {"y": (4,), "z": ("n",)}
+
+
+def test_a_file_reads_like_its_message(tmp_path):
+    path = saved(parsed(NESTED), tmp_path)
+    from_file, from_message = graph.onnx.read_file(path), read(NESTED)
+    assert (from_file.source, from_message.source) == (str(path), None)
+    assert (from_file.node_names, from_file.operands) == (from_message.node_names, from_message.operands)
+
+
+def test_without_the_extra_the_table_works_and_reading_says_what_to_install():
+    script = (
+        "import sys, pathlib; sys.modules['onnx'] = None; import graph.onnx as o;"
+        "print(o.DTYPES[7]); o.read_file(pathlib.Path('m.onnx'))"
+    )
+    run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert run.stdout == "int64\n"
+    assert "GraphError: m.onnx: ONNX models need the onnx package: pip install 'monoflow[onnx]'" in run.stderr
+
+
+def test_only_a_model_is_read():
+    with pytest.raises(graph.GraphError, match="ModelProto, not GraphProto"):
+        graph.onnx.read_proto(onnx.GraphProto())
