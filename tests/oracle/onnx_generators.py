@@ -1,0 +1,109 @@
+"""Seeded random ONNX ops, and the graphs chained from them.
+
+Each `onnx_ops_*.py` beside this file has `generators = Generators()`. A generator takes the model and its
+random source, picks operands, and adds a node or a few. It need not be careful: what onnxruntime refuses is
+left out of the graph.
+
+    @generators.add(since=13)
+    def softmax(model, rng):
+        x = pick(model, rank=range(1, 5))
+        model.op("Softmax", x, axis=any_axis(rng, x.rank))
+"""
+
+from contextlib import suppress
+from random import Random
+
+from tests.oracle import claims
+from tests.oracle.onnx_harness import NEWEST_OPSET, Model, Rejected, analyse, onnx
+
+OLDEST_OPSET = 7
+_AXIS_NAMES = ("n", "m", "h", "w")
+
+
+class Generators(list):
+    """Entries of a generator and the opsets that it serves."""
+
+    def add(self, since=OLDEST_OPSET, until=NEWEST_OPSET, weight=1):
+        def register(generator):
+            self.extend([(generator, range(since, until + 1))] * weight)
+            return generator
+
+        return register
+
+
+def pick(model, dtype="float32", rank=range(5), where=lambda tensor: True):
+    """A tensor with this dtype (None: any) and rank (a number or several): mostly a recent one, else new."""
+    rng, ranks = model.rng, [rank] if isinstance(rank, int) else list(rank)
+    found = [
+        tensor
+        for tensor in visible(model)
+        if tensor.is_plain
+        and not tensor.initializer
+        and dtype in (None, tensor.dtype)
+        and all(len(shape) == tensor.rank for shape in tensor.shapes)
+        and tensor.rank in ranks
+        and where(tensor)
+    ]
+    if found and rng.random() < 0.85:
+        return rng.choice(found[-4:] if rng.random() < 0.7 else found)
+    for _ in range(20):
+        shape = [any_size(rng) for _ in range(rng.choice(ranks))]
+        tensor = model.input(shape, dtype or rng.choice(["float32", "int64"]), ranked=rng.random() < 0.95)
+        if where(tensor):
+            return tensor
+    raise Rejected("no tensor fits")
+
+
+def visible(model):
+    """The tensors of the model and of those around it, the newest last."""
+    return [*(visible(model.parent) if model.parent else ()), *model.tensors]
+
+
+def any_size(rng):
+    """A declared axis: a name or a small number."""
+    return rng.choice(_AXIS_NAMES) if rng.random() < 0.55 else rng.choice([1, 1, 2, 3, 4, 6])
+
+
+def any_axis(rng, rank):
+    return rng.randrange(-rank, rank)
+
+
+def maybe(rng, value, chance=0.5):
+    """The value, or None, which leaves an input or attribute out."""
+    return value if rng.random() < chance else None
+
+
+def grow(model, generators, steps):
+    """Apply random generators to a model or a body. They may call this in turn, with `model.generators`."""
+    usable = [generator for generator, opsets in generators if model.opset in opsets]
+    model.generators = generators
+    for _ in range(steps):
+        with suppress(Rejected):
+            model.rng.choice(usable)(model, model.rng)
+
+
+def random_model(generators, seed, steps=8):
+    rng = Random(seed)
+    opsets = sorted({opset for _, opsets in generators for opset in opsets})
+    model = Model(rng.choice(opsets), seed=rng.getrandbits(32), empty=rng.random() < 0.3)
+    model.min_runs = 2
+    grow(model, generators, steps)
+    return model
+
+
+def faults_of(model):
+    """What is wrong in the report, by default and in aggressive mode."""
+    runs = model.seen()
+    found = [claims.faults(analyse(model, aggressive=aggressive), runs) for aggressive in (False, True)]
+    return found[0] or found[1]
+
+
+def assert_sound_graphs(generators, seeds, steps=8):
+    """Check a random graph for each seed."""
+    nodes = 0
+    for seed in seeds:
+        model = random_model(generators, seed, steps)
+        found = faults_of(model)
+        assert not found, "\n".join([f"seed {seed}", *found[:5], onnx.printer.to_text(model.proto())])
+        nodes += len(model.nodes)
+    assert nodes >= len(seeds), "the generators hardly make a node that runs"

@@ -1,0 +1,330 @@
+"""Builds ONNX models while running them, and checks the analysis against what ran.
+
+    model = Model(opset=17, sizes={"h": [5, 8, 9, 12]})
+    x = model.input(["n", 3, "h"])
+    y = model.op("MaxPool", x, kernel_shape=[2], strides=[2])
+    assert check(model, resolved=[y])["tensors"][y.name]["shape"] == ["n", 3, "h // 2"]
+
+A model has a few runs, each with its own sizes for the dynamic axes. Each node runs in onnxruntime as it is
+added, alone and with no declared shapes, so the kernel decides and onnxruntime's own inference does not.
+A run in which a node fails is dropped. A node that fails in all of them raises `Rejected`, and is not added.
+"""
+
+import os
+from itertools import count
+from random import Random
+from typing import NamedTuple
+
+import numpy as np
+import pytest
+
+import analyses
+import graph
+from tests.oracle import claims
+
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+onnx = pytest.importorskip("onnx")
+onnxruntime = pytest.importorskip("onnxruntime")
+helper = onnx.helper
+
+RUNS = 4
+MICROSOFT, ML = "com.microsoft", "ai.onnx.ml"
+NEWEST_OPSET = max(
+    schema.since_version
+    for schema in onnxruntime.capi._pybind_state.get_all_operator_schema()
+    if not schema.domain
+)
+_MAX_ELEMENTS = 200_000
+
+_OPTIONS = onnxruntime.SessionOptions()
+_OPTIONS.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+_OPTIONS.intra_op_num_threads = 1
+_OPTIONS.enable_cpu_mem_arena = False
+_OPTIONS.log_severity_level = 4
+onnxruntime.set_default_logger_severity(4)
+
+
+class Rejected(Exception):
+    """The node does not run, or a generator found nothing to apply it to."""
+
+
+class Tensor:
+    """A value of the model. `samples` has, for each run, an array, a list, or None (an empty optional).
+
+    `type` is onnxruntime's spelling, such as "tensor(float)" or "seq(tensor(int64))".
+    """
+
+    def __init__(self, owner, name, type, samples, initializer=None):
+        self.owner, self.name, self.type = owner, name, type
+        self.samples, self.initializer = samples, initializer
+
+    @property
+    def is_plain(self):
+        return self.type.startswith("tensor")
+
+    @property
+    def dtype(self):
+        """Of the tensor, or of the tensors in it."""
+        return _dtype_name(onnx.TensorProto.DataType.Value(self.type.split("(")[-1].strip(")").upper()))
+
+    @property
+    def shapes(self):
+        """Its shape in each run that is left."""
+        return [self.samples[run].shape for run in self.owner.runs]
+
+    @property
+    def shape(self):
+        """Its shape in the first of them."""
+        return self.shapes[0]
+
+    @property
+    def rank(self):
+        return len(self.shape)
+
+    def fixed(self, axis):
+        """The size of an axis if it is the same in all runs, else None."""
+        sizes = {shape[axis] for shape in self.shapes}
+        return sizes.pop() if len(sizes) == 1 else None
+
+
+class Subgraph(NamedTuple):
+    """Given as an attribute. `captures` are the outer tensors that it uses."""
+
+    proto: onnx.GraphProto
+    captures: list
+
+
+class Model:
+    """`sizes` gives a dynamic axis its size in each run. Others are 1 to 9, or 0 too if `empty`."""
+
+    def __init__(self, opset=NEWEST_OPSET, sizes=(), *, seed=0, empty=False, ml_opset=3):
+        self.opset, self.sizes, self.empty = opset, dict(sizes), empty
+        self.opsets = {"": opset, MICROSOFT: 1, ML: ml_opset}
+        self.rng = Random(seed)
+        self.runs = list(range(min(map(len, self.sizes.values()), default=RUNS)))
+        self.min_runs = 1
+        """A node that would leave fewer runs is rejected."""
+        self.parent, self.functions = None, []
+        self.inputs, self.nodes, self.tensors, self.captures = [], [], [], {}
+        self._numbers = count()
+
+    def name(self, prefix):
+        return f"{prefix}{next(self._numbers)}"
+
+    def input(self, shape, dtype="float32", *, values=(0, 3), ranked=True):
+        """A graph input. An axis is a number or a name. Its elements are drawn from the range `values`."""
+        if self.parent:
+            return self.parent.input(shape, dtype, values=values, ranked=ranked)
+        shapes = {run: [self._size(axis, run) for axis in shape] for run in self.runs}
+        samples = {run: self.random(sizes, dtype, values) for run, sizes in shapes.items()}
+        return self._declare(_tensor_type(dtype), samples, shape if ranked else None)
+
+    def fed(self, value, dtype=None):
+        """A graph input that always has this value, which the analysis cannot know."""
+        if self.parent:
+            return self.parent.fed(value, dtype)
+        array = _array(value, dtype)
+        return self._declare(_tensor_type(array.dtype), dict.fromkeys(self.runs, array), array.shape)
+
+    def constant(self, value, dtype=None):
+        """An initializer. Python's floats become float32, and its integers int64."""
+        array, name = _array(value, dtype), self.name("c")
+        initializer = onnx.numpy_helper.from_array(array, name)
+        self.tensors.append(
+            Tensor(self, name, _tensor_type(array.dtype), dict.fromkeys(self.runs, array), initializer)
+        )
+        return self.tensors[-1]
+
+    def weights(self, shape, dtype="float32", values=(0, 3)):
+        """An initializer with random elements."""
+        return self.constant(self.random(shape, dtype, values))
+
+    def random(self, shape, dtype="float32", values=(0, 3)):
+        numbers = np.random.default_rng(self.rng.getrandbits(32)).uniform(*values, shape)
+        if dtype == "string":
+            return np.array(numbers.astype(int).astype(str), object)
+        return np.array(numbers if "float" in dtype else np.floor(numbers)).astype(dtype)
+
+    def op(self, op, *inputs, outputs=1, domain="", **attributes):
+        """Add a node, and return its output, or a list of them if `outputs` is not 1.
+
+        An input is a `Tensor`, None to omit it, or anything that `constant` takes. An attribute that is None
+        is left out, and an array becomes a tensor.
+        """
+        node, operands = self._node(op, inputs, outputs, domain, attributes)
+        types, results, failure = self._execute(node, operands)
+        if len(results) < min(self.min_runs, len(self.runs)):
+            raise Rejected(f"{op}: {failure}")
+        self.runs[:] = results
+        self._append(node, operands)
+        made = [
+            Tensor(self, name, type, {run: values[port] for run, values in results.items()})
+            for port, (name, type) in enumerate(zip(node.output, types))
+        ]
+        self.tensors += made
+        return made[0] if outputs == 1 else made
+
+    def failing_op(self, op, *inputs, outputs=1, domain="", **attributes):
+        """Add a node that onnxruntime must refuse in every run, and return its name for `check_error`."""
+        node, operands = self._node(op, inputs, outputs, domain, attributes)
+        assert not self._execute(node, operands)[1], f"{op} ran"
+        self._append(node, operands)
+        return node.name
+
+    def body(self):
+        """A branch or a loop's body. It may use the tensors around it, and ends with `subgraph`."""
+        body = Model(self.opset, empty=self.empty)
+        body.parent, body.runs, body.min_runs = self, list(self.runs), len(self.runs)
+        body.rng, body.opsets, body.functions = self.rng, self.opsets, self.functions
+        body._numbers = self._numbers
+        return body
+
+    def parameter(self, like, shape=None):
+        """A body's next input. While it is built, this has the values of `like`, a tensor or constant."""
+        if isinstance(like, Tensor):
+            return self._declare(like.type, like.samples, shape)
+        array = _array(like, None)
+        return self._declare(_tensor_type(array.dtype), dict.fromkeys(self.runs, array), shape)
+
+    def subgraph(self, *results):
+        copies = [self.op("Identity", result) for result in results]
+        return Subgraph(self._graph(copies), list(self.captures.values()))
+
+    def proto(self):
+        """The model, with every node's outputs as its own."""
+        produced = {name for node in self.nodes for name in node.output}
+        return self._model(self._graph([tensor for tensor in self.tensors if tensor.name in produced]))
+
+    def seen(self):
+        """The runs, in the form that `claims` checks."""
+        plain = [tensor for tensor in self.tensors if tensor.is_plain]
+        return [{tensor.name: [claims.Seen.of(tensor.samples[run])] for tensor in plain} for run in self.runs]
+
+    def _size(self, axis, run):
+        if isinstance(axis, str) and axis not in self.sizes:
+            choices = [0, 0] * self.empty + [1, *range(1, 10)]
+            self.sizes[axis] = [self.rng.choice(choices) for _ in range(max(self.runs) + 1)]
+        return self.sizes[axis][run] if isinstance(axis, str) else axis
+
+    def _declare(self, type, samples, shape):
+        self.tensors.append(Tensor(self, self.name("x"), type, samples))
+        self.inputs.append(_value_info(self.tensors[-1], shape))
+        return self.tensors[-1]
+
+    def _node(self, op, inputs, outputs, domain, attributes):
+        inputs = [x if x is None or isinstance(x, Tensor) else self.constant(x) for x in inputs]
+        while inputs and inputs[-1] is None:
+            inputs.pop()
+        name = self.name(op)
+        results = [f"{name}_{port}" for port in range(outputs)]
+        node = helper.make_node(op, [x.name if x else "" for x in inputs], results, name, domain=domain)
+        for key, value in attributes.items():
+            if isinstance(value, Subgraph):
+                inputs += value.captures
+            if value is not None:
+                node.attribute.append(_attribute(key, value))
+        return node, list({x.name: x for x in inputs if x}.values())
+
+    def _append(self, node, operands):
+        self.nodes.append(node)
+        self.captures |= {x.name: x for x in operands if x.owner is not self}
+
+    def _execute(self, node, operands):
+        """The outputs' types, their values in each run that succeeds, and the last reason for failing."""
+        fed = [x for x in operands if not x.initializer]
+        alone = helper.make_graph(
+            [node],
+            "node",
+            [_value_info(x) for x in fed],
+            [onnx.ValueInfoProto(name=name) for name in node.output],
+            [x.initializer for x in operands if x.initializer],
+        )
+        results, failure = {}, None
+        try:
+            session = onnxruntime.InferenceSession(self._model(alone).SerializeToString(), _OPTIONS)
+        except Exception as error:  # onnxruntime's errors have no narrower base
+            return [], results, error
+        for run in self.runs:
+            try:
+                values = session.run(None, {x.name: x.samples[run] for x in fed})
+            except Exception as error:
+                failure = error
+                continue
+            if all(getattr(value, "size", 0) <= _MAX_ELEMENTS for value in values):
+                results[run] = values
+        return [output.type for output in session.get_outputs()], results, failure
+
+    def _graph(self, results):
+        initializers = [tensor.initializer for tensor in self.tensors if tensor.initializer]
+        outputs = [_value_info(result) for result in results]
+        return helper.make_graph(self.nodes, self.name("graph"), self.inputs, outputs, initializers)
+
+    def _model(self, body):
+        opsets = [helper.make_opsetid(*opset) for opset in self.opsets.items()]
+        return helper.make_model(body, opset_imports=opsets, functions=self.functions, ir_version=10)
+
+
+def analyse(model, **options):
+    """The report, in its JSON form. An axis that is 0 in some run is assumed to be at least 0."""
+    used = {dim.dim_param for value in model.inputs for dim in value.type.tensor_type.shape.dim}
+    assume = [f"{name} >= 0" for name, sizes in model.sizes.items() if 0 in sizes and name in used]
+    return analyses.infer_shapes(graph.from_proto(model.proto()), assume=assume, **options).to_json()
+
+
+def check(model, resolved=(), **options):
+    """Assert that no run contradicts the report, and that these tensors are resolved. Returns the report."""
+    report = analyse(model, **options)
+    claims.assert_sound(report, model.seen())
+    for tensor in [resolved] if isinstance(resolved, Tensor) else resolved:
+        assert claims.is_resolved(report, tensor.name), (tensor.name, report["tensors"][tensor.name])
+    return report
+
+
+def check_error(model, node, code=None):
+    """Assert that the only error is at this node, which `failing_op` added."""
+    diagnostics = analyse(model)["diagnostics"]
+    errors = [(entry["node"], entry["code"]) for entry in diagnostics if entry["severity"] == "error"]
+    assert [(name, code and found) for name, found in errors] == [(node, code)], diagnostics
+
+
+def element_type(dtype):
+    """The number that attributes such as Cast's `to` take."""
+    return helper.np_dtype_to_tensor_dtype(np.dtype(object if dtype == "string" else dtype))
+
+
+def _dtype_name(number):
+    return "string" if number == onnx.TensorProto.STRING else helper.tensor_dtype_to_np_dtype(number).name
+
+
+def _tensor_type(dtype):
+    return f"tensor({onnx.TensorProto.DataType.Name(element_type(dtype)).lower()})"
+
+
+def _array(value, dtype):
+    array = np.asarray(value)
+    if dtype == "string" or array.dtype.kind in "SU":
+        return array.astype(object)
+    if dtype is None and array.dtype == np.float64 and not isinstance(value, np.ndarray | np.generic):
+        dtype = "float32" if array.size else "int64"
+    return array.astype(dtype or array.dtype)
+
+
+def _attribute(name, value):
+    if isinstance(value, Subgraph):
+        return helper.make_attribute(name, value.proto)
+    if isinstance(value, np.ndarray):
+        return helper.make_attribute(name, onnx.numpy_helper.from_array(value))
+    is_empty = isinstance(value, list | tuple) and not value
+    return helper.make_attribute(name, value, attr_type=onnx.AttributeProto.INTS if is_empty else None)
+
+
+def _value_info(tensor, shape=None):
+    *wrappers, _ = tensor.type.split("(")
+    if "map" in wrappers:
+        return onnx.ValueInfoProto(name=tensor.name)
+    proto = helper.make_tensor_type_proto(element_type(tensor.dtype), shape)
+    for wrapper in reversed(wrappers[:-1]):
+        proto = (helper.make_sequence_type_proto if wrapper == "seq" else helper.make_optional_type_proto)(
+            proto
+        )
+    return helper.make_value_info(tensor.name, proto)
