@@ -1,0 +1,97 @@
+"""The differential fuzzer: runs seeded random graphs for real, and checks every claim against the runs.
+
+    python -m tests.oracle.fuzz tensorflow --graphs 5000 --seed 0
+
+Graph k has the seed `--seed` + k, so `--graphs 1 --seed S`, with the same `--only`, repeats one. A format's
+side is `trial(seed, only)` in the module `<format>_fuzz`.
+"""
+
+import argparse
+import multiprocessing
+import os
+import sys
+import traceback
+from collections import Counter
+from importlib import import_module
+from typing import NamedTuple
+
+_BATCH = 200
+_PATIENCE_SECONDS = 120
+
+
+class Trial(NamedTuple):
+    """One graph: its generators, its faults, and (generator, reason) for each step taken back."""
+
+    steps: list
+    faults: list
+    refused: list = ()
+
+
+def trials(trial, seeds, only):
+    """Each seed with its `Trial`, or with None if it ended or stalled the child process that ran it."""
+    context = multiprocessing.get_context("fork")
+    while seeds:
+        receiver, sender = context.Pipe(duplex=False)
+        batch = seeds[:_BATCH]
+        child = context.Process(target=_work, args=(trial, batch, only, sender))
+        child.start()
+        sender.close()
+        for seed in batch:
+            seeds = seeds[1:]
+            try:
+                result = receiver.recv() if receiver.poll(_PATIENCE_SECONDS) else None
+            except EOFError:
+                result = None
+            yield seed, result
+            if result is None:
+                break
+        child.kill()
+        child.join()
+
+
+def _work(trial, seeds, only, sender):
+    for seed in seeds:
+        try:
+            sender.send(trial(seed, only))
+        except Exception:
+            sender.send(Trial([], [traceback.format_exc(limit=-4)]))
+
+
+def main(arguments=None):
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("format", choices=("tensorflow", "onnx"))
+    parser.add_argument("--graphs", type=int, default=200)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--only", nargs="+", default=(), help="families or generators")
+    parser.add_argument(
+        "--refused", action="store_true", help="list the generators whose steps were taken back"
+    )
+    options = parser.parse_args(arguments)
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    trial = import_module(f"tests.oracle.{options.format}_fuzz").trial
+
+    totals, kept, refused = Counter(), Counter(), {}
+    for seed, result in trials(trial, range(options.seed, options.seed + options.graphs), options.only):
+        if result is None:
+            print(f"seed {seed}: the process crashed or hung", flush=True)
+            totals["lost"] += 1
+            continue
+        totals.update(checked=bool(result.steps), faulty=bool(result.faults))
+        kept.update(result.steps)
+        for name, reason in result.refused:
+            refused.setdefault(name, []).append(reason)
+        if result.faults:
+            print(f"seed {seed}: {', '.join(result.steps)}", *result.faults[:3], sep="\n    ", flush=True)
+    for name, reasons in sorted(refused.items()) if options.refused else ():
+        print(f"{name}: {len(reasons)} of {len(reasons) + kept[name]} refused, such as: {reasons[-1][-200:]}")
+    print(
+        f"{totals['checked']} graphs of {kept.total()} steps checked, "
+        f"{totals['faulty']} with faults, {totals['lost']} crashed or hung"
+    )
+    return int(bool(totals["faulty"]))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,100 @@
+"""Random TensorFlow graphs: chains of generated ops, each step run before the next is drawn."""
+
+from functools import cache
+from importlib import import_module
+from inspect import getmembers, isfunction
+from pathlib import Path
+
+from tests.oracle.fuzz import Trial
+from tests.oracle.tensorflow_draw import Draw, varying
+from tests.oracle.tensorflow_harness import Model, first_steps, tf
+
+_LARGEST = 5_000
+_REFUSALS = (ValueError, TypeError, IndexError, ZeroDivisionError, tf.errors.OpError)
+
+
+@cache
+def generators():
+    """Every generator, by `family.name`."""
+    found = {}
+    for path in sorted(Path(__file__).parent.glob("tensorflow_ops_*.py")):
+        module = import_module(f"tests.oracle.{path.stem}")
+        for name, function in getmembers(module, isfunction):
+            if function.__module__ == module.__name__ and not name.startswith("_"):
+                found[f"{path.stem.removeprefix('tensorflow_ops_')}.{name}"] = function
+    return found
+
+
+class Chain:
+    """A graph that grows by steps. A step that is refused, or fails in most runs, is taken back."""
+
+    def __init__(self, seed):
+        self.draw = Draw(seed)
+        self.model = None
+        self.outcomes = []
+        self.steps = []
+        self.refused = []
+        self._dropped = set()
+
+    def add(self, name, generate):
+        g = self.draw
+        before = len(g.graph.get_operations())
+        try:
+            with g.graph.as_default():
+                outputs = tf.nest.flatten(generate(g), expand_composites=True)
+            model = self._model()
+            outcomes = model.execute()
+            errors = [outcome for outcome in outcomes if not isinstance(outcome, dict)]
+            if 2 * len(errors) > len(outcomes):
+                raise errors[0]
+        except _REFUSALS as error:
+            self._dropped.update(op.name for op in g.graph.get_operations()[before:])
+            self.refused.append((name, " ".join(str(getattr(error, "message", error)).split())))
+            return
+        self.model, self.outcomes = model, outcomes
+        self.steps.append(name)
+        for tensor in filter(tf.is_tensor, outputs):
+            self._offer(tensor)
+
+    def _model(self):
+        g = self.draw
+        graph_def = g.graph.as_graph_def()
+        for index in reversed(range(len(graph_def.node))):
+            if graph_def.node[index].name in self._dropped:
+                del graph_def.node[index]
+        return Model(
+            graph_def,
+            {name: shape for name, shape in g.declared.items() if name not in self._dropped},
+            [{name: a for name, a in feed.items() if name[:-2] not in self._dropped} for feed in g.feeds],
+            tuple(name for name in first_steps(g.graph) if name not in self._dropped),
+        )
+
+    def _offer(self, tensor):
+        """Let later steps use a result, if it is small and has one rank."""
+        seen = [run.get(tensor.name) for run in self.outcomes if isinstance(run, dict)]
+        if not all(seen) or tensor.dtype in (tf.variant, tf.resource) or tensor.dtype.is_quantized:
+            return
+        shapes = [
+            run[tensor.name][0].shape if isinstance(run, dict) else seen[0][0].shape for run in self.outcomes
+        ]
+        small = all(
+            tf.TensorShape([size or 1 for size in shape]).num_elements() <= _LARGEST for shape in shapes
+        )
+        if small and len(set(map(len, shapes))) == 1 and not tensor.dtype.is_complex:
+            self.draw.pool.append(self.draw.remember(tensor, [varying(sizes) for sizes in zip(*shapes)]))
+
+
+def random_graph(seed, only=()):
+    """`only` names families or generators."""
+    table = generators()
+    names = [name for name in table if not only or {name, *name.split(".")} & set(only)]
+    chain = Chain(seed)
+    for _ in range(chain.draw.integer(1, 4)):
+        name = chain.draw.choice(*names)
+        chain.add(name, table[name])
+    return chain
+
+
+def trial(seed, only=()):
+    chain = random_graph(seed, only)
+    return Trial(chain.steps, chain.model.faults(chain.outcomes) if chain.model else [], chain.refused)

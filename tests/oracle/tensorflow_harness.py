@@ -1,0 +1,187 @@
+"""Builds a graph from a function, runs it for several input sizes, and checks every claim against the runs.
+
+    assert check(lambda x: tf.concat([x, x], 0), ("n", 3)).shape == ["2 * n", 3]
+    check(lambda x, i: tf.gather(x, i), (5, 3), Input(("k",), "int32", high=5), sizes=[{"k": 0}, {"k": 4}])
+    check(lambda x: tf.where(x > 0), ("n",), resolved=False)
+    check_error(lambda x, y: x + y, (2,), (3,), code="shape-mismatch")
+
+Importing this module skips a test file where TensorFlow is missing, so take `tf` from here.
+"""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+
+import analyses
+import graph
+from tests.oracle import claims
+from tests.oracle.tensorflow_runs import execute, tf, v1
+
+_FIRST = "run_first"
+_SIZES = ((1, 1, 1, 1), (2, 3, 5, 4), (7, 4, 2, 3), (12, 9, 8, 6), (6, 6, 6, 6))
+
+
+class Input(NamedTuple):
+    """A placeholder. A bare shape stands for one of float32.
+
+    An axis is a number, a symbol, or an expression over other inputs' symbols. Elements are random, from
+    `low` to just below `high`, unless `value` gives them. `ranked=False` leaves the shape undeclared.
+    """
+
+    shape: tuple
+    dtype: str = "float32"
+    low: int = 0
+    high: int = 3
+    value: object = None
+    ranked: bool = True
+
+
+class Checked(NamedTuple):
+    """A report that the runs bore out, and its claims for the tensors that the function returned."""
+
+    report: dict
+    outputs: list
+    runs: list
+
+    @property
+    def shapes(self):
+        return [output["shape"] for output in self.outputs]
+
+    @property
+    def shape(self):
+        (shape,) = self.shapes
+        return shape
+
+    @property
+    def value(self):
+        (output,) = self.outputs
+        return output.get("value")
+
+
+class Model(NamedTuple):
+    """A graph, its placeholders' declared shapes, the feeds of each run, and the steps to run first."""
+
+    graph_def: object
+    declared: dict
+    feeds: list
+    first: tuple = ()
+
+    def report(self, **options):
+        loaded = graph.from_proto(self.graph_def)
+        return analyses.infer_shapes(loaded, inputs=self.declared, **options).to_json()
+
+    def execute(self):
+        return execute(self.graph_def, self.feeds, self.first)
+
+    def faults(self, outcomes, **options):
+        """Runs with an empty dynamic axis are held against a second report, which allows for that."""
+        ran = [(self._empty(feed), run) for feed, run in zip(self.feeds, outcomes) if isinstance(run, dict)]
+        found = claims.faults(self.report(**options), [run for empty, run in ran if not empty])
+        if empty := sorted({name for names, _ in ran for name in names}):
+            options["assume"] = [*options.get("assume", ()), *(f"{name} >= 0" for name in empty)]
+            found += claims.faults(self.report(**options), [run for _, run in ran])
+        return found
+
+    def _empty(self, feed):
+        return [
+            axis
+            for name, shape in self.declared.items()
+            for axis, size in zip(shape, np.shape(feed[f"{name}:0"]))
+            if size == 0 and isinstance(axis, str) and axis.isidentifier()
+        ]
+
+
+def check(build, *inputs, sizes=None, resolved=True, **options):
+    """Assert that no claim is wrong and, if `resolved`, that the shapes of what `build` returns are known.
+
+    `sizes` has a mapping from symbols to sizes for each run. Failed runs are left out; one must succeed.
+    Other keywords go to `infer_shapes`.
+    """
+    model, names = build_model(build, inputs, sizes)
+    outcomes = model.execute()
+    runs = [run for run in outcomes if isinstance(run, dict)]
+    assert runs, f"no run succeeded: {outcomes[-1].message}"
+    found = model.faults(outcomes, **options)
+    assert not found, "\n".join(found[:20])
+    report = model.report(**options)
+    for name in names if resolved else ():
+        assert claims.is_resolved(report, name), f"{name} is not resolved: {report['tensors'][name]}"
+    return Checked(report, [report["tensors"][name] for name in names], runs)
+
+
+def check_error(build, *inputs, code=None, sizes=None, **options):
+    """Assert that every run fails and that one error is reported, which is returned.
+
+    TensorFlow is not told the inputs' shapes, so that only a kernel can refuse them.
+    """
+    model, _ = build_model(build, inputs, sizes, tell_shapes=False)
+    assert not any(isinstance(run, dict) for run in model.execute()), "a run succeeded"
+    report = model.report(**options)
+    claims.assert_sound(report, [])
+    errors = [entry for entry in report["diagnostics"] if entry["severity"] == "error"]
+    assert len(errors) == 1, f"expected one error, found {errors}"
+    assert code in (None, errors[0]["code"]), errors[0]
+    return errors[0]
+
+
+def run_first(op):
+    """Run an op in a step of its own before the rest. Variables and tables are initialised without this."""
+    v1.add_to_collection(_FIRST, getattr(op, "op", op))
+
+
+def first_steps(built):
+    variables = built.get_collection(v1.GraphKeys.GLOBAL_VARIABLES)
+    tables = built.get_collection(v1.GraphKeys.TABLE_INITIALIZERS)
+    ops = [*(variable.initializer for variable in variables), *tables, *built.get_collection(_FIRST)]
+    return tuple(op.name for op in ops)
+
+
+def random_array(random, shape, dtype, low, high):
+    """`random` is a NumPy generator."""
+    dtype = tf.as_dtype(dtype)
+    if dtype.is_bool:
+        return random.random(shape) < 0.5
+    if dtype.is_floating or dtype.is_complex:
+        return random.uniform(low, high, shape).astype(dtype.as_numpy_dtype)
+    numbers = random.integers(low, max(high, low + 1), shape)
+    return numbers.astype(bytes if dtype == tf.string else dtype.as_numpy_dtype)
+
+
+def build_model(build, inputs, sizes=None, tell_shapes=True):
+    """The model, whose placeholders are x0, x1 and so on, and the names of what `build` returns."""
+    inputs = {
+        f"x{i}": spec if isinstance(spec, Input) else Input(tuple(spec)) for i, spec in enumerate(inputs)
+    }
+    with tf.Graph().as_default() as built:
+        placeholders = [
+            v1.placeholder(spec.dtype, _static(spec.shape) if spec.ranked and tell_shapes else None, name)
+            for name, spec in inputs.items()
+        ]
+        returned = tf.nest.flatten(build(*placeholders), expand_composites=True)
+    random = np.random.default_rng(0)
+    feeds = [
+        {f"{name}:0": _feed(spec, chosen, random) for name, spec in inputs.items()}
+        for chosen in sizes or _default_sizes(inputs.values())
+    ]
+    declared = {name: spec.shape for name, spec in inputs.items() if spec.ranked}
+    names = [tensor.name for tensor in returned if tf.is_tensor(tensor)]
+    return Model(built.as_graph_def(), declared, feeds, first_steps(built)), names
+
+
+def _static(shape):
+    return [axis if isinstance(axis, int) else None for axis in shape]
+
+
+def _default_sizes(inputs):
+    text = " ".join(str(axis) for spec in inputs for axis in spec.shape)
+    names = dict.fromkeys(re.findall(r"[A-Za-z_]\w*", text))
+    rows = _SIZES if names else _SIZES[:2]
+    return [{name: row[index % len(row)] for index, name in enumerate(names)} for row in rows]
+
+
+def _feed(spec, sizes, random):
+    shape = [eval(str(axis), {}, dict(sizes)) for axis in spec.shape]
+    if spec.value is not None:
+        return np.broadcast_to(spec.value, shape)
+    return random_array(random, shape, spec.dtype, spec.low, spec.high)
