@@ -1,0 +1,141 @@
+"""Convolutions and their gradients, morphological dilation, and patches."""
+
+from functools import partial
+
+from analyses.shapes.algebra import Condition, Size, divides, unknown
+from analyses.shapes.call import Call, Output, ShapeRules, UnknownShape
+from analyses.shapes.demands import require, require_rank, same_size
+from analyses.shapes.facts import Shape
+from analyses.shapes.functions import pad, product
+from analyses.shapes.tensorflow.patterns import is_empty, pattern, same_unless
+from analyses.shapes.tensorflow.sliding import Image, per_axis, require_positive, slide
+
+rules = ShapeRules("tensorflow")
+
+
+def convolve(call: Call, shape: Shape, filters: Shape) -> Shape:
+    """The filters' axes are the window's, the channels of one group, and the output channels."""
+    image, (depth, count) = Image.of(call, shape), filters[-2:]
+    empty = is_empty(shape, filters)
+    if "Depthwise" in call.operator.type:
+        channels = same_unless(empty, depth, image.channels, "the channels of the input and the filter")
+        return Image(image.batch, _slide_depthwise(call, image.space, filters), channels * count).shape(call)
+    _require_groups(image.channels, depth, empty)
+    return Image(image.batch, slide(call, image.space, filters[:-2]), count).shape(call)
+
+
+def _require_groups(channels: Size, depth: Size, excuse: Condition) -> None:
+    reason = "the input's channels must be a multiple of the filter's"
+    require(divides(depth, channels) | excuse, reason, channels, depth)
+
+
+def _slide_depthwise(call: Call, space: Shape, filters: Shape) -> Shape:
+    """Some depthwise kernels ignore `dilations`, so a size is known only if they make no difference to it."""
+    places = slide(call, space, filters[:-2], dilations=(1, 1))
+    if call.attrs.text("padding") == "SAME":
+        return places
+    dilations = per_axis(call, "dilations", 4).space
+    return tuple([size if 1 in pair else unknown() for size, *pair in zip(places, dilations, filters)])
+
+
+def _rank(call: Call) -> int:
+    return 5 if "3D" in call.operator.type else 4
+
+
+@rules.register("Conv2D", "Conv3D", "DepthwiseConv2dNative")
+@rules.register("_FusedConv2D", "_FusedConv3D", "_FusedDepthwiseConv2dNative")
+def convolution(call: Call) -> Shape:
+    is_vectorized = call.attrs.text("data_format", "NHWC") == "NCHW_VECT_C"
+    if is_vectorized or call.attrs.text("filter_format", "HWIO") != "HWIO":
+        raise UnknownShape
+    if any(call.attrs.integers("padding_list", ())):  # only oneDNN's kernels read it
+        raise UnknownShape
+    return convolve(call, call.shape(0, _rank(call)), call.shape(1, _rank(call)))
+
+
+@rules.register("Conv")
+def _batched_convolution(call: Call) -> Output:
+    rank, batch_rank = len(call.attrs.integers("strides")), call.attrs.integer("batch_dims")
+    require(rank in (4, 5), "attribute 'strides' must have 4 or 5 entries", rank, code="bad-attribute")
+    require(batch_rank >= 0, "attribute 'batch_dims' must not be negative", batch_rank, code="bad-attribute")
+    shape = call.shape(0)
+    require_rank(shape, batch_rank + rank - 1)
+    batch = shape[:batch_rank]
+    return batch + convolve(call, (product(batch), *shape[batch_rank:]), call.shape(1, rank))[1:]
+
+
+def _padded_convolution(call: Call, resized: bool) -> Output:
+    shape = call.shape(0, 4)
+    if resized:
+        shape = (shape[0], *call.sizes(1, 2), shape[3])
+    pads = call.sizes(-2, 8)
+    return convolve(call, pad(shape, pads[::2], pads[1::2]), call.shape(-1, 4))
+
+
+def _check_gradient(call: Call, shape: Shape, filters: Shape) -> None:
+    """Input 2 is the gradient of the convolution's output. No kernel is sure to look at an empty one."""
+    gradient = call.shape(2, len(shape))
+    if (empty := is_empty(shape, filters, gradient)).fails:
+        for found, expected in zip(gradient, convolve(call, shape, filters)):
+            same_unless(empty, found, expected, "the sizes of the gradient and the convolution")
+
+
+def _input_gradient(call: Call, from_sizes: bool) -> Output:
+    rank = _rank(call)
+    filters = call.shape(1, rank)
+    if not from_sizes:
+        shape = call.shape(0, rank)
+    elif call.operator.type != "Conv2DBackpropInput" or call.input(0).shape == (rank,):
+        shape = call.sizes(0, rank)
+    elif call.input(0).shape == (2,):  # only the height and width
+        shape = Image(call.shape(2, rank)[0], call.sizes(0), filters[-2]).shape(call)
+    else:
+        return (None,) * rank
+    _check_gradient(call, shape, filters)
+    return shape
+
+
+def _filter_gradient(call: Call, from_sizes: bool) -> Output:
+    rank = _rank(call)
+    filters = call.sizes(1, rank) if from_sizes else call.shape(1, rank)
+    _check_gradient(call, call.shape(0, rank), filters)
+    return filters
+
+
+@rules.register("Dilation2D")
+def _dilation(call: Call) -> Output:
+    image, filters = Image.of(call, call.shape(0, 4)), call.shape(1, 3)
+    channels = same_size(image.channels, filters[2], what="the channels of the input and the filter")
+    space = slide(call, image.space, filters[:2], dilations=per_axis(call, "rates", 4).space)
+    return (image.batch, *space, channels)
+
+
+def _patches(call: Call, rank: int) -> Output:
+    image = Image.of(call, call.shape(0, rank))
+    kernel = require_positive(per_axis(call, "ksizes", rank).space, "a patch's size")
+    space = slide(call, image.space, kernel, dilations=per_axis(call, "rates", rank).space)
+    return (image.batch, *space, product(kernel) * image.channels)
+
+
+rules.update(
+    {
+        "FusedPadConv2D": partial(_padded_convolution, resized=False),
+        "FusedResizeAndPadConv2D": partial(_padded_convolution, resized=True),
+        "Conv2DBackpropInput Conv3DBackpropInputV2 DepthwiseConv2dNativeBackpropInput": partial(
+            _input_gradient, from_sizes=True
+        ),
+        "Conv2DBackpropInputV2 Conv3DBackpropInput": partial(_input_gradient, from_sizes=False),
+        "Conv2DBackpropFilter Conv3DBackpropFilterV2 DepthwiseConv2dNativeBackpropFilter": partial(
+            _filter_gradient, from_sizes=True
+        ),
+        "Conv2DBackpropFilterV2 Conv3DBackpropFilter": partial(_filter_gradient, from_sizes=False),
+        "Dilation2DBackpropInput": pattern(
+            "[batch height width channel] [_ _ channel] -> [batch height width channel]"
+        ),
+        "Dilation2DBackpropFilter": pattern(
+            "[_ _ _ channel] [height width channel] -> [height width channel]"
+        ),
+        "ExtractImagePatches": partial(_patches, rank=4),
+        "ExtractVolumePatches": partial(_patches, rank=5),
+    }
+)

@@ -1,0 +1,100 @@
+"""Decompositions, solvers, and the diagonals of batches of matrices."""
+
+from analyses.shapes.algebra import Size, at_most, maximum, minimum
+from analyses.shapes.call import Call, Output, Outputs, ShapeRules
+from analyses.shapes.demands import require, same_size
+from analyses.shapes.facts import Shape
+from analyses.shapes.functions import broadcast
+from analyses.shapes.tensorflow.patterns import pattern
+
+rules = ShapeRules("tensorflow")
+
+_SQUARE = "[*batch side side]"
+
+
+def _matrices(call: Call, index: int = 0) -> tuple[Shape, Size, Size]:
+    shape = call.shape(index, min_rank=2)
+    return shape[:-2], shape[-2], shape[-1]
+
+
+@rules.register("Qr")
+def _qr(call: Call) -> Outputs:
+    batch, rows, columns = _matrices(call)
+    inner = rows if call.attrs.flag("full_matrices") else minimum(rows, columns)
+    return [(*batch, rows, inner), (*batch, inner, columns)]
+
+
+@rules.register("Svd", "BatchSvd")
+def _svd(call: Call) -> Outputs:
+    batch, *sides = _matrices(call)
+    least, is_full = minimum(sides[0], sides[1]), call.attrs.flag("full_matrices")
+    if not call.attrs.flag("compute_uv"):
+        return [(*batch, least)]  # what stands for the vectors depends on the device
+    return [(*batch, least), *[(*batch, side, side if is_full else least) for side in sides]]
+
+
+@rules.register("SelfAdjointEigV2", "BatchSelfAdjointEigV2", "Eig")
+def _eigen(call: Call) -> Outputs:
+    batch, rows, columns = _matrices(call)
+    side = same_size(rows, columns, what="the sides of the matrix")
+    return [(*batch, side), (*batch, side, side) if call.attrs.flag("compute_v") else None]
+
+
+@rules.register("MatrixTriangularSolve", "BatchMatrixTriangularSolve", "BandedTriangularSolve")
+def _triangular_solve(call: Call) -> Output:
+    (left, _, side), (right, rows, columns) = _matrices(call), _matrices(call, 1)
+    return (*broadcast(left, right), same_size(side, rows, what="the numbers of equations"), columns)
+
+
+def _band(call: Call) -> tuple[int, int]:
+    """The lowest and highest diagonal."""
+    if len(call.inputs) == 1:
+        return 0, 0
+    band = call.constants(1)
+    require(
+        len(band) in (1, 2) and band[0] <= band[-1], f"{list(band)} must be a diagonal or a range of them"
+    )
+    return band[0], band[-1]
+
+
+@rules.register("MatrixDiagPart", "BatchMatrixDiagPart", "MatrixDiagPartV2", "MatrixDiagPartV3")
+def _diagonals(call: Call) -> Output:
+    (batch, rows, columns), (low, high) = _matrices(call), _band(call)
+    longest = minimum(rows + min(high, 0), columns - max(low, 0))
+    return (*batch, longest) if low == high else (*batch, high - low + 1, longest)
+
+
+@rules.register("MatrixDiag", "BatchMatrixDiag", "MatrixDiagV2", "MatrixDiagV3")
+def _from_diagonals(call: Call) -> Output:
+    low, high = _band(call)
+    own_axes = 1 if low == high else 2
+    shape = call.shape(0, min_rank=own_axes)
+    least = shape[-1] - min(high, 0), shape[-1] + max(low, 0)
+    given = (-1, -1) if len(call.inputs) == 1 else call.integers(2, 1) + call.integers(3, 1)
+    if given == (-1, -1):
+        return (*shape[:-own_axes], *[maximum(*least)] * 2)
+    # A side that may be -1 may be inferred.
+    sides = [
+        size if at_most(0, size).holds else need if size == -1 and at_most(0, other).holds else None
+        for size, other, need in zip(given, given[::-1], least)
+    ]
+    return (*shape[:-own_axes], *sides)
+
+
+rules.update(
+    {
+        """Cholesky BatchCholesky MatrixInverse BatchMatrixInverse MatrixSquareRoot
+        MatrixExponential MatrixLogarithm""": pattern(f"{_SQUARE} -> {_SQUARE}"),
+        "CholeskyGrad BatchCholeskyGrad": pattern(f"{_SQUARE} {_SQUARE} -> {_SQUARE}"),
+        "MatrixDeterminant BatchMatrixDeterminant": pattern(f"{_SQUARE} -> [*batch]"),
+        "LogMatrixDeterminant": pattern(f"{_SQUARE} -> [*batch] [*batch]"),
+        "Lu": pattern(f"{_SQUARE} -> {_SQUARE} [*batch side]"),
+        "SelfAdjointEig BatchSelfAdjointEig": pattern(f"{_SQUARE} -> [*batch side+1 side]"),
+        "MatrixSolve BatchMatrixSolve": pattern(f"{_SQUARE} [*batch side k] -> [*batch side k]"),
+        "MatrixSolveLs BatchMatrixSolveLs": pattern("[*batch row n] [*batch row k] -> [*batch n k]"),
+        "TridiagonalSolve": pattern("[*batch 3 row] [*batch row k] -> [*batch row k]"),
+        "TridiagonalMatMul": pattern("_ _ _ [... _ _] -> =3"),
+        """MatrixBandPart BatchMatrixBandPart MatrixSetDiag BatchMatrixSetDiag MatrixSetDiagV2
+        MatrixSetDiagV3""": pattern("[... _ _] -> =0"),
+    }
+)

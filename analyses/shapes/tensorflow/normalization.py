@@ -1,0 +1,72 @@
+"""Biases, normalisation, softmax and losses."""
+
+from analyses.shapes.call import Call, Output, Outputs, ShapeRules
+from analyses.shapes.demands import require, require_rank, same_size
+from analyses.shapes.facts import Shape
+from analyses.shapes.functions import broadcast, with_axis
+from analyses.shapes.tensorflow.patterns import pattern, scalars
+from analyses.shapes.tensorflow.sliding import channel_axis
+
+rules = ShapeRules("tensorflow")
+
+
+@rules.register("BiasAdd", "BiasAddV1")
+def add_bias(call: Call) -> Output:
+    (count,) = call.shape(1, 1)
+    if call.rank(0) is None:
+        return call.like(0)
+    shape, axis = call.shape(0, min_rank=2), channel_axis(call)
+    return with_axis(shape, axis, same_size(shape[axis], count, what="the channels and the biases"))
+
+
+@rules.register("BiasAddGrad")
+def _bias_gradient(call: Call) -> Output:
+    return (None if call.rank(0) is None else call.shape(0, min_rank=2)[channel_axis(call)],)
+
+
+def _normalized(call: Call, data: int, scale: int) -> tuple[Output, Shape]:
+    """The shapes of a batch and of its statistics."""
+    (count,) = call.shape(scale, 1)
+    if (rank := call.rank(data)) is None:
+        return call.like(data), (count,)
+    require(rank in (4, 5), "expected rank 4 or 5", rank, code="rank-mismatch")
+    shape, axis = call.shape(data), channel_axis(call)
+    count = same_size(shape[axis], count, what="the channels and the scales")
+    return with_axis(shape, axis, count), (count,)
+
+
+@rules.register("FusedBatchNorm", "FusedBatchNormV2", "FusedBatchNormV3", "_FusedBatchNormEx")
+def _batch_norm(call: Call) -> Outputs:
+    """The shape of a sixth output, the kernel's workspace, depends on the device."""
+    shape, statistics = _normalized(call, 0, 1)
+    same_size(*statistics, *call.shape(2, 1), what="the scales and the offsets")
+    return [shape, *[statistics] * 4]
+
+
+@rules.register("FusedBatchNormGrad", "FusedBatchNormGradV2", "FusedBatchNormGradV3")
+def _batch_norm_gradient(call: Call) -> Outputs:
+    shape, statistics = _normalized(call, 1, 2)
+    return [shape, statistics, statistics, (0,), (0,)]
+
+
+@rules.register("SoftmaxCrossEntropyWithLogits")
+def _cross_entropy(call: Call) -> Outputs:
+    if None in (call.rank(0), call.rank(1)):
+        return [(None,), (None, None)]
+    shape = broadcast(call.shape(0), call.shape(1))
+    require_rank(shape, 2)
+    return [shape[:1], shape]
+
+
+rules.update(
+    {
+        "Softmax LogSoftmax": pattern("[... _] -> =0"),
+        "LRN": pattern("[_ _ _ _] -> =0"),
+        "LRNGrad": pattern("[n h w c] [n h w c] [n h w c] -> [n h w c]"),
+        "L2Loss": scalars,
+        "SparseSoftmaxCrossEntropyWithLogits": pattern("[batch class] [batch] -> [batch] [batch class]"),
+        "InTopK InTopKV2": pattern("[batch _] [batch] -> [batch]"),
+        "BatchNormWithGlobalNormalization": pattern("[_ _ _ _] -> =0"),
+        "BatchNormWithGlobalNormalizationGrad": pattern("[_ _ _ _] [_] [_] [_] -> =0 =1 =2 =1 =3"),
+    }
+)

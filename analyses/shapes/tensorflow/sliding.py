@@ -1,0 +1,86 @@
+"""What convolutions, pools and patches share: data formats, strides and padding."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, TypeVar
+
+from analyses.attributes import BadAttributeError
+from analyses.shapes.algebra import Size, at_most
+from analyses.shapes.call import Call, UnknownShape
+from analyses.shapes.demands import require
+from analyses.shapes.facts import Shape
+from analyses.shapes.functions import window
+
+T = TypeVar("T")
+
+_CHANNELS_FIRST = ("NCHW", "NCDHW", "CHANNELS_FIRST")
+_CHANNELS_LAST = ("NHWC", "NDHWC", "CHANNELS_LAST")
+
+
+def channel_axis(call: Call) -> int:
+    """1 or -1, by the op's data format."""
+    if call.attrs.text("data_format", "NHWC") == "NCHW_VECT_C":
+        raise UnknownShape
+    return (
+        1
+        if call.attrs.choice("data_format", _CHANNELS_LAST + _CHANNELS_FIRST, "NHWC") in _CHANNELS_FIRST
+        else -1
+    )
+
+
+class Image(NamedTuple):
+    """A shape, or an attribute with an entry for each axis, taken apart by the op's data format."""
+
+    batch: Size
+    space: Shape
+    channels: Size
+
+    @staticmethod
+    def of(call: Call, shape: Shape) -> "Image":
+        return Image(shape[0], _spatial(call, shape), shape[channel_axis(call)])
+
+    def shape(self, call: Call) -> Shape:
+        batch, space, channels = self
+        return (batch, channels, *space) if channel_axis(call) == 1 else (batch, *space, channels)
+
+
+def per_axis(call: Call, name: str, rank: int) -> Image:
+    """An attribute such as `strides`. Where the op has none, each entry is 1."""
+    entries = call.attrs.integers(name, ()) or (1,) * rank
+    if len(entries) != rank:
+        raise BadAttributeError(f"attribute {name!r} must have {rank} entries, found {list(entries)}")
+    return Image.of(call, entries)
+
+
+def slide(
+    call: Call, space: Shape, kernel: Shape, strides: Shape | None = None, dilations: Shape | None = None
+) -> Shape:
+    """The places that a window takes along each spatial axis. By default the attributes say how it moves."""
+    rank = len(space) + 2
+    strides = strides or per_axis(call, "strides", rank).space
+    dilations = dilations or per_axis(call, "dilations", rank).space
+    padding = call.attrs.choice("padding", ("SAME", "VALID", "EXPLICIT"))
+    pads = _explicit_padding(call, rank) if padding == "EXPLICIT" else [(0, 0)] * len(space)
+    # The kernels round the count towards zero, and refuse it only if it is then negative.
+    return tuple(
+        window(size, extent, stride, dilation, "same" if padding == "SAME" else pad, overhang=2 * stride - 1)
+        for size, extent, stride, dilation, pad in zip(space, kernel, strides, dilations, pads)
+    )
+
+
+def require_positive(sizes: Shape, what: str) -> Shape:
+    for size in sizes:
+        require(at_most(1, size), f"{what} must be positive", size)
+    return sizes
+
+
+def _spatial(call: Call, entries: Sequence[T]) -> tuple[T, ...]:
+    return tuple(entries[2:] if channel_axis(call) == 1 else entries[1:-1])
+
+
+def _explicit_padding(call: Call, rank: int) -> Sequence[tuple[int, int]]:
+    pads = call.attrs.integers("explicit_paddings")
+    if len(pads) != 2 * rank or min(pads) < 0:
+        raise BadAttributeError(
+            f"attribute 'explicit_paddings' must have {2 * rank} sizes, found {list(pads)}"
+        )
+    return _spatial(call, list(zip(pads[::2], pads[1::2])))
