@@ -1,0 +1,90 @@
+"""Tensors made from sizes: fills, ranges and one-hot codes."""
+
+from analyses.shapes import functions
+from analyses.shapes.algebra import Size, at_most, below, highest, lowest
+from analyses.shapes.call import Call, Outputs, ShapeRules
+from analyses.shapes.demands import nonnegative, require
+from analyses.shapes.facts import MAX_EVALUATED, Element, Fact
+from analyses.shapes.tensorflow.operands import integer, require_single, result_dtype
+from analyses.shapes.values import elements, movement, tensors
+from analyses.shapes.values.dtypes import FLOATS, INTEGER_RANGES, fit
+
+rules = ShapeRules("tensorflow")
+
+
+@rules.register("Fill")
+def _fill(call: Call) -> Outputs:
+    require_single(call, 1)
+    return tensors.filled(call.input(1).dtype, call.sizes(0), tensors.only_element(call.input(1)))
+
+
+@rules.register("Empty")
+def _empty(call: Call) -> Outputs:
+    return call.sizes(0)
+
+
+@rules.register("ZerosLike", "OnesLike")
+def _filled_like(call: Call) -> Outputs:
+    fact, number = call.input(0), int(call.operator.type == "OnesLike")
+    if (shape := movement.small_shape(fact.shape)) is None:
+        return call.like(0)
+    return tensors.filled(fact.dtype, shape, elements.cast(number, "int32", fact.dtype))
+
+
+@rules.register("Range")
+def _range(call: Call) -> Outputs:
+    dtype = result_dtype(call)
+    if dtype not in INTEGER_RANGES:
+        return _float_range(dtype, *map(tensors.only_element, call.inputs))
+    start, limit, step = (integer(call, index) for index in range(3))
+    length = functions.range_length(start, limit, step)
+    if lowest(step) >= 0:
+        require(at_most(start, limit), "the start must not be above the limit", start, limit)
+    elif highest(step) <= 0:
+        require(at_most(limit, start), "the start must not be below the limit", start, limit)
+    return tensors.arange(dtype, start, length, step)
+
+
+def _float_range(dtype: str | None, start: Element, limit: Element, step: Element) -> Outputs:
+    def quotient(dividend: Element) -> Element:
+        return fit(elements.divide(dividend, step), dtype)
+
+    # Releases of TensorFlow differ in whether they subtract or divide first.
+    spans = (
+        quotient(fit(elements.subtract(limit, start), dtype)),
+        quotient(limit) if start == 0 else fit(elements.subtract(quotient(limit), quotient(start)), dtype),
+    )
+    length, other = (elements.cast(elements.ceil(span), dtype, "int64") for span in spans)
+    if length != other or not isinstance(length, Size) or dtype not in FLOATS:
+        return (None,)
+    nonnegative(length, "the number of steps")
+    if isinstance(length, int) and length <= MAX_EVALUATED:
+        strides = [elements.multiply(step, float(index)) for index in range(length)]
+        values = [elements.add(start, stride) for stride in strides]
+        # Where nothing is rounded, it does not matter whether the kernel multiplies or keeps adding.
+        if dtype != "float64" and all(fit(value, dtype) == value for value in (*strides, *values)):
+            return Fact(dtype, (length,), values)
+    return (length,)
+
+
+@rules.register("LinSpace")
+def _lin_space(call: Call) -> Outputs:
+    count = integer(call, 2)
+    require(below(0, count), "the number of points must be positive", count)
+    return (count,)
+
+
+@rules.register("OneHot")
+def _one_hot(call: Call) -> Outputs:
+    depth, axis = call.sizes(1, 1)[0], call.attrs.integer("axis", -1)
+    indices, dtype = call.input(0), call.input(2).dtype
+    spread = functions.unsqueeze(call.shape(0), (axis,))
+    shape = functions.with_axis(spread, axis, depth)
+    if indices.elements is None or (small := movement.small_shape(shape)) is None:
+        return shape
+    on, off = (tensors.only_element(call.input(index)) for index in (2, 3))
+    classes = tensors.arange(None, 0, depth, 1).with_shape(
+        functions.with_axis((1,) * len(shape), axis, depth)
+    )
+    columns = [movement.stretched_elements(fact, small) for fact in (indices.with_shape(spread), classes)]
+    return Fact(dtype, shape, [elements.select(hot, on, off) for hot in map(elements.equal, *columns)])

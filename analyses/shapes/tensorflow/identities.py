@@ -1,0 +1,57 @@
+"""Constants, ops that pass their inputs on, and ops that report a shape."""
+
+from analyses.shapes import functions
+from analyses.shapes.call import Call, Outputs, ShapeRules, complete
+from analyses.shapes.demands import same_shape
+from analyses.shapes.facts import Axis, Fact
+from analyses.shapes.tensorflow.operands import dereferenced, result_dtype, unchanged
+from analyses.shapes.values import tensors
+
+rules = ShapeRules("tensorflow")
+
+rules.update(
+    {
+        "Const HostConst": lambda call: tensors.constant(call.attrs.tensor("value")),
+        "Identity StopGradient PreventGradient Snapshot GuaranteeConst DeepCopy Copy CopyHost Print "
+        "CheckNumerics CheckNumericsV2 DebugGradientIdentity DebugIdentity DebugIdentityV2 DebugIdentityV3 "
+        "MakeUnique CopyToMesh CopyToMeshGrad Relayout RelayoutLike": unchanged,
+        "RefIdentity DebugGradientRefIdentity": lambda call: call.forward(0),
+        "IdentityN": lambda call: [dereferenced(fact) for fact in call.inputs],
+        "NoOp Assert PrintV2 Abort": lambda call: [],
+        "Timestamp DeviceIndex": lambda call: (),
+        "DebugNanCount": lambda call: (1,),
+        "Rank": lambda call: tensors.scalar("int32", call.rank(0)),
+    }
+)
+
+
+def _declared(call: Call) -> list[Axis] | None:
+    shape = call.attrs.tensor_type("shape").shape
+    return None if shape is None else [axis if isinstance(axis, int) else None for axis in shape]
+
+
+@rules.register("PlaceholderWithDefault", "ImmutableConst")
+def _declared_only(call: Call) -> Outputs:
+    return Fact(None, _declared(call))
+
+
+@rules.register("EnsureShape")
+def _ensure_shape(call: Call) -> Outputs:
+    if (declared := _declared(call)) is None:
+        return unchanged(call)
+    found = call.shape(0, len(declared))
+    wanted = complete([size if axis is None else axis for size, axis in zip(found, declared)])
+    return dereferenced(call.input(0)).with_shape(same_shape(wanted, found, what="declared and actual sizes"))
+
+
+@rules.register("Shape", "ShapeN")
+def _shape(call: Call) -> Outputs:
+    # These kernels fail on a size that their dtype cannot hold, so nothing wraps around.
+    dtype = result_dtype(call)
+    return [Fact(dtype, (fact.rank,), fact.shape) for fact in call.inputs]
+
+
+@rules.register("Size")
+def _size(call: Call) -> Outputs:
+    shape = call.shape_if_ranked(0)
+    return () if shape is None else Fact(result_dtype(call), (), (functions.product(shape),))

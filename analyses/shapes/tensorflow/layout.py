@@ -1,0 +1,223 @@
+"""Ops that rearrange, repeat or pad one tensor."""
+
+from itertools import product as combinations
+
+from analyses.shapes import functions
+from analyses.shapes.algebra import Size, at_most, equals, lowest, maximum, select
+from analyses.shapes.call import Call, Outputs, ShapeRules, UnknownShape
+from analyses.shapes.demands import nonnegative, require, require_rank, same_size
+from analyses.shapes.facts import Element, Fact, Shape
+from analyses.shapes.tensorflow.operands import (
+    constant_if_known,
+    dereferenced,
+    result_dtype,
+    unknown_shape,
+    vector_length,
+)
+from analyses.shapes.values import elements, movement, tensors
+
+rules = ShapeRules("tensorflow")
+
+
+def _reshaped(call: Call, shape: Shape | None) -> Fact:
+    return dereferenced(call.input(0)).with_shape(shape)
+
+
+def _shape_for_vector(call: Call, index: int) -> Shape:
+    """The shape of input 0, which has an axis for each element of another input."""
+    rank = vector_length(call, index)
+    if isinstance(rank, int) and rank <= 255:
+        return call.shape(0, rank)
+    shape = call.shape(0)
+    same_size(len(shape), rank, what=f"the rank and the length of input {index}")
+    return shape
+
+
+@rules.register("Reshape")
+def _reshape(call: Call) -> Outputs:
+    shape = call.shape_if_ranked(0)
+    try:
+        target = call.integers(1)
+    except UnknownShape:
+        return _reshaped(call, None)
+    result = functions.reshape(shape, target)
+    if shape is not None and result != target:
+        axis = next(axis for axis, (size, wanted) in enumerate(zip(result, target)) if size != wanted)
+        result = functions.with_axis(result, axis, _open_size(shape, target, axis, result[axis]))
+    return _reshaped(call, result)
+
+
+def _open_size(shape: Shape, target: Shape, axis: int, usual: Size) -> Size:
+    """Beside a size of 0, the kernel works out the -1 with the zeros left out of both shapes."""
+    others = functions.with_axis(target, axis)
+    zeros = [equals(size, 0).indicator() for size in others if lowest(size) < 1]
+    if not zeros:
+        return usual
+    total, given = ([maximum(size, 1) for size in sizes] for sizes in (shape, others))
+    for size in [*given]:
+        if size in total:
+            total.remove(size)
+            given.remove(size)
+    applies = maximum(*zeros) * equals(target[axis], -1).indicator()
+    return select(applies, functions.product(total) // functions.product(given), usual)
+
+
+@rules.register("ExpandDims")
+def _expand_dims(call: Call) -> Outputs:
+    shape, axis = call.shape(0), constant_if_known(call, 1)
+    if axis is None:
+        return _reshaped(call, (1, *shape) if set(shape) <= {1} else unknown_shape(len(shape) + 1))
+    return _reshaped(call, functions.unsqueeze(shape, (axis,)))
+
+
+@rules.register("Squeeze")
+def _squeeze(call: Call) -> Outputs:
+    return _reshaped(call, functions.squeeze(call.shape(0), call.attrs.integers("squeeze_dims", ()) or None))
+
+
+@rules.register("Transpose", "ConjugateTranspose")
+def _transpose(call: Call) -> Outputs:
+    fact, shape, order = call.input(0), _shape_for_vector(call, 1), call.constants_if_known(1)
+    if order is None:
+        return shape if len(set(shape)) < 2 else unknown_shape(len(shape))
+    result = movement.transpose(fact, shape, order)
+    is_conjugated = call.operator.type != "Transpose" and (fact.dtype or "").startswith("complex")
+    return result.shape if is_conjugated else result
+
+
+@rules.register("InvertPermutation")
+def _invert_permutation(call: Call) -> Outputs:
+    length, order = vector_length(call, 0), call.constants_if_known(0)
+    if order is None:
+        return (length,)
+    places = range(len(order))
+    require(sorted(order) == list(places), f"{list(order)} must be a permutation", code="bad-index")
+    return tensors.vector(result_dtype(call), sorted(places, key=order.__getitem__))
+
+
+@rules.register("Tile")
+def _tile(call: Call) -> Outputs:
+    shape = _shape_for_vector(call, 1)
+    return movement.tile(call.input(0), shape, call.sizes(1, len(shape)))
+
+
+@rules.register("TileGrad")
+def _tile_gradient(call: Call) -> Outputs:
+    shape = _shape_for_vector(call, 1)
+    repeats = call.sizes(1, len(shape))
+    require(0 not in repeats, "a repeat count must be positive")
+    return tuple([size // count for size, count in zip(shape, repeats)])
+
+
+@rules.register("BroadcastTo")
+def _broadcast_to(call: Call) -> Outputs:
+    shape, target = call.shape_if_ranked(0), call.sizes(1)
+    if shape is None:
+        return target
+    functions.broadcast_to(shape, target)
+    # Where the input cannot stretch, its size says more than an unknown element of the target.
+    given = call.input(1).elements or (None,) * len(target)
+    padded = (1,) * (len(target) - len(shape)) + shape
+    result = [
+        size if element is None and equals(size, 1).fails else wanted
+        for size, wanted, element in zip(padded, target, given)
+    ]
+    return movement.stretch(call.input(0), tuple(result))
+
+
+@rules.register("BroadcastArgs")
+def _broadcast_args(call: Call) -> Outputs:
+    length = maximum(vector_length(call, 0), vector_length(call, 1))
+    if any(fact.static_shape is None for fact in call.inputs):
+        return (length,)
+    return tensors.vector(result_dtype(call), functions.broadcast(call.sizes(0), call.sizes(1)))
+
+
+def _padding(call: Call) -> tuple[Shape, Shape, Shape]:
+    """The input's shape, and what is added before and after each axis."""
+    rows, columns = call.shape(1, 2)
+    same_size(2, columns, what="the length of a row of paddings and 2")
+    shape = call.shape(0, rows) if isinstance(rows, int) and rows <= 255 else call.shape(0)
+    amounts = call.sizes(1, 2 * len(shape))
+    return shape, amounts[::2], amounts[1::2]
+
+
+@rules.register("Pad", "PadV2")
+def _pad(call: Call) -> Outputs:
+    fact, (shape, before, after) = call.input(0), _padding(call)
+    result = functions.pad(shape, before, after)
+    if fact.elements is None or (small := movement.small_shape(result)) is None:
+        return result
+    filler: Element = elements.cast(0, "int32", fact.dtype)
+    if call.has(2):
+        filler = tensors.only_element(call.input(2))
+    inner = iter(fact.elements)
+    inside = [
+        [at_most(start, i).holds and at_most(i + 1, start + size).holds for i in range(total)]
+        for start, size, total in zip(before, shape, small)
+    ]
+    if not all(isinstance(start, int) for start in before):
+        return result
+    return Fact(fact.dtype, result, [next(inner) if all(at) else filler for at in combinations(*inside)])
+
+
+@rules.register("MirrorPad")
+def _mirror_pad(call: Call) -> Outputs:
+    shape, before, after = _padding(call)
+    skipped = int(call.attrs.choice("mode", ("REFLECT", "SYMMETRIC")) == "REFLECT")
+    for size, *amounts in zip(shape, before, after):
+        for amount in amounts:
+            require(at_most(amount + skipped, size), "the axis must be long enough to mirror", size, amount)
+    return functions.pad(shape, before, after)
+
+
+@rules.register("MirrorPadGrad")
+def _mirror_pad_gradient(call: Call) -> Outputs:
+    return tuple([nonnegative(size - before - after) for size, before, after in zip(*_padding(call))])
+
+
+def _reversed(call: Call, axes: list[int]) -> Fact:
+    fact = call.input(0)
+    if fact.elements is None or (sizes := fact.static_shape) is None:
+        return call.like(0)
+    indices = [range(size)[:: -1 if axis in axes else 1] for axis, size in enumerate(sizes)]
+    return movement.take(fact, indices, sizes)
+
+
+@rules.register("ReverseV2")
+def _reverse_v2(call: Call) -> Outputs:
+    shape, axes = call.shape_if_ranked(0), call.constants_if_known(1)
+    # The kernel returns a scalar or an empty tensor before it looks at the axes.
+    if not shape or axes is None or any(lowest(size) < 1 for size in shape):
+        return call.like(0)
+    return _reversed(call, functions.normalize_axes(axes, len(shape)))
+
+
+@rules.register("Reverse")
+def _reverse(call: Call) -> Outputs:
+    flags = call.constants_if_known(1)
+    if flags is None:
+        return call.like(0)
+    return _reversed(call, [axis for axis, flag in enumerate(flags) if flag])
+
+
+@rules.register("ReverseSequence")
+def _reverse_sequence(call: Call) -> Outputs:
+    shape = call.shape(0, min_rank=2)
+    batch = functions.normalize_axis(call.attrs.integer("batch_dim", 0), len(shape))
+    functions.normalize_axis(call.attrs.integer("seq_dim"), len(shape))
+    size = same_size(shape[batch], vector_length(call, 1), what="the batch and the number of lengths")
+    return functions.with_axis(shape, batch, size)
+
+
+@rules.register("Roll")
+def _roll(call: Call) -> Outputs:
+    fact, shifts, axes = call.input(0), call.constants_if_known(1), call.constants_if_known(2)
+    if fact.shape is None or axes is None:
+        return call.like(0)
+    require_rank(fact.shape, 1, or_more=True)
+    rolled, sizes = functions.normalize_axes(axes, len(fact.shape)), fact.static_shape
+    if fact.elements is None or shifts is None or sizes is None:
+        return call.like(0)
+    totals = [sum(shift for at, shift in zip(rolled, shifts) if at == axis) for axis in range(len(sizes))]
+    return movement.take(fact, [[(i - by) % n for i in range(n)] for n, by in zip(sizes, totals)], sizes)

@@ -1,0 +1,133 @@
+"""Reductions and scans, and the axes over which the gradient of a broadcast is summed."""
+
+from functools import partial
+from math import prod
+
+from analyses.shapes import functions
+from analyses.shapes.algebra import Size, below, differs, equals, maximum, unknown
+from analyses.shapes.call import Call, Outputs, ShapeRules
+from analyses.shapes.demands import require, require_rank
+from analyses.shapes.facts import Axis, Contents, Element, Fact, Shape
+from analyses.shapes.tensorflow.operands import constant_if_known, result_dtype, unknown_shape
+from analyses.shapes.values import elements, movement, tensors
+from analyses.shapes.values.dtypes import FLOATS, fit
+
+rules = ShapeRules("tensorflow")
+
+_STRETCHED_AXES = "stretched axes"
+"""The contents of a list of axes that depends on the run. Its parts have the shapes of an operand, padded
+with ones, and of the result of a broadcast: the list holds each axis where they differ, and no axis where the
+operand's size is not 1.
+"""
+
+
+def _reduction(operation: elements.Binary | None, empty: int | None, call: Call) -> Outputs:
+    fact, shape, keep = call.input(0), call.shape(0), call.attrs.flag("keep_dims", False)
+    axes = call.constants_if_known(1)
+    if axes is None:
+        return _kept_after_any_axes(call, shape) if keep else _left_after_any_axes(call, shape)
+    axes = tuple(functions.normalize_axes(axes, len(shape)))
+    require(len(set(axes)) == len(axes), f"axes {list(axes)} must differ", code="bad-axis")
+    neutral = float(empty) if empty is not None and fact.dtype in FLOATS else empty
+    return tensors.reduce(fact, shape, axes, keep, operation, neutral)
+
+
+def _kept_after_any_axes(call: Call, shape: Shape) -> tuple[Axis, ...]:
+    contents = call.input(1).contents
+    if contents and contents.kind == _STRETCHED_AXES:
+        operand, stretched = (part.shape or () for part in contents.parts)
+        if len(operand) == len(stretched) == len(shape):
+            return tuple(map(_size_after_gradient_sum, shape, operand, stretched))
+    return tuple([1 if size == 1 else None for size in shape])
+
+
+def _size_after_gradient_sum(size: Size, operand: Axis, stretched: Axis) -> Axis:
+    if operand is None:
+        return None
+    if size in (operand, stretched):
+        return operand
+    return size if size == 1 or equals(operand, 1).fails else None
+
+
+def _left_after_any_axes(call: Call, shape: Shape) -> Shape | None:
+    if not shape:
+        return ()
+    count = functions.product(call.shape(1))
+    if not isinstance(count, int):
+        return None
+    require_rank(shape, count, or_more=True)
+    left = len(shape) - count
+    # Each axis that is left was at most `count` places further back.
+    return tuple([shape[i] if len(set(shape[i : i + count + 1])) == 1 else unknown() for i in range(left)])
+
+
+rules.update(
+    {
+        "Sum": partial(_reduction, elements.add, 0),
+        "Prod": partial(_reduction, elements.multiply, 1),
+        "Max": partial(_reduction, elements.maximum, None),
+        "Min": partial(_reduction, elements.minimum, None),
+        "All": partial(_reduction, elements.logical_and, 1),
+        "Any": partial(_reduction, elements.logical_or, 0),
+        "Mean EuclideanNorm": partial(_reduction, None, None),
+    }
+)
+
+
+@rules.register("ArgMax", "ArgMin")
+def _arg_reduction(call: Call) -> Outputs:
+    shape, axis = call.shape(0, min_rank=1), constant_if_known(call, 1)
+    if axis is None:
+        return unknown_shape(len(shape) - 1)
+    size = shape[functions.normalize_axis(axis, len(shape))]
+    require(below(0, size), "the reduced axis must not be empty", size)
+    return functions.with_axis(shape, axis)
+
+
+def _scan(operation: elements.Binary | None, start: int, call: Call) -> Outputs:
+    fact, axis = call.input(0), constant_if_known(call, 1)
+    if axis is None or fact.shape is None:
+        return call.like(0)
+    axis, sizes = functions.normalize_axis(axis, len(fact.shape)), fact.static_shape
+    if operation is None or fact.elements is None or sizes is None or fact.dtype in FLOATS:
+        return call.like(0)
+    stride, exclusive = prod(sizes[axis + 1 :]), call.attrs.flag("exclusive", False)
+    steps = range(sizes[axis])[:: -1 if call.attrs.flag("reverse", False) else 1]
+    totals = list(fact.elements)
+    for first in movement.offsets(sizes, [(0,) if at == axis else range(n) for at, n in enumerate(sizes)]):
+        total: Element = start
+        for place in [first + step * stride for step in steps]:
+            before, total = total, fit(operation(total, fact.elements[place]), fact.dtype)
+            totals[place] = before if exclusive else total
+    return Fact(fact.dtype, sizes, totals)
+
+
+rules.update(
+    {
+        "Cumsum": partial(_scan, elements.add, 0),
+        "Cumprod": partial(_scan, elements.multiply, 1),
+        "CumulativeLogsumexp": partial(_scan, None, 0),
+    }
+)
+
+
+@rules.register("BroadcastGradientArgs")
+def _broadcast_gradient_args(call: Call) -> Outputs:
+    """For each of two shapes, the axes of size 1 once it is padded. Equal shapes give no axes at all."""
+    if any(fact.static_shape is None for fact in call.inputs):
+        return [(None,), (None,)]
+    first, second = call.sizes(0), call.sizes(1)
+    stretched, dtype = functions.broadcast(first, second), result_dtype(call)
+    unequal: Size = 1
+    if len(first) == len(second):
+        unequal = maximum(0, *[differs(a, b).indicator() for a, b in zip(first, second)])
+    outputs = []
+    for shape in (first, second):
+        operand = (1,) * (len(stretched) - len(shape)) + shape
+        listed = [equals(size, 1).indicator() * unequal for size in operand]
+        if all(isinstance(flag, int) for flag in listed):
+            outputs.append(tensors.vector(dtype, [axis for axis, flag in enumerate(listed) if flag]))
+        else:
+            contents = Contents(_STRETCHED_AXES, (Fact(None, operand), Fact(None, stretched)))
+            outputs.append(Fact(dtype, (sum(listed),), contents=contents))
+    return outputs

@@ -1,0 +1,98 @@
+"""Slices, their gradients, and updates of them."""
+
+from typing import NamedTuple
+
+from analyses.shapes import functions
+from analyses.shapes.algebra import Expr, Size, at_most, below, equals, highest, lowest, select, unknown
+from analyses.shapes.call import Call, Outputs, ShapeRules
+from analyses.shapes.demands import require, require_rank, same_shape, same_size
+from analyses.shapes.facts import Shape
+from analyses.shapes.tensorflow.operands import like_first, vector_length
+from analyses.shapes.values import movement
+
+rules = ShapeRules("tensorflow")
+
+
+@rules.register("Slice")
+def _slice(call: Call) -> Outputs:
+    """A size of -1 reaches the end of its axis."""
+    rank = same_size(vector_length(call, 1), vector_length(call, 2), what="the lengths of begin and size")
+    shape = call.shape(0, rank) if isinstance(rank, int) and rank <= 255 else call.shape(0)
+    starts, lengths = call.sizes(1, len(shape)), []
+    for size, start, length in zip(shape, starts, call.integers(2, len(shape))):
+        require(at_most(-1, length), "the size of a slice must be -1 or more", length, code="bad-index")
+        if isinstance(length, Expr) and length.anonymous:
+            length = unknown(0, highest(size))
+        elif lowest(length) < 0:
+            length = select(equals(length, -1), size - start, length)
+        for end in (start, start + length):
+            require(at_most(end, size), "a slice must end within its axis", end, size, code="bad-index")
+        lengths.append(length)
+    return movement.strided(call.input(0), starts, tuple(lengths), [1] * len(shape), tuple(lengths))
+
+
+class _Selection(NamedTuple):
+    """The first index, the number of indices and the step on each axis of the input, and the result."""
+
+    starts: list[Size]
+    lengths: list[Size]
+    steps: list[Size]
+    shape: list[Size]
+
+    def add(self, start: Size, length: Size, step: Size, *, kept: bool = True) -> None:
+        self.starts.append(start)
+        self.lengths.append(length)
+        self.steps.append(step)
+        self.shape.extend([length] * kept)
+
+
+def _select(call: Call, shape: Shape) -> _Selection:
+    """Inputs 1 to 3 and the masks have an entry for each item between the brackets of `x[1, ..., None, 2:]`."""
+    count = same_size(*[vector_length(call, index) for index in (1, 2, 3)], what="the lengths of the bounds")
+    begins, ends, strides = (call.integers(i, count if isinstance(count, int) else None) for i in (1, 2, 3))
+    no_begin, no_end, ellipsis, new_axis, shrink = (
+        call.attrs.integer(f"{name}_mask", 0)
+        for name in ("begin", "end", "ellipsis", "new_axis", "shrink_axis")
+    )
+    require(ellipsis.bit_count() < 2, "there must be at most one ellipsis", code="bad-attribute")
+    indexed = sum(not (ellipsis | new_axis) >> item & 1 for item in range(len(begins)))
+    require_rank(shape, indexed, or_more=True)
+    selection, sizes = _Selection([], [], [], []), iter(shape)
+    for item, (begin, end, stride) in enumerate(zip(begins, ends, strides)):
+        bit = 1 << item
+        if ellipsis & bit:
+            for _ in range(len(shape) - indexed):
+                selection.add(0, next(sizes), 1)
+        elif new_axis & bit:
+            selection.shape.append(1)
+        elif shrink & bit:
+            selection.add(_index(begin, next(sizes)), 1, 1, kept=False)
+        else:
+            bounds = None if no_begin & bit else begin, None if no_end & bit else end
+            selection.add(*functions.slice_axis(next(sizes), *bounds, stride), stride)
+    for size in sizes:
+        selection.add(0, size, 1)
+    return selection
+
+
+def _index(index: Size, size: Size) -> Size:
+    for fits in (at_most(-size, index), below(index, size)):
+        require(fits, "an index must lie within the axis", index, size, code="bad-index")
+    return index + size if highest(index) < 0 else index
+
+
+@rules.register("StridedSlice")
+def _strided_slice(call: Call) -> Outputs:
+    starts, lengths, steps, shape = _select(call, call.shape(0))
+    return movement.strided(call.input(0), starts, tuple(lengths), steps, tuple(shape))
+
+
+@rules.register("StridedSliceGrad")
+def _strided_slice_gradient(call: Call) -> Outputs:
+    shape = call.sizes(0)
+    if call.rank(4) is not None and call.input(3).static_shape is not None:
+        same_shape(tuple(_select(call, shape).shape), call.shape(4), what="the slice and its gradient")
+    return shape
+
+
+rules.update({"TensorStridedSliceUpdate InplaceUpdate InplaceAdd InplaceSub": like_first})
