@@ -1,7 +1,7 @@
 """Ops that move elements without changing them. Each returns the result's fact, with its value if known."""
 
 from collections.abc import Iterable, Sequence
-from itertools import chain
+from itertools import chain, product
 from math import prod
 
 from analyses.shapes import functions
@@ -28,6 +28,18 @@ def offsets(shape: Sequence[int], indices: Sequence[Iterable[int]]) -> list[int]
     for size, chosen in zip(shape, indices):
         places = [place * size + index for place in places for index in chosen]
     return places
+
+
+def coordinates(shape: Sequence[int]) -> list[tuple[int, ...]]:
+    """The index of each element, in row-major order."""
+    return list(product(*map(range, shape)))
+
+
+def lines(shape: Sequence[int], axis: int) -> list[list[int]]:
+    """The row-major places of the elements, in groups that run along `axis`."""
+    stride = prod(shape[axis + 1 :])
+    starts = offsets(shape, [(0,) if at == axis else range(size) for at, size in enumerate(shape)])
+    return [[start + index * stride for index in range(shape[axis])] for start in starts]
 
 
 def take(fact: Fact, indices: Sequence[Sequence[Size]], shape: Shape) -> Fact:
@@ -75,6 +87,17 @@ def tile(fact: Fact, shape: Shape, repeats: Sequence[Size]) -> Fact:
     if sizes is None or small is None:
         return Fact(fact.dtype, result)
     return take(fact, [[i % size for i in range(total)] for size, total in zip(sizes, small)], result)
+
+
+def padded(fact: Fact, before: Sequence[Size], shape: Shape, filler: Element) -> Fact:
+    """The fact set into a tensor of `shape`, with `before` fillers ahead of it on each axis."""
+    sizes, small = fact.static_shape, small_shape(shape)
+    shifts = [shift for shift in before if isinstance(shift, int)]
+    if fact.elements is None or sizes is None or small is None or len(shifts) < len(before):
+        return Fact(fact.dtype, shape)
+    moved = product(*(range(shift, shift + size) for shift, size in zip(shifts, sizes)))
+    placed = dict(zip(moved, fact.elements))
+    return Fact(fact.dtype, shape, [placed.get(point, filler) for point in coordinates(small)])
 
 
 def transpose(fact: Fact, shape: Shape, permutation: Sequence[int]) -> Fact:

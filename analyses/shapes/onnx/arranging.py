@@ -1,0 +1,131 @@
+"""Ops that reorder, join, split, repeat and pad tensors."""
+
+from collections.abc import Sequence
+
+from analyses.shapes import functions
+from analyses.shapes.algebra import Size, ceil_divide, equals, lowest, maximum, select, unknown
+from analyses.shapes.call import Call, Output, Outputs, ShapeRules
+from analyses.shapes.demands import require, require_rank
+from analyses.shapes.facts import Fact, Shape
+from analyses.shapes.values import elements, movement, tensors
+
+rules = ShapeRules("ai.onnx")
+
+
+@rules.register("Transpose")
+def _transpose(call: Call) -> Fact:
+    order = call.attrs.integers("perm", ())
+    shape = call.shape(0, len(order) or None)
+    return movement.transpose(call.input(0), shape, order or range(len(shape))[::-1])
+
+
+@rules.register("Concat", since=4)
+def _concat(call: Call) -> Fact:
+    axis = call.attrs.integer("axis")
+    rank = next((len(fact.shape) for fact in call.inputs if fact.shape is not None), call.rank(0))
+    return concatenated(call.inputs, [call.shape(index, rank) for index in range(len(call.inputs))], axis)
+
+
+def concatenated(facts: Sequence[Fact], shapes: Sequence[Shape], axis: int) -> Fact:
+    """onnxruntime takes the other axes from the first input with elements, and lets empty inputs differ."""
+    axis = functions.normalize_axis(axis, len(shapes[0]))
+    if len(shapes[0]) == 1 or all(lowest(size) > 0 for shape in shapes for size in shape):
+        return movement.concat(facts, shapes, axis)
+    for shape in shapes:
+        require_rank(shape, len(shapes[0]))
+    common = tuple([0 if at == axis else _shared_size(shapes, at) for at in range(len(shapes[0]))])
+    aligned = [functions.with_axis(common, axis, shape[axis]) for shape in shapes]
+    # An empty input that takes up room leaves elements that nothing wrote.
+    parts = [fact if ours == shape else Fact(fact.dtype) for fact, ours, shape in zip(facts, aligned, shapes)]
+    return movement.concat(parts, aligned, axis)
+
+
+def _shared_size(shapes: Sequence[Shape], axis: int) -> Size:
+    sizes = [shape[axis] for shape in shapes]
+    if len(set(sizes)) == 1:
+        return sizes[0]
+    emptiness = [equals(functions.product(s for s in shape if lowest(s) < 1), 0) for shape in shapes]
+    if full := [size for size, empty in zip(sizes, emptiness) if empty.fails]:
+        for size, empty in zip(sizes, emptiness):
+            require(equals(full[0], size) | empty, f"sizes of axis {axis} must be equal", full[0], size)
+        return full[0]
+    if all(lowest(size) > 0 for shape in shapes for size in functions.with_axis(shape, axis)):
+        return maximum(*sizes)
+    shared = sizes[0]
+    for size, empty in zip(reversed(sizes), reversed(emptiness)):
+        shared = select(empty, shared, size)
+    return shared
+
+
+@rules.register("Split", since=2)
+def _split(call: Call) -> Outputs:
+    shape, count = call.shape(0), call.output_count
+    axis = functions.normalize_axis(call.attrs.integer("axis", 0), len(shape))
+    sizes: Sequence[Size] = call.attrs.integers("split", ())
+    if call.has(1):
+        if call.input(1).static_shape is None:
+            return [functions.with_axis(shape, axis, unknown()) for _ in range(count)]
+        sizes = call.sizes(1)
+    if not sizes and "num_outputs" in call.attrs:
+        wanted = call.attrs.integer("num_outputs")
+        require(
+            wanted == count > 0, "num_outputs must count the outputs", wanted, count, code="bad-attribute"
+        )
+        chunk = ceil_divide(shape[axis], count)
+        sizes = [*[chunk] * (count - 1), shape[axis] - chunk * (count - 1)]
+    require(len(sizes) in (0, count), "there must be a size for each output", len(sizes), count)
+    parts = functions.split(shape, axis, sizes) if sizes else functions.split_evenly(shape, axis, count)
+    return movement.split(call.input(0), axis, parts)
+
+
+@rules.register("Expand")
+def _expand(call: Call) -> Fact:
+    target = call.sizes(1)
+    return movement.stretch(call.input(0), functions.broadcast(call.shape(0), target))
+
+
+@rules.register("Tile", since=6)
+def _tile(call: Call) -> Fact:
+    repeats = call.sizes(1, call.rank(0))
+    return movement.tile(call.input(0), call.shape(0, len(repeats)), repeats)
+
+
+@rules.register("Pad", since=2)
+def _pad(call: Call) -> Output:
+    fact, mode = call.input(0), call.attrs.choice("mode", ("constant", "reflect", "edge", "wrap"), "constant")
+    if call.has(3):
+        shape, named = call.shape(0), call.constants_if_known(3)
+        if named is None:
+            return (None,) * len(shape)
+        axes = functions.normalize_axes(named, len(shape))
+        pads = call.integers(1, 2 * len(axes))
+    else:
+        count = None if fact.shape is None else 2 * len(fact.shape)
+        pads = call.integers(1, count) if call.operator.version >= 11 else call.attrs.integers("pads")
+        require(len(pads) % 2 == 0, "there must be two pads for each axis", len(pads))
+        shape, axes = call.shape(0, len(pads) // 2), list(range(len(pads) // 2))
+    before, after = list[Size]([0] * len(shape)), list[Size]([0] * len(shape))
+    for axis, first, last in zip(axes, pads, pads[len(axes) :]):
+        before[axis], after[axis] = first, last
+    result = functions.pad(shape, before, after)
+    if mode != "constant" or fact.elements is None:
+        return result
+    if call.has(2):
+        return movement.padded(fact, before, result, tensors.only_element(call.input(2)))
+    filler = elements.cast(call.attrs.real("value", 0.0), None, fact.dtype)
+    return movement.padded(fact, before, result, filler)
+
+
+@rules.register("Trilu")
+def _triangle(call: Call) -> Fact:
+    fact, offset = call.input(0), tensors.only_element(call.input(1)) if call.has(1) else 0
+    if fact.shape is not None:
+        require_rank(fact.shape, 2, or_more=True)
+    if not (call.aggressive and fact.elements and isinstance(offset, int)):
+        return call.like(0)
+    side, zero = 1 if call.attrs.flag("upper", True) else -1, elements.cast(0, None, fact.dtype)
+    kept = [
+        side * (column - row - offset) >= 0
+        for *_, row, column in movement.coordinates(fact.static_shape or ())
+    ]
+    return Fact(fact.dtype, fact.shape, [e if keep else zero for e, keep in zip(fact.elements, kept)])

@@ -1,0 +1,152 @@
+"""Slices, gathers and scatters."""
+
+from collections.abc import Mapping, Sequence
+from math import prod
+from typing import Final
+
+from analyses.shapes import functions
+from analyses.shapes.algebra import Size, at_most, highest, lowest, maximum, unknown
+from analyses.shapes.call import Call, Output, ShapeRules
+from analyses.shapes.demands import require, same_shape
+from analyses.shapes.facts import Element, Fact
+from analyses.shapes.values import elements, movement
+from analyses.shapes.values.dtypes import INTEGER_RANGES, fit
+
+rules = ShapeRules("ai.onnx")
+
+_LARGEST: Final = (2**31 - 1, 2**63 - 1)
+_COMBINATIONS: Final[Mapping[str, elements.Binary]] = {
+    "add": elements.add,
+    "mul": elements.multiply,
+    "max": elements.maximum,
+    "min": elements.minimum,
+}
+
+
+@rules.register("Slice")
+def _slice(call: Call) -> Output:
+    shape = call.shape(0)
+    starts: Sequence[Size]
+    ends: Sequence[Size]
+    if call.operator.version < 10:
+        starts, ends = call.attrs.integers("starts"), call.attrs.integers("ends")
+        named = call.attrs.integers("axes", range(len(starts)))
+    elif (given := _sliced_axes(call)) is None:
+        return tuple([unknown(0, highest(size)) for size in shape])
+    else:
+        named, starts, ends = given, call.integers(1, len(given)), call.integers(2, len(given))
+    axes = functions.normalize_axes(named, len(shape))
+    require(len(starts) == len(ends) == len(axes), "each axis needs a start and an end", code="bad-attribute")
+    if call.operator.version >= 10:
+        require(len(set(axes)) == len(axes), f"axes {list(named)} must differ", code="bad-axis")
+    steps = call.integers(4, len(axes)) if call.has(4) and call.input(4).shape != (0,) else (1,) * len(axes)
+    firsts, lengths, strides = list[Size]([0] * len(shape)), list(shape), list[Size]([1] * len(shape))
+    for axis, start, end, step in zip(axes, starts, ends, steps):
+        firsts[axis], lengths[axis] = _slice_axis(shape[axis], start, end, step)
+        strides[axis] = step
+    return movement.strided(call.input(0), firsts, tuple(lengths), strides, tuple(lengths))
+
+
+def _sliced_axes(call: Call) -> tuple[int, ...] | None:
+    if call.has(3) and call.input(3).shape != (0,):
+        return call.constants_if_known(3)
+    return None if call.input(1).static_shape is None else tuple(range(len(call.integers(1))))
+
+
+def _slice_axis(size: Size, start: Size, end: Size, step: Size) -> tuple[Size, Size]:
+    """Like Python's, but a backward slice that starts before the axis starts at its first element."""
+    if lowest(step) < 0:
+        # To onnxruntime the largest end means "to the front", and to the standard "nothing".
+        if end in _LARGEST or (lowest(start) < -1 and highest(start) >= 0):
+            return unknown(), unknown(0, highest(size))
+        if lowest(start) < -1 and not at_most(-size, start).holds:
+            start = 0 if highest(start) <= -_LARGEST[0] else maximum(start + size, 0)
+    return functions.slice_axis(size, start, end, step)
+
+
+@rules.register("Gather")
+def _gather(call: Call) -> Fact:
+    axis = call.attrs.integer("axis", 0)
+    return movement.gather(call.input(0), call.shape(0), call.input(1), call.shape(1), axis, wraps=True)
+
+
+@rules.register("GatherElements")
+def _gather_elements(call: Call) -> Fact:
+    shape = call.shape(1, call.rank(0))
+    return _picked(call.input(0), shape, _element_places(call))
+
+
+@rules.register("GatherND")
+def _gather_slices(call: Call) -> Output:
+    batch = call.attrs.integer("batch_dims", 0)
+    require(batch >= 0, "batch_dims must not be negative", batch, code="bad-attribute")
+    shape = functions.gather_nd(call.shape(0), call.shape(1), batch)
+    return shape if shape is None or batch else _picked(call.input(0), shape, _slice_places(call))
+
+
+@rules.register("Scatter", "ScatterElements")
+def _scatter_elements(call: Call) -> Fact:
+    if (rank := call.rank(0)) is None and (rank := call.rank(1)) is None:
+        return call.like(0)
+    shape = call.shape(0, rank)
+    same_shape(call.shape(1, rank), call.shape(2, rank), what="the sizes of indices and updates")
+    return _scattered(call, _element_places(call)).with_shape(shape)
+
+
+@rules.register("ScatterND")
+def _scatter_slices(call: Call) -> Fact:
+    if call.rank(0) is None or call.rank(1) is None:
+        return call.like(0)
+    if (expected := functions.gather_nd(call.shape(0), call.shape(1))) is not None:
+        same_shape(expected, call.shape(2, len(expected)), what="the sizes of updates and their places")
+    return _scattered(call, _slice_places(call))
+
+
+def _element_places(call: Call) -> list[int] | None:
+    """Where in the data each index points, when it replaces its own coordinate along one axis."""
+    axis = functions.normalize_axis(call.attrs.integer("axis", 0), len(call.shape(1)))
+    sizes, indices = movement.small_shape(call.input(0).shape), call.constants_if_known(1)
+    if sizes is None or not indices:
+        return None
+    points = zip(movement.coordinates(call.input(1).static_shape or ()), indices)
+    return _places(sizes, [(*point[:axis], index, *point[axis + 1 :]) for point, index in points])
+
+
+def _slice_places(call: Call) -> list[int] | None:
+    """Where in the data the elements lie that each row of leading coordinates selects."""
+    sizes, indices, depth = movement.small_shape(call.shape(0)), call.constants_if_known(1), call.shape(1)[-1]
+    if sizes is None or not indices or not isinstance(depth, int):
+        return None
+    return _places(sizes, [indices[start : start + depth] for start in range(0, len(indices), depth)])
+
+
+def _places(sizes: tuple[int, ...], points: Sequence[tuple[int, ...]]) -> list[int] | None:
+    places: list[int] = []
+    for point in points:
+        if not all(-size <= index < size for index, size in zip(point, sizes)):
+            return None
+        (row,) = movement.offsets(sizes, [(index % size,) for index, size in zip(point, sizes)])
+        width = prod(sizes[len(point) :])
+        places += range(row * width, (row + 1) * width)
+    return places
+
+
+def _picked(data: Fact, shape: Sequence[Size], places: list[int] | None) -> Fact:
+    values = data.elements
+    return Fact(data.dtype, shape, [values[place] for place in places] if values and places else None)
+
+
+def _scattered(call: Call, places: list[int] | None) -> Fact:
+    data, updates = call.input(0), call.input(2)
+    combine = _COMBINATIONS.get(call.attrs.choice("reduction", ("none", *_COMBINATIONS), "none"))
+    if not places:
+        return Fact(data.dtype, data.shape)
+    values = list(movement.stretched_elements(data, data.static_shape or ()))
+    written: set[int] = set()
+    for place, update in zip(places, updates.elements or [None] * len(places)):
+        value: Element = fit(combine(values[place], update), data.dtype) if combine else update
+        # Updates of one place come in no fixed order.
+        in_any_order = combine is not None and data.dtype in INTEGER_RANGES
+        values[place] = value if in_any_order or place not in written else None
+        written.add(place)
+    return Fact(data.dtype, data.shape, values)

@@ -1,0 +1,59 @@
+"""Matrix products, Einstein summation and determinants."""
+
+from functools import reduce
+
+from analyses.shapes import functions
+from analyses.shapes.algebra import unknown
+from analyses.shapes.call import Call, Output, ShapeRules
+from analyses.shapes.demands import same_size
+from analyses.shapes.facts import Fact, Shape
+from analyses.shapes.values import elements, movement
+from analyses.shapes.values.dtypes import INTEGER_RANGES, fit
+
+rules = ShapeRules("ai.onnx")
+
+
+@rules.register("MatMul")
+def _matmul(call: Call) -> Output:
+    a, b = call.input(0), call.input(1)
+    shape = functions.matmul(call.shape(0), call.shape(1))
+    if not (call.aggressive and a.elements and b.elements and a.dtype in INTEGER_RANGES):
+        return shape
+    left, right = a.static_shape or (), b.static_shape or ()
+    if max(len(left), len(right)) > 2:
+        return shape
+    rows = [[a.elements[place] for place in line] for line in movement.lines(left, len(left) - 1)]
+    columns = [[b.elements[place] for place in line] for line in movement.lines(right, 0)]
+    sums = [reduce(elements.add, map(elements.multiply, row, column)) for row in rows for column in columns]
+    return Fact(a.dtype, shape, [fit(total, a.dtype) for total in sums])
+
+
+@rules.register("Gemm", since=7)
+def _gemm(call: Call) -> Shape:
+    if call.operator.version >= 29:
+        a = call.shape(0)
+    elif call.rank(0) is None:
+        a = unknown(), unknown()
+    else:  # onnxruntime takes a vector as one row
+        a = (1, *call.shape(0)) if call.rank(0) == 1 else call.shape(0, 2)
+    flip_a, flip_b = call.attrs.flag("transA", False), call.attrs.flag("transB", False)
+    shape = functions.matmul(a, call.shape(1, 2), flip_a, flip_b)
+    if call.has(2) and call.rank(2) is not None:
+        functions.broadcast_to(call.shape(2), shape)
+    return shape
+
+
+@rules.register("Einsum")
+def _einsum(call: Call) -> Shape:
+    equation = call.attrs.text("equation")
+    operands = equation.replace(" ", "").partition("->")[0].split(",")
+    ranks = {index: len(letters) for index, letters in enumerate(operands) if "." not in letters}
+    shapes = [call.shape(index, ranks.get(index)) for index in range(len(call.inputs))]
+    return functions.einsum(equation, shapes, stretch=True)
+
+
+@rules.register("Det")
+def _determinant(call: Call) -> Shape:
+    shape = call.shape(0, min_rank=2)
+    same_size(*shape[-2:], what="the sides of a matrix")
+    return shape[:-2]

@@ -1,0 +1,103 @@
+"""Ops that give the same elements another shape."""
+
+from collections import Counter
+
+from analyses.shapes import functions
+from analyses.shapes.algebra import Expr, Size, at_most, differs, equals, lowest, select, substitute, unknown
+from analyses.shapes.call import Call, Output, ShapeRules, UnknownShape
+from analyses.shapes.demands import require
+from analyses.shapes.facts import Fact, Shape
+
+rules = ShapeRules("ai.onnx")
+
+
+@rules.register("Reshape", since=5)
+def _reshape(call: Call) -> Fact:
+    shape, target = call.shape_if_ranked(0), call.integers(1)
+    doubtful = [axis for axis, size in enumerate(target) if size != -1 and lowest(size) < 1]
+    if doubtful and not call.attrs.flag("allowzero", False):
+        target = _with_zeros_copied(shape, target, doubtful)
+        for size in target if -1 in target else ():
+            require(size == -1 or at_most(1, size), "the sizes beside -1 must be positive", size)
+    result = functions.reshape(shape, target)
+    if shape is not None and -1 in target and call.attrs.flag("allowzero", False):
+        # Beside a 0, onnxruntime leaves out the zeros of both shapes. That is the same only if they pair off.
+        ours, theirs = (Counter(s for s in sizes if s != -1 and lowest(s) < 1) for sizes in (target, shape))
+        if ours and ours != theirs:
+            result = functions.with_axis(result, target.index(-1), unknown())
+    return call.input(0).with_shape(result)
+
+
+def _with_zeros_copied(shape: Shape | None, target: Shape, doubtful: list[int]) -> Shape:
+    """A size of 0 stands for the input's size on the same axis, also if the 0 was computed."""
+    sizes = list(target)
+    for axis in doubtful:
+        size = target[axis]
+        if shape is not None and axis >= len(shape):
+            require(differs(size, 0), f"a size of 0 needs an input with axis {axis}")
+        elif size == 0:
+            sizes[axis] = unknown() if shape is None else shape[axis]
+        elif isinstance(size, Expr) and not size.anonymous and not differs(size, 0).holds:
+            if shape is None:
+                sizes[axis] = unknown(min(size.low, 0))
+            elif not _copy_is_harmless(shape, target, axis):
+                sizes[axis] = select(equals(size, 0), shape[axis], size)
+    return tuple(sizes)
+
+
+def _copy_is_harmless(shape: Shape, target: Shape, axis: int) -> bool:
+    """Whether, when the size at `axis` is 0, the one that it copies is 0 as well or the op fails."""
+    size = target[axis]
+    if _is_zero_with(shape[axis], size):
+        return True
+    copied = [
+        shape[place] if place < len(shape) and _is_zero_with(other, size) else other
+        for place, other in enumerate(target)
+    ]
+    return all(lowest(other) > 0 for other in copied) and any(_is_zero_with(other, size) for other in shape)
+
+
+def _is_zero_with(size: Size, cause: Size) -> bool:
+    """Whether `size` is 0 whenever `cause` is."""
+    if size in (cause, 0):
+        return True
+    if not isinstance(cause, Expr) or len(cause.terms) > 1:
+        return False
+    (factors,) = cause.terms
+    symbols = [symbol for symbol in cause.symbols if symbol.low < 1]
+    return cause.symbols.issuperset(factors) and all(substitute(size, {s: 0}) == 0 for s in symbols)
+
+
+@rules.register("Flatten")
+def _flatten(call: Call) -> Output:
+    axis = call.attrs.integer("axis", 1)
+    if (shape := call.shape_if_ranked(0)) is None:
+        return (unknown() if axis else 1, unknown())
+    if axis != len(shape):
+        axis = functions.normalize_axis(axis, len(shape))
+    return call.input(0).with_shape((functions.product(shape[:axis]), functions.product(shape[axis:])))
+
+
+def _axes(call: Call) -> tuple[int, ...] | None:
+    return call.constants_if_known(1) if call.has(1) else call.attrs.integers("axes", ())
+
+
+@rules.register("Squeeze")
+def _squeeze(call: Call) -> Output:
+    shape, axes = call.shape(0), _axes(call)
+    if axes is None:
+        # Several axes may name the same one.
+        return (None,) * (len(shape) - 1) if call.input(1).shape == (1,) else None
+    result = functions.squeeze(shape, axes or None)
+    if not axes and (call.has(1) or "axes" in call.attrs) and result != shape:
+        raise UnknownShape  # runtimes differ on whether an empty list means every axis or none
+    return call.input(0).with_shape(result)
+
+
+@rules.register("Unsqueeze")
+def _unsqueeze(call: Call) -> Output:
+    shape, axes = call.shape(0), _axes(call)
+    if axes is None:
+        rank = len(shape) + len(call.integers(1))
+        return (1 if all(size == 1 for size in shape) else None,) * rank
+    return call.input(0).with_shape(functions.unsqueeze(shape, axes))
