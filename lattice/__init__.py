@@ -27,7 +27,13 @@ if TYPE_CHECKING:
     from lattice.domains.flat import BOTTOM, TOP, Extreme, Flat
     from lattice.domains.intervals import Interval, Intervals
     from lattice.domains.sets import BitSet, MaySet, MustSet
+    from lattice.dot import to_dot
+    from lattice.equations import Equations, Unknowns
+    from lattice.explanation import Explanation, explain
+    from lattice.incremental import Incremental
     from lattice.laws import Counterexample, check_laws
+    from lattice.sparse import Facts, solve_sparse
+    from lattice.verification import Violation, verify
 else:
 
     def __getattr__(name):
@@ -55,7 +61,13 @@ _LAZY = {
     "domains.flat": ("BOTTOM", "TOP", "Extreme", "Flat"),
     "domains.intervals": ("Interval", "Intervals"),
     "domains.sets": ("BitSet", "MaySet", "MustSet"),
+    "dot": ("to_dot",),
+    "equations": ("Equations", "Unknowns"),
+    "explanation": ("Explanation", "explain"),
+    "incremental": ("Incremental",),
     "laws": ("Counterexample", "check_laws"),
+    "sparse": ("Facts", "solve_sparse"),
+    "verification": ("Violation", "verify"),
 }
 
 __all__ = [
@@ -68,11 +80,15 @@ __all__ = [
     "ConvergenceError",
     "Counterexample",
     "Dual",
+    "Equations",
+    "Explanation",
     "Extreme",
+    "Facts",
     "Finite",
     "Flat",
     "Flow",
     "Graph",
+    "Incremental",
     "Interval",
     "Intervals",
     "Lattice",
@@ -84,8 +100,14 @@ __all__ = [
     "Product",
     "ReducedProduct",
     "Schedule",
+    "Unknowns",
     "Unreachable",
+    "Violation",
     "Worklist",
     "check_laws",
+    "explain",
     "solve_dense",
+    "solve_sparse",
+    "to_dot",
+    "verify",
 ]

@@ -1,13 +1,16 @@
 """Facts at the program points of a control-flow graph (Kildall 1973)."""
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import reduce
+from itertools import chain, filterfalse
 from typing import Generic, NamedTuple, TypeVar
 
 from lattice.heads import DEFAULT_DELAY, Effort, Heads, Policy
+from lattice.nesting import LoopForest
 from lattice.numbering import Numbering, reachable, reverse
-from lattice.protocol import Direction, Graph, Lattice, is_backward
+from lattice.protocol import Direction, Graph, Lattice, equivalent, is_backward
 from lattice.schedule import NestedSchedule
+from lattice.worklist import Worklist
 
 N = TypeVar("N", bound=Hashable)
 T = TypeVar("T")
@@ -32,26 +35,40 @@ class DenseProblem(NamedTuple, Generic[N, T]):
         source, target = (receiver, sender) if self.backward else (sender, receiver)
         return self.edge_transfer(source, target, fact)
 
+    def edges(self) -> Iterator[tuple[N, N]]:
+        """Each (sender, receiver)."""
+        for source in self.graph:
+            for target in self.graph[source]:
+                yield (target, source) if self.backward else (source, target)
+
+    def solved_nodes(self) -> Collection[N]:
+        """The nodes that are not left at bottom, in the order of the graph."""
+        numbering = Numbering(self.graph)
+        if not self.reachable_only:
+            return dict.fromkeys(numbering.nodes)
+        return dict.fromkeys(numbering.nodes[number] for number in sorted(_reached(self, numbering)))
+
+
+def _reached(problem: DenseProblem[N, T], numbering: Numbering[N]) -> set[int]:
+    receivers = reverse(numbering.edges) if problem.backward else numbering.edges
+    return reachable(receivers, map(numbering.of_boundary, problem.boundary))
+
 
 class Flow(Generic[N, T]):
     """The fact before and after each node, in program order whatever the direction of the analysis."""
 
-    __slots__ = ("_problem", "after", "before", "visits")
+    __slots__ = ("_entering", "_leaving", "_problem", "after", "before", "visits")
 
     def __init__(
-        self, problem: DenseProblem[N, T], entering: Mapping[N, T], leaving: Mapping[N, T], visits: int
+        self, problem: DenseProblem[N, T], entering: dict[N, T], leaving: dict[N, T], visits: int
     ) -> None:
         self.before: Mapping[N, T] = leaving if problem.backward else entering
         self.after: Mapping[N, T] = entering if problem.backward else leaving
         self.visits = visits
-        self._problem = problem
+        self._problem, self._entering, self._leaving = problem, entering, leaving
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of {len(self.before)} nodes, {self.visits} visits>"
-
-    def _sides(self) -> tuple[Mapping[N, T], Mapping[N, T]]:
-        """What enters and what leaves each node's transfer."""
-        return (self.after, self.before) if self._problem.backward else (self.before, self.after)
 
 
 def solve_dense(
@@ -88,47 +105,97 @@ def solve_dense(
 
 
 def solve(problem: DenseProblem[N, T]) -> Flow[N, T]:
-    lattice, transfer, carry = problem.lattice, problem.transfer, problem.carry
-    bottom, join, leq = lattice.bottom(), lattice.join, lattice.leq
-    policy = Policy(lattice, problem.effort)
     numbering = Numbering(problem.graph)
-    nodes, receivers = numbering.nodes, numbering.edges
+    nodes, edges = numbering.nodes, numbering.edges
     seeds = {numbering.of_boundary(node): fact for node, fact in problem.boundary.items()}
-    senders = reverse(receivers)
-    if problem.backward:
-        senders, receivers = receivers, senders
-    skipped = set(range(len(nodes))) - reachable(receivers, seeds) if problem.reachable_only else set()
-    if skipped:
-        receivers = [() if node in skipped else targets for node, targets in enumerate(receivers)]
-        senders = reverse(receivers)
+    if problem.reachable_only:
+        reached = _reached(problem, numbering)
+        if len(reached) < len(nodes):
+            part = {nodes[n]: [nodes[m] for m in edges[n] if m in reached] for n in sorted(reached)}
+            flow = solve(problem._replace(graph=part, reachable_only=False))
+            blank = dict.fromkeys(nodes, problem.lattice.bottom())
+            return Flow(problem, blank | flow._entering, blank | flow._leaving, flow.visits)
+    worklist = _DenseWorklist(problem, nodes, edges, seeds)
+    worklist.solve()
+    return Flow(
+        problem, dict(zip(nodes, worklist.entering)), dict(zip(nodes, worklist.facts)), worklist.visits
+    )
 
-    schedule = NestedSchedule(senders, receivers, seeds, inner_first=policy.widen is not None)
-    heads, is_head = Heads(policy, schedule, nodes), schedule.heads
-    entering, leaving = [bottom] * len(nodes), [bottom] * len(nodes)
-    has_edge_transfer = problem.edge_transfer is not None
-    visited_heads: set[int] = set()
 
-    def visit(node: int, operands: tuple[T, ...]) -> tuple[T]:
-        old = leaving[node]
-        arrivals = operands
-        if has_edge_transfer:
-            arrivals = tuple([carry(nodes[n], nodes[node], f) for n, f in zip(senders[node], operands)])
-        if node in seeds:
-            fact = reduce(join, arrivals, seeds[node])
-        elif arrivals:
-            fact = arrivals[0] if len(arrivals) == 1 else reduce(join, arrivals)
-        elif node in skipped:
-            return (old,)
+class _DenseWorklist(Worklist[T], Generic[N, T]):
+    """A node's one value is the fact that leaves it, and its operands are those that leave its senders."""
+
+    def __init__(
+        self,
+        problem: DenseProblem[N, T],
+        nodes: Sequence[N],
+        successors: Sequence[Sequence[int]],
+        seeds: Mapping[int, T],
+    ) -> None:
+        policy = Policy(problem.lattice, problem.effort)
+        everything = range(len(nodes))
+        if problem.backward:
+            senders, forest = successors, LoopForest(successors, everything)
         else:
-            fact = bottom
-        if node in is_head:
-            fact = heads.admit(node, operands, fact)
-            if fact is entering[node] and node in visited_heads:
-                return (old,)
-            visited_heads.add(node)
-        entering[node] = fact
-        new = transfer(nodes[node], fact)
-        return (old if leq(new, old) and leq(old, new) else new,)
+            senders = reverse(successors)
+            entries = filterfalse(senders.__getitem__, everything)
+            forest = LoopForest(successors, chain(seeds, entries, everything))
+        schedule = NestedSchedule(senders, forest, problem.backward, inner_first=policy.widen is not None)
+        self._problem, self._nodes, self._seeds = problem, nodes, seeds
+        self._bottom = problem.lattice.bottom()
+        self._heads = Heads(policy, schedule, nodes)
+        self.entering = [self._bottom] * len(nodes)
+        # The senders of each node whose fact is nothing but their join.
+        self._plain: list[Sequence[int]] = [()] * len(nodes) if problem.edge_transfer else list(senders)
+        for node in seeds:
+            self._plain[node] = ()
+        super().__init__(
+            schedule, self.entering.copy(), self._visit, policy.bound, nodes.__getitem__, self._heads.refine
+        )
 
-    visits = heads.solve(leaving, visit) - len(skipped)
-    return Flow(problem, dict(zip(nodes, entering)), dict(zip(nodes, leaving)), visits)
+    def _gather(self, node: int) -> T:
+        problem, facts, nodes = self._problem, self.facts, self._nodes
+        senders = self.schedule.operands[node]
+        if problem.edge_transfer:
+            arrivals = [problem.carry(nodes[sender], nodes[node], facts[sender]) for sender in senders]
+        else:
+            arrivals = [facts[sender] for sender in senders]
+        if node in self._seeds:
+            arrivals.append(self._seeds[node])
+        return reduce(problem.lattice.join, arrivals) if arrivals else self._bottom
+
+    def _visit(self, node: int, operands: tuple[T, ...]) -> tuple[T]:
+        lattice, old = self._problem.lattice, self.facts[node]
+        fact = reduce(lattice.join, operands) if self._plain[node] else self._gather(node)
+        if node in self.schedule.heads:
+            is_known = node in self._heads
+            fact = self._heads.admit(node, operands, fact)
+            if is_known and fact is self.entering[node]:
+                return (old,)
+        self.entering[node] = fact
+        new = self._problem.transfer(self._nodes[node], fact)
+        return (old if equivalent(lattice, new, old) else new,)
+
+    def _visit_each(self, nodes: Iterable[int]) -> None:
+        """Most visits are made here, where nothing is compared or queued."""
+        facts, entering, plain, names = self.facts, self.entering, self._plain, self._nodes
+        transfer, join = self._problem.transfer, self._problem.lattice.join
+        for node in nodes:
+            senders = plain[node]
+            if len(senders) == 1:
+                fact = facts[senders[0]]
+            elif len(senders) == 2:
+                fact = join(facts[senders[0]], facts[senders[1]])
+            else:
+                fact = self._gather(node)
+            entering[node] = fact
+            facts[node] = transfer(names[node], fact)
+
+    def _unsettled(self, heads: Sequence[int]) -> Iterable[int]:
+        facts, entering, plain = self.facts, self.entering, self._plain
+        leq, join = self._problem.lattice.leq, self._problem.lattice.join
+        for head in heads:
+            senders = plain[head]
+            fact = join(facts[senders[0]], facts[senders[1]]) if len(senders) == 2 else self._gather(head)
+            if not (leq(fact, entering[head]) and leq(entering[head], fact)):
+                yield head

@@ -4,15 +4,15 @@ Widening is localised (Amato and Scozzari 2013): what enters a loop from outside
 loop itself adds is widened. So an inner loop does not lose the range of an outer loop's counter.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from operator import is_not
 from typing import Generic, NamedTuple, TypeVar
 
 from lattice.errors import ConvergenceError
 from lattice.protocol import Lattice, height_of, operator_of
 from lattice.schedule import Schedule
-from lattice.worklist import Worklist
 
+K = TypeVar("K")
 T = TypeVar("T")
 
 DEFAULT_DELAY = 1
@@ -44,21 +44,32 @@ class Policy(Generic[T]):
 
     def bound(self, nodes: int, heads: int) -> int:
         """The visits allowed to a cyclic component."""
-        if self.effort.max_visits is not None:
-            return self.effort.max_visits
-        if self.height is not None:  # every round but the last changes a head
-            return nodes * heads * (self.height + _MOST_FALLS + 2)
-        return 1_000_000 + 20 * nodes + min(nodes * heads, 4_000_000)
+        if self.height is None or self.effort.max_visits:
+            return self.bound_without_height(nodes, heads)
+        return nodes * heads * (self.height + _MOST_FALLS + 2)  # every round but the last changes a head
+
+    def bound_without_height(self, nodes: int, heads: int) -> int:
+        return self.effort.max_visits or 1_000_000 + 20 * nodes + min(nodes * heads, 4_000_000)
 
 
 class Head(Generic[T]):
     """The fact at one cut. It rises until its component settles, and may then be narrowed."""
 
-    __slots__ = ("_changes", "_delay", "_falls", "_narrow", "_node", "_policy", "fact", "is_widened")
+    __slots__ = (
+        "_changes",
+        "_delay",
+        "_falls",
+        "_has_narrowed",
+        "_narrow",
+        "_node",
+        "_policy",
+        "fact",
+        "is_widened",
+    )
 
     def __init__(self, policy: Policy[T], node: object, fact: T) -> None:
         self.fact = fact
-        self.is_widened = False
+        self.is_widened = self._has_narrowed = False
         self._policy = policy
         self._node = node
         self._delay = policy.effort.widening_delay
@@ -66,10 +77,11 @@ class Head(Generic[T]):
         self._changes = self._falls = 0
 
     def start_narrowing(self) -> bool:
-        """Whether there is anything to narrow."""
-        if self.is_widened and self._policy.narrow:
-            self._narrow, self._changes = self._policy.narrow, 0
-        return self._narrow is not None
+        """Whether it starts: a head is narrowed once."""
+        if self._policy.narrow is None or self._has_narrowed:
+            return False
+        self._narrow, self._changes, self._has_narrowed = self._policy.narrow, 0, True
+        return True
 
     def follow(self, new: T) -> None:
         """Take `new` as it is: without widening, that gives the least solution."""
@@ -113,6 +125,13 @@ class Head(Generic[T]):
         self.fact = new
 
 
+def start_narrowing(heads: Mapping[K, Head[T]]) -> list[K]:
+    """The heads of a settled component to visit again. What one of them widened, all may have received."""
+    if not any(head.is_widened for head in heads.values()):
+        return []
+    return [node for node, head in heads.items() if head.start_narrowing()]
+
+
 class Heads(Generic[T]):
     """The heads of a schedule in which node `n` defines value `n`."""
 
@@ -122,6 +141,10 @@ class Heads(Generic[T]):
         self._nodes = nodes
         self._heads: dict[int, Head[T]] = {}
         self._entries: dict[int, list[T]] = {}
+
+    def __contains__(self, node: int) -> bool:
+        """Whether this head has been given a fact yet."""
+        return node in self._heads
 
     def admit(self, node: int, operands: Sequence[T], new: T) -> T:
         """The fact of a head whose operands now give `new`. It is the old object when nothing changes."""
@@ -135,18 +158,14 @@ class Heads(Generic[T]):
             head.follow(new)
         return head.fact
 
-    def solve(self, facts: list[T], visit: Callable[[int, tuple[T, ...]], Sequence[T]]) -> int:
-        """Run the worklist over `facts`, and return the number of visits."""
-        refine = self._start_narrowing if self._policy.narrow else None
-        worklist = Worklist(self._schedule, facts, visit, self._policy.bound, self._nodes.__getitem__, refine)
-        worklist.solve()
-        return worklist.visits
+    def refine(self, heads: Sequence[int]) -> list[int]:
+        """Start the narrowing phase of a component that has settled."""
+        if not self._policy.narrow:
+            return []
+        return start_narrowing({node: self._heads[node] for node in heads})
 
     def _has_new_entry(self, node: int, operands: Sequence[T]) -> bool:
         positions, sources = self._schedule.positions, self._schedule.operands[node]
         entries = [fact for source, fact in zip(sources, operands) if positions[source] < positions[node]]
         previous, self._entries[node] = self._entries.get(node, entries), entries
         return any(map(is_not, previous, entries))
-
-    def _start_narrowing(self, heads: Sequence[int]) -> list[int]:
-        return [node for node in heads if self._heads[node].start_narrowing()]

@@ -4,100 +4,133 @@ One depth-first search finds the loop-nesting forest (Havlak 1997). An edge acro
 until the common ancestor of its ends (Ramalingam 1999), so no edge is walked twice however deep the nest.
 """
 
-from bisect import bisect_right
 from collections.abc import Iterable, Sequence
+from itertools import filterfalse
 
-_NO_LOOP = -1
-
-
-def weak_topological_order(
-    successors: Sequence[Sequence[int]], roots: Iterable[int]
-) -> tuple[list[int], list[tuple[int, int]]]:
-    """Order the nodes that `roots` reach so that only an edge to the head of a loop around it points back.
-
-    Returns the order, and the (start, stop) of each loop in it, outer before inner. A loop starts with its
-    head, which is the first of its nodes that the search met.
-    """
-    postorder, enclosing, sizes, heads = _find_loops(successors, roots)
-    order = [0] * len(postorder)
-    loops = []
-    free = {_NO_LOOP: 0}  # the next free place in each loop
-    for node in reversed(postorder):
-        loop = enclosing[node]
-        start = free[loop]
-        order[start] = node
-        free[loop] = stop = start + sizes[node]
-        if node in heads:
-            free[node] = start + 1
-            loops.append((start, stop))
-    loops.sort()
-    return order, loops
+_NONE = -1  # as an index it names the spare last element, which stands for the whole graph
 
 
-def _find_loops(
-    successors: Sequence[Sequence[int]], roots: Iterable[int]
-) -> tuple[list[int], list[int], list[int], set[int]]:
-    """The postorder, the head around each node, the size of the loop that each node heads, and the heads."""
-    count = len(successors)
-    entered = [0] * count
-    is_open = [False] * count
-    followed = [0] * count  # a cursor for each node, since a deep stack of iterators keeps the collector busy
-    parents = [0] * count
-    enclosing = [_NO_LOOP] * count
-    outermost = [_NO_LOOP] * count  # `enclosing`, with its paths compressed
-    sizes = [1] * count
-    latches: dict[int, list[int]] = {}
-    crossings: dict[int, list[tuple[int, int]]] = {}
-    side_entries: dict[int, list[int]] = {}
-    postorder: list[int] = []
+class LoopForest:
+    """The loops of a graph. A loop's head is the first of its nodes that a search from `roots` meets."""
 
-    def find(node: int) -> int:
+    def __init__(self, successors: Sequence[Sequence[int]], roots: Iterable[int]) -> None:
+        count = len(successors)
+        self._postorder: list[int] = []
+        self._parents = [_NONE] * count
+        self._enclosing = [_NONE] * count
+        self._outermost = [_NONE] * count  # `_enclosing`, with its paths compressed
+        self._sizes = [0] * count  # of the loop that a node heads
+        self._side_entries: dict[int, list[int]] = {}
+        self._shortcuts: dict[int, int] = {}  # `_parents` of finished nodes, with its paths compressed
+        self._has_loops = False
+        self._search(successors, roots)
+
+    def order(self, backward: bool) -> tuple[list[int], list[tuple[int, int]]]:
+        """An order in which only an edge to the head of a loop around it points back, and each loop's span.
+
+        A loop starts with its head, and outer loops are listed first. With `backward` the order is for the
+        graph with its edges turned round, which has the same loops.
+        """
+        nodes = self._postorder if backward else self._postorder[::-1]
+        if not self._has_loops:
+            return nodes, []
+        enclosing, sizes = self._enclosing, self._sizes
+        order = [0] * len(nodes)
+        loops = []
+        # Heads must be placed before their members, so each loop is filled from whichever end allows that.
+        free = [0] * len(enclosing) + [len(nodes) if backward else 0]
+        step = -1 if backward else 1
+        for node in reversed(self._postorder):
+            loop, size = enclosing[node], sizes[node]
+            place = free[loop]
+            if size:
+                free[loop] = place + step * size
+                start = place - size if backward else place
+                order[start] = node
+                free[node] = place if backward else start + 1
+                loops.append((start, start + size))
+            else:
+                free[loop] = place + step
+                order[place - 1 if backward else place] = node
+        loops.sort()
+        return order, loops
+
+    def _search(self, successors: Sequence[Sequence[int]], roots: Iterable[int]) -> None:
+        """The stacks hold integers only: a deep stack of iterators would keep the collector busy."""
+        postorder, parents = self._postorder, self._parents
+        entered, is_finished = [0] * len(successors), [False] * len(successors)
+        latches: dict[int, list[int]] = {}
+        crossings: dict[int, list[tuple[int, int]]] = {}
+        untried: list[int] = []  # edges still to follow: a target, then its source
+        clock, node = 0, _NONE
+        for root in filterfalse(entered.__getitem__, roots):
+            untried += (root, _NONE)
+            while True:
+                source = untried.pop() if untried else _NONE
+                while node != source:
+                    if node in crossings:
+                        for outside, inside in crossings.pop(node):
+                            self._side_entries.setdefault(self._find(inside), []).append(outside)
+                    if node in latches:
+                        self._collapse(node, latches.pop(node))
+                    is_finished[node] = True
+                    postorder.append(node)
+                    node = parents[node]
+                if not untried:
+                    break
+                target = untried.pop()
+                while not entered[target]:
+                    entered[target] = clock = clock + 1
+                    parents[target] = node
+                    node = target
+                    targets = successors[node]
+                    if not targets:
+                        break
+                    if len(targets) > 1:
+                        for other in targets[:0:-1]:
+                            untried += (other, node)
+                    target = targets[0]
+                else:
+                    if not is_finished[target]:
+                        latches.setdefault(target, []).append(node)
+                    elif entered[root] < entered[target] < entered[node]:
+                        crossings.setdefault(self._open_ancestor(target, is_finished), []).append(
+                            (node, target)
+                        )
+
+    def _open_ancestor(self, node: int, is_finished: Sequence[bool]) -> int:
+        """Where the search path parts from the path to this finished node."""
+        walked = []
+        while is_finished[node]:
+            walked.append(node)
+            node = self._shortcuts.get(node, self._parents[node])
+        self._shortcuts.update(dict.fromkeys(walked, node))
+        return node
+
+    def _collapse(self, head: int, inside: list[int]) -> None:
+        """Make a loop of all that lies on the way from `head` to these nodes."""
+        parents, enclosing, outermost = self._parents, self._enclosing, self._outermost
+        sizes, side_entries = self._sizes, self._side_entries
+        size = 1
+        for member in inside:
+            while member != head:
+                if outermost[member] != _NONE:
+                    member = self._find(member)
+                    continue
+                enclosing[member] = outermost[member] = head
+                size += sizes[member] or 1
+                if member in side_entries:
+                    inside += side_entries.pop(member)
+                member = parents[member]
+        sizes[head] = size
+        self._has_loops = True
+
+    def _find(self, node: int) -> int:
+        """The head of the outermost loop found so far around `node`, or else the node."""
+        outermost = self._outermost
         top = node
-        while outermost[top] != _NO_LOOP:
+        while outermost[top] != _NONE:
             top = outermost[top]
         while node != top:
             outermost[node], node = top, outermost[node]
         return top
-
-    def collapse(head: int) -> None:
-        inside = latches[head]
-        while inside:
-            member = find(inside.pop())
-            if member != head:
-                enclosing[member] = outermost[member] = head
-                sizes[head] += sizes[member]
-                inside.append(parents[member])
-                inside += side_entries.pop(member, ())
-
-    clock = 0
-    for root in roots:
-        if entered[root]:
-            continue
-        entered[root] = clock = clock + 1
-        is_open[root] = True
-        path = [root]
-        while path:
-            node = path[-1]
-            targets, cursor = successors[node], followed[node]
-            if cursor < len(targets):
-                followed[node] = cursor + 1
-                target = targets[cursor]
-                if not entered[target]:
-                    entered[target] = clock = clock + 1
-                    is_open[target] = True
-                    parents[target] = node
-                    path.append(target)
-                elif is_open[target]:
-                    latches.setdefault(target, []).append(node)
-                elif entered[root] < entered[target] < entered[node]:
-                    ancestor = path[bisect_right(path, entered[target], key=entered.__getitem__) - 1]
-                    crossings.setdefault(ancestor, []).append((node, target))
-                continue
-            if node in crossings:
-                for source, target in crossings.pop(node):
-                    side_entries.setdefault(find(target), []).append(source)
-            if node in latches:
-                collapse(node)
-            is_open[node] = False
-            postorder.append(path.pop())
-    return postorder, enclosing, sizes, set(latches)

@@ -1,11 +1,11 @@
 """The order of visits: components in dependency order, and inside each the places where cycles are cut."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
-from itertools import chain
 
 from lattice.components import strong_components
-from lattice.nesting import weak_topological_order
+from lattice.nesting import LoopForest
+from lattice.numbering import reverse
 
 
 class Schedule:
@@ -26,6 +26,8 @@ class Schedule:
         """The (start, stop) in `order` of each cyclic component."""
         self.loop_stops: Mapping[int, int] = {}
         """For the place of a head whose loop settles on its own, where that loop stops."""
+        self.tours: Mapping[int, Sequence[int]] = {}
+        """For the start of a cyclic component, nodes to visit before its first round."""
         defined = result_starts[-1]
         late = {
             value
@@ -99,32 +101,49 @@ class Schedule:
 class NestedSchedule(Schedule):
     """A weak topological order of a graph in which node `n` defines value `n`.
 
-    `readers[n]` are the nodes that read it. The search for loops starts from `entries`, so a loop's head is
-    where these first enter it. With `inner_first`, a loop settles before anything after it is visited.
+    With `inner_first`, a loop settles before anything after it is visited, as widening needs. Otherwise a
+    component starts with a tour that returns to each head on leaving its loop. That carries facts out of a
+    nest of any depth and the first round carries them in, which is all that most gen/kill problems need.
     """
 
     def __init__(
-        self,
-        operands: Sequence[Sequence[int]],
-        readers: Sequence[Sequence[int]],
-        entries: Iterable[int],
-        inner_first: bool,
+        self, operands: Sequence[Sequence[int]], forest: LoopForest, backward: bool, inner_first: bool
     ) -> None:
-        nodes = range(len(operands))
         self.operands = operands
         self.result_starts = range(len(operands) + 1)
-        sources = (node for node in nodes if not operands[node])
-        self.order, loops = weak_topological_order(readers, chain(entries, sources, nodes))
-        self.heads = {self.order[start] for start, _ in loops}
+        self.order, loops = forest.order(backward)
         self.loop_stops = dict(loops) if inner_first else {}
-        cycles: list[tuple[int, int]] = []
+        self._nests: dict[tuple[int, int], list[tuple[int, int]]] = {}
+        stop = 0
         for loop in loops:
-            if not cycles or loop[0] >= cycles[-1][1]:
-                cycles.append(loop)
-        self.cycles = cycles
-        if cycles:
-            place = self.positions.__getitem__
-            self.readers = [tuple(map(place, nodes)) for nodes in readers]
+            if loop[0] >= stop:
+                stop = loop[1]
+                nest = self._nests[loop] = []
+            nest.append(loop)
+        self.cycles = list(self._nests)
+        self.heads = {self.order[start] for start, _ in loops}
+        self.tours = (
+            {}
+            if inner_first
+            else {start: self._tour(start, nest) for (start, _), nest in self._nests.items()}
+        )
+
+    def _tour(self, at: int, nest: Sequence[tuple[int, int]]) -> list[int]:
+        order = self.order
+        tour: list[int] = []
+        for start, stop in sorted(nest, key=lambda loop: (loop[1], -loop[0])):
+            tour += order[at:stop]
+            tour.append(order[start])
+            at = stop
+        tour.pop()  # the first round starts with the outermost head
+        return tour
+
+    @cached_property
+    def readers(self) -> Sequence[Sequence[int]]:
+        return reverse([self.operands[node] for node in self.order])
+
+    def heads_in(self, cycle: tuple[int, int]) -> list[int]:
+        return [self.order[start] for start, _ in self._nests[cycle]]
 
 
 def _positions(order: Sequence[int]) -> list[int]:

@@ -68,7 +68,7 @@ class Worklist(Generic[T]):
             self._sweep(len(schedule.order))
         while self._woken:
             woken, self._woken = self._woken, set()
-            self._propagate([schedule.positions[node] for node in woken])
+            self._revisit(woken)
 
     def _enter(self, cycle: tuple[int, int]) -> None:
         """Solve a cyclic component for the first time, and everything before it."""
@@ -80,16 +80,34 @@ class Worklist(Generic[T]):
             self._reached = stop
             self._propagate(list(range(start, stop)))
         else:
+            if tour := schedule.tours.get(start):
+                self._sweep(start)
+                self._visit_each(tour)
+                self.visits += len(tour)
+                self._revisits_allowed += len(tour)
             self._sweep(stop)
-            self._propagate([schedule.positions[head] for head in heads])
+            self._revisit(self._unsettled(heads))
         if self._refine:
-            self._propagate([schedule.positions[head] for head in self._refine(heads)])
+            self._revisit(self._refine(heads))
+
+    def _unsettled(self, heads: Sequence[int]) -> Iterable[int]:
+        """The heads that a second round must visit."""
+        return heads
+
+    def _revisit(self, nodes: Iterable[int]) -> None:
+        if places := [self.schedule.positions[node] for node in nodes]:
+            self._propagate(places)
 
     def _sweep(self, stop: int) -> None:
         """First visits. Every reader is still ahead or is a head, so nothing needs queueing."""
+        self._visit_each(self.schedule.order[self._reached : stop])
+        self.visits += stop - self._reached
+        self._reached = stop
+
+    def _visit_each(self, nodes: Iterable[int]) -> None:
         facts, transfer = self.facts, self._transfer
         operands, starts = self.schedule.operands, self.schedule.result_starts
-        for node in self.schedule.order[self._reached : stop]:
+        for node in nodes:
             values = operands[node]
             arity = len(values)
             if arity == 1:
@@ -102,8 +120,6 @@ class Worklist(Generic[T]):
             for fact in results:
                 facts[value] = fact
                 value += 1
-        self.visits += stop - self._reached
-        self._reached = stop
 
     def _propagate(self, pending: list[int]) -> None:
         """Visit these places in order, and all that their changes reach among those visited before."""

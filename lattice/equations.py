@@ -1,0 +1,75 @@
+"""Equations that are Python functions, solved on demand. What an equation reads is what it depends on."""
+
+from collections.abc import Callable, Hashable, Mapping
+from typing import Generic, Self, TypeVar, cast
+
+from lattice.demand import DemandSolver, Table
+from lattice.heads import DEFAULT_DELAY, Effort, Policy
+from lattice.protocol import Lattice
+
+K = TypeVar("K", bound=Hashable)
+T = TypeVar("T")
+
+
+class Unknowns(Generic[K, T]):
+    """One analysis in a system of `Equations`: an unknown fact for every key."""
+
+    def __init__(self, solver: DemandSolver, table: Table) -> None:
+        self._solver = solver
+        self._table = table
+
+    def __call__(self, key: K, /) -> T:
+        """The solved fact. To an equation in a cycle with it, the fact so far: that one is run again."""
+        return cast(T, self._solver.read(self._table, key))
+
+    def define(self, equation: Callable[[K], T]) -> Self:
+        """Give a declared analysis its equation."""
+        if self._table.equation:
+            raise ValueError(f"{self._table.name} is defined already")
+        self._table.equation = cast(Callable[[Hashable], object], equation)
+        return self
+
+    def solved(self) -> Mapping[K, T]:
+        """The facts of the keys that have been asked for so far, such as every context of a call."""
+        facts = {key: unknown.fact for key, unknown in self._table.unknowns.items() if unknown.is_final}
+        return cast(Mapping[K, T], facts)
+
+    def invalidate(self, key: K) -> None:
+        """The equation now gives something else for `key`: forget its fact, and all that came from it."""
+        self._solver.invalidate(self._table, key)
+
+
+class Equations:
+    """Analyses that may read each other and themselves, each over a lattice of its own.
+
+    An equation must be monotone in what it reads and free of side effects, since it may be broken off and run
+    again. `max_unknowns` stops an analysis that keeps making new keys; the other options are those of
+    `solve_dense`. One system is for one thread at a time.
+    """
+
+    def __init__(
+        self,
+        *,
+        widening_delay: int = DEFAULT_DELAY,
+        narrowing: bool = True,
+        max_visits: int | None = None,
+        max_unknowns: int = 1_000_000,
+    ) -> None:
+        self._effort = Effort(widening_delay, narrowing, max_visits)
+        self._solver = DemandSolver(max_unknowns)
+        self._tables: list[Table] = []
+
+    def define(self, lattice: Lattice[T]) -> Callable[[Callable[[K], T]], Unknowns[K, T]]:
+        """A decorator that turns a function from keys to facts into an analysis of this system."""
+
+        def decorate(equation: Callable[[K], T]) -> Unknowns[K, T]:
+            unknowns: Unknowns[K, T] = self.declare(getattr(equation, "__name__", repr(equation)), lattice)
+            return unknowns.define(equation)
+
+        return decorate
+
+    def declare(self, name: str, lattice: Lattice[T]) -> Unknowns[K, T]:
+        """An analysis that others need and that is defined later. Until then, reading it raises."""
+        table = Table(name, Policy(cast(Lattice[object], lattice), self._effort))
+        self._tables.append(table)
+        return Unknowns(self._solver, table)

@@ -1,0 +1,156 @@
+"""Facts on values, carried along use-def edges (Wegman and Zadeck 1991)."""
+
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from functools import reduce
+from itertools import chain
+from typing import Generic, Literal, NamedTuple, TypeVar, overload
+
+from lattice.heads import DEFAULT_DELAY, Effort, Heads, Policy
+from lattice.nesting import LoopForest
+from lattice.numbering import Numbering, reverse
+from lattice.protocol import Direction, Graph, Lattice, equivalent, is_backward
+from lattice.schedule import NestedSchedule
+from lattice.worklist import Worklist
+
+V = TypeVar("V", bound=Hashable)
+T = TypeVar("T")
+
+
+class SparseProblem(NamedTuple, Generic[V, T]):
+    """Both directions in one form: value `n` has `evaluate(n, input facts)`, joined with `boundary`."""
+
+    values: Sequence[V]
+    inputs: Sequence[Sequence[int]]
+    lattice: Lattice[T]
+    evaluate: Callable[[int, tuple[T, ...]], T]
+    boundary: Mapping[V, T]
+    effort: Effort
+
+
+class Facts(Mapping[V, T]):
+    """The fact of each value."""
+
+    __slots__ = ("_facts", "_problem", "visits")
+
+    def __init__(self, problem: SparseProblem[V, T], facts: Mapping[V, T], visits: int) -> None:
+        self.visits = visits
+        self._problem = problem
+        self._facts = facts
+
+    def __getitem__(self, value: V) -> T:
+        return self._facts[value]
+
+    def __iter__(self) -> Iterator[V]:
+        return iter(self._facts)
+
+    def __len__(self) -> int:
+        return len(self._facts)
+
+    def __repr__(self) -> str:
+        return f"Facts({self._facts!r})"
+
+
+@overload
+def solve_sparse(
+    operands: Graph[V],
+    lattice: Lattice[T],
+    transfer: Callable[[V, tuple[T, ...]], T],
+    *,
+    boundary: Mapping[V, T] | None = None,
+    direction: Literal["forward"] = "forward",
+    widening_delay: int = DEFAULT_DELAY,
+    narrowing: bool = True,
+    max_visits: int | None = None,
+) -> Facts[V, T]: ...
+
+
+@overload
+def solve_sparse(
+    operands: Graph[V],
+    lattice: Lattice[T],
+    transfer: Callable[[V, int, T], T],
+    *,
+    boundary: Mapping[V, T] | None = None,
+    direction: Literal["backward"],
+    widening_delay: int = DEFAULT_DELAY,
+    narrowing: bool = True,
+    max_visits: int | None = None,
+) -> Facts[V, T]: ...
+
+
+def solve_sparse(
+    operands: Graph[V],
+    lattice: Lattice[T],
+    transfer: Callable[..., T],
+    *,
+    boundary: Mapping[V, T] | None = None,
+    direction: Direction = "forward",
+    widening_delay: int = DEFAULT_DELAY,
+    narrowing: bool = True,
+    max_visits: int | None = None,
+) -> Facts[V, T]:
+    """Solve a dataflow problem on `operands`, which gives the values that each value is computed from.
+
+    Going forward, `transfer(value, operand facts)` is the value's fact. A value that appears only as an
+    operand is an input of the program, and must have a fact in `boundary`. Going backward,
+    `transfer(user, operand index, user's fact)` is what one use asks of that operand, and a value's fact is
+    the join over its uses. Either way `boundary` is joined in. The other options are those of `solve_dense`.
+    """
+    boundary = boundary or {}
+    numbering = Numbering(operands)
+    values, edges = numbering.nodes, numbering.edges
+    for value in boundary:
+        numbering.of_boundary(value)
+    if is_backward(direction):
+        inputs, evaluate = _backward(values, edges, lattice, transfer)
+    else:
+        for value in values[numbering.listed :]:
+            if value not in boundary:
+                raise ValueError(f"{value!r} is an operand, but has no definition and no boundary fact")
+        bottom, listed = lattice.bottom(), numbering.listed
+        inputs, evaluate = edges, lambda n, facts: transfer(values[n], facts) if n < listed else bottom
+    effort = Effort(widening_delay, narrowing, max_visits)
+    return solve(SparseProblem(values, inputs, lattice, evaluate, boundary, effort))
+
+
+def _backward(
+    values: Sequence[V],
+    operands: Sequence[Sequence[int]],
+    lattice: Lattice[T],
+    transfer: Callable[[V, int, T], T],
+) -> tuple[Sequence[Sequence[int]], Callable[[int, tuple[T, ...]], T]]:
+    users = reverse(operands)
+    indices: list[list[int]] = [[] for _ in values]
+    for used in operands:
+        for index, operand in enumerate(used):
+            indices[operand].append(index)
+
+    def evaluate(value: int, facts: tuple[T, ...]) -> T:
+        demands = map(transfer, map(values.__getitem__, users[value]), indices[value], facts)
+        return reduce(lattice.join, demands, lattice.bottom())
+
+    return users, evaluate
+
+
+def solve(problem: SparseProblem[V, T]) -> Facts[V, T]:
+    values, inputs, lattice, evaluate, boundary, effort = problem
+    policy = Policy(lattice, effort)
+    numbers = range(len(values))
+    # In a listing in program order, a value that reads a later one is a phi: the best place to cut a cycle.
+    phis = (value for value in numbers if inputs[value] and max(inputs[value]) >= value)
+    forest = LoopForest(reverse(inputs), chain(phis, numbers))
+    schedule = NestedSchedule(inputs, forest, backward=False, inner_first=policy.widen is not None)
+    heads, is_head = Heads(policy, schedule, values), schedule.heads
+    facts = [lattice.bottom()] * len(values)
+
+    def visit(value: int, operands: tuple[T, ...]) -> tuple[T]:
+        new = evaluate(value, operands)
+        if boundary and values[value] in boundary:
+            new = lattice.join(new, boundary[values[value]])
+        if value in is_head:
+            return (heads.admit(value, operands, new),)
+        return (facts[value] if equivalent(lattice, new, facts[value]) else new,)
+
+    worklist = Worklist(schedule, facts, visit, policy.bound, values.__getitem__, heads.refine)
+    worklist.solve()
+    return Facts(problem, dict(zip(values, facts)), worklist.visits)
