@@ -1,1 +1,21 @@
 """The solver instantiated: shapes, full types and the classic analyses."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from analyses.diagnostics import Diagnostic, OptionError
+
+__all__ = ["Diagnostic", "OptionError", "infer_shapes"]
+
+if TYPE_CHECKING:
+    from analyses.shapes import infer_shapes
+else:
+    # Each analysis is imported when it is first used.
+    _HOMES = {"infer_shapes": "shapes"}
+
+    def __getattr__(name):
+        if name in _HOMES:
+            return getattr(import_module(f"analyses.{_HOMES[name]}"), name)
+        if name in ("classic", "fulltypes", "shapes"):
+            return import_module(f"analyses.{name}")
+        raise AttributeError(f"module 'analyses' has no attribute {name!r}")

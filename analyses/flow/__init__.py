@@ -1,0 +1,12 @@
+"""A model as one flat dataflow program, which is what the shape and full-type analyses both solve.
+
+Every call and region is expanded in place, and every format's control flow becomes the same few `Role`s. So
+each use of a body has its own facts, and one run of the solver covers loops, calls and state together.
+"""
+
+from analyses.flow.expansion import expand
+from analyses.flow.program import Program
+from analyses.flow.roles import FLOW, Role
+from analyses.flow.view import GraphFacts
+
+__all__ = ["FLOW", "GraphFacts", "Program", "Role", "expand"]

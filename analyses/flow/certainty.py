@@ -1,0 +1,97 @@
+"""Which nodes are sure to run. Only what they demand of their inputs is a fact about the whole run."""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import NamedTuple
+
+from analyses.flow.program import Program
+from analyses.flow.roles import Role
+
+
+class _Test(NamedTuple):
+    """A selector took one of its `ways`, at this loop depth."""
+
+    selector: int
+    way: int
+    ways: int
+    depth: int
+
+
+_Guard = frozenset[_Test]
+"""A tensor is computed in a run if all these tests pass."""
+_ALWAYS: _Guard = frozenset()
+
+
+def needed_nodes(
+    program: Program, tensors: Iterable[int], nodes: Iterable[int], fed: Collection[int]
+) -> set[int]:
+    """These nodes, and those that they and these tensors depend on."""
+    producers, controls = program.schedule.producers, program.graph.controls
+    needed: set[int] = set()
+    seen = {-1, *fed}
+    pending_tensors, pending_nodes = list(tensors), list(nodes)
+    while pending_tensors or pending_nodes:
+        if pending_nodes:
+            if (node := pending_nodes.pop()) not in needed:
+                needed.add(node)
+                pending_tensors += program.operands[node]
+                pending_nodes += controls.get(node, ())
+        elif (tensor := pending_tensors.pop()) not in seen:
+            seen.add(tensor)
+            node = producers[tensor]
+            if node in program.held:  # a runtime may leave out the results of a call that nobody uses
+                pending_tensors += program.operands[node][tensor - program.starts[node] :][:1]
+            else:
+                pending_nodes.append(node)
+    return needed
+
+
+def conditional_nodes(program: Program, is_dead: Callable[[int], bool]) -> set[int]:
+    """The nodes that lie in a loop, or behind a selector that can go more than one way."""
+    roles = program.roles
+    if not program.heads and Role.SWITCH not in roles.values():
+        return set()
+    guards = [_ALWAYS] * (program.starts[-1] + 1)
+    conditional = set()
+    for node in program.schedule.order:
+        role, depth, outputs = roles.get(node), program.depths[node], program.outputs(node)
+        operands = program.operands[node][: program.heads.get(node)]
+        if role is Role.MERGE:
+            guard = _either([guards[tensor] for tensor in operands if not is_dead(tensor)], node, depth)
+        else:
+            guard = _ALWAYS
+            if role is Role.CHOOSE:
+                operands = operands[:1] + operands[len(program.data(node)) :]
+            for tensor in operands:
+                if guards[tensor] is not guard:
+                    guard = guard | guards[tensor] if guard else guards[tensor]
+        if role is Role.EXIT:
+            guard = frozenset(test for test in guard if test.depth <= depth)
+        if guard or depth:
+            conditional.add(node)
+        is_open = role is Role.SWITCH and sum(not is_dead(tensor) for tensor in outputs) > 1
+        for way, tensor in enumerate(outputs):
+            test = is_open and _Test(_selector(program, operands[1]), way, len(outputs), depth)
+            guards[tensor] = guard | {test} if test else guard
+    return conditional
+
+
+def _either(guards: Sequence[_Guard], node: int, depth: int) -> _Guard:
+    """The guard of a merge. All the ways of one selector together need no test."""
+    if len(guards) < 2:
+        return guards[0] if guards else _ALWAYS
+    common = frozenset.intersection(*guards)
+    own = {guard - common for guard in guards}
+    tests = {test for guard in own for test in guard}
+    is_complete = (
+        all(len(guard) == 1 for guard in own)
+        and len({test.selector for test in tests}) == 1
+        and all(test.ways == len(tests) for test in tests)
+    )
+    return common if is_complete or _ALWAYS in own else common | {_Test(-1 - node, 0, 2, depth)}
+
+
+def _selector(program: Program, tensor: int) -> int:
+    producers = program.schedule.producers
+    while tensor >= 0 and program.roles.get(node := producers[tensor]) is Role.IDENTITY:
+        tensor = program.operands[node][0]
+    return tensor

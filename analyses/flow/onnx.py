@@ -1,0 +1,113 @@
+"""ONNX's If, Loop, Scan and SequenceMap as roles."""
+
+from collections.abc import Callable, Sequence
+
+from analyses.flow.holder import Holder, MalformedError
+from graph import ABSENT, Graph, TensorType
+
+
+def _if(holder: Holder) -> Sequence[int]:
+    bodies = {label: _region(holder, label) for label in ("else_branch", "then_branch")}
+    return holder.branch(holder.input(0), bodies, ())
+
+
+def _loop(holder: Holder) -> Sequence[int]:
+    body = _region(holder, "body")
+    limit, condition, *initial = (*holder.inputs, *[ABSENT] * (2 - len(holder.inputs)))
+    if condition == ABSENT:
+        condition = holder.op("Scalar", [], dtype="bool", value=True)
+    runs = holder.op("LoopRuns", [limit, condition])
+    results = _repeat(
+        holder,
+        body,
+        runs,
+        [condition, *initial],
+        lambda running, carried: [holder.op("Scalar", [], running, dtype="int64"), *carried],
+    )
+    count = 1 + len(initial)
+    trips = holder.op("LoopTrips", [limit, runs, results[0]])
+    return [*results[1:count], *_stacked(holder, body, runs, trips, results, [0] * (len(results) - count))]
+
+
+def _scan(holder: Holder) -> Sequence[int]:
+    body, attrs = _region(holder, "body"), holder.attrs
+    batched = holder.operator.version < 9
+    inputs = [holder.op("Slice", [x], axis=0) for x in holder.inputs[1:]] if batched else holder.inputs
+    count = len(inputs) - attrs.integer("num_scan_inputs")
+    if not 0 <= count < len(inputs):
+        raise MalformedError("num_scan_inputs does not fit the inputs")
+    scanned = inputs[count:]
+    input_axes = attrs.integers("scan_input_axes", [0] * len(scanned))
+    output_axes = attrs.integers("scan_output_axes", [0] * (len(body.results) - count))
+    if len(input_axes) != len(scanned) or count + len(output_axes) != len(body.results):
+        raise MalformedError("there must be one axis for each scan input and each scan output")
+    trips = holder.op("ScanLength", scanned, axes=input_axes)
+    runs = holder.op("Nonempty", [trips])
+
+    def arguments(running: int, carried: Sequence[int]) -> Sequence[int]:
+        return [*carried, *(holder.op("Slice", [x], running, axis=a) for x, a in zip(scanned, input_axes))]
+
+    results = _repeat(holder, body, runs, inputs[:count], arguments)
+    outputs = [*results[:count], *_stacked(holder, body, runs, trips, results, output_axes)]
+    if not batched:
+        return outputs
+    batch = holder.op("ScanLength", holder.inputs[1:], axes=(0,) * len(inputs))
+    return [holder.op("Stack", [batch, output], axis=0) for output in outputs]
+
+
+def _sequence_map(holder: Holder) -> Sequence[int]:
+    sequence = holder.input(0)
+    runs = holder.op("Nonempty", [sequence])
+    results = _repeat(
+        holder,
+        _region(holder, "body"),
+        runs,
+        [],
+        lambda running, _: [holder.op("Item", [x], running) for x in holder.inputs],
+    )
+    empty = holder.op("Collect", [sequence])
+    return [holder.choose(runs, [empty, holder.op("Collect", [sequence, item])]) for item in results]
+
+
+def _repeat(
+    holder: Holder,
+    body: Graph,
+    runs: int,
+    initial: Sequence[int],
+    arguments: Callable[[int, Sequence[int]], Sequence[int]],
+) -> list[int]:
+    """A loop that has a first iteration if `runs`. Returns the final carried values, then the other results.
+
+    Those others are as one iteration gave them, and dead if there was none.
+    """
+    loop = holder.open_loop(initial)
+    _, entered = holder.switch(loop.pivot, runs)
+    results = holder.call(body, "body", arguments(entered, loop.carried), entered)
+    holder.close_loop(loop, entered, results[: len(initial)])
+    last = [holder.leave(result, entered) for result in results]
+    return [*(holder.choose(runs, options) for options in zip(initial, last)), *last[len(initial) :]]
+
+
+def _stacked(
+    holder: Holder, body: Graph, runs: int, trips: int, results: Sequence[int], axes: Sequence[int]
+) -> list[int]:
+    """The scan outputs, which are the last results. With no iteration, a runtime has only their types."""
+    first = len(results) - len(axes)
+    outputs = []
+    for tensor, result, axis in zip(body.results[first:], results[first:], axes):
+        declared = body.stored_types.get(tensor, TensorType())
+        empty = holder.op("EmptyStack", [trips], axis=axis, declared=declared)
+        outputs.append(holder.choose(runs, [empty, holder.op("Stack", [trips, result], axis=axis)]))
+    return outputs
+
+
+def _region(holder: Holder, label: str) -> Graph:
+    return holder.body(holder.operator.attrs.get(label))
+
+
+EXPANSIONS: dict[str, Callable[[Holder], Sequence[int]]] = {
+    "If": _if,
+    "Loop": _loop,
+    "Scan": _scan,
+    "SequenceMap": _sequence_map,
+}

@@ -1,0 +1,54 @@
+"""A program's facts under the model's own names."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from types import MappingProxyType
+from typing import Generic, TypeVar
+
+from analyses.flow.program import Instance, Program
+from graph import ABSENT, Graph
+
+T = TypeVar("T")
+
+
+class GraphFacts(Generic[T]):
+    """The facts of the top-level graph, or of one use of a function or region."""
+
+    def __init__(self, program: Program, facts: Sequence[T], instance: Instance | None = None) -> None:
+        self._program = program
+        self._facts = facts
+        self._instance = instance or program.instances[0]
+
+    @property
+    def graph(self) -> Graph:
+        return self._instance.graph
+
+    @cached_property
+    def tensors(self) -> Mapping[str, T]:
+        """Each tensor's fact, in the graph's order."""
+        first = self._instance.first_tensor
+        facts = dict(zip(self.graph.tensor_names, self._facts[first : first + self.graph.output_starts[-1]]))
+        facts.pop("", None)
+        return MappingProxyType(facts)
+
+    def inputs(self, node: str) -> tuple[T | None, ...]:
+        """The facts of a node's inputs, with None for an optional one that was left out."""
+        first, operands = self._instance.first_tensor, self.graph.operands[self.graph.node_numbers[node]]
+        return tuple(None if tensor == ABSENT else self._facts[first + tensor] for tensor in operands)
+
+    def outputs(self, node: str) -> tuple[T, ...]:
+        """The facts of a node's outputs."""
+        first = self._instance.first_tensor
+        return tuple(
+            self._facts[first + tensor] for tensor in self.graph.outputs(self.graph.node_numbers[node])
+        )
+
+    def bodies(self, node: str) -> Mapping[str, GraphFacts[T]]:
+        """The facts inside what a node runs, by attribute (`body`, `then_branch`) or by function name."""
+        holder = self._instance.first_node + self.graph.node_numbers[node]
+        return {
+            instance.label: GraphFacts(self._program, self._facts, instance)
+            for instance in self._program.held.get(holder, ())
+        }

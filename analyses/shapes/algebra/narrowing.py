@@ -1,0 +1,91 @@
+"""What a condition on a single symbol says of that symbol's range."""
+
+from collections.abc import Callable
+from math import gcd, inf
+
+from analyses.shapes.algebra.conditions import Condition, equals
+from analyses.shapes.algebra.expression import Application, Expr, Size, from_terms, symbol
+from analyses.shapes.algebra.substitution import evaluate
+from analyses.shapes.algebra.terms import Atom, Bound, Symbol
+
+_HORIZON = 2**62
+
+
+class EmptyRangeError(ValueError):
+    """No value of the symbol meets the condition."""
+
+
+def narrow(condition: Condition) -> tuple[Symbol, Size] | None:
+    """The condition's only symbol and a tighter one to put in its place, if there is one."""
+    if len(condition.relations) != 1 or len(condition.symbols) != 1:
+        return None
+    ((size, comparison),), (atom,) = condition.relations, condition.symbols
+    if atom.anonymous or atom.low == -inf:
+        return None
+    low, high = int(atom.low), atom.high
+    step = _forced_step(condition, atom)
+    if (direction := _direction(size)) and comparison != "!=":
+
+        def rising(count: int) -> int:
+            return direction * evaluate(size, {atom.name: count * atom.step})
+
+        if comparison == "==" or direction > 0:
+            low = _first(lambda count: rising(count) >= 0, low, high)
+        if comparison == "==" or direction < 0:
+            beyond = _first(lambda count: rising(count) > 0, low, high)
+            high = high if beyond > _HORIZON else beyond - 1
+    if (low, high, step) == (atom.low, atom.high, 1):
+        return None
+    try:
+        tighter = symbol(atom.name, low * atom.step, high * atom.step, step * atom.step)
+    except ValueError:
+        raise EmptyRangeError from None
+    return None if low > _HORIZON else (atom, tighter // atom.step)
+
+
+def _first(test: Callable[[int], bool], low: int, high: Bound) -> int:
+    """The least value in the range that passes a monotone test, or the one just past the range."""
+    stop = int(min(high, _HORIZON)) + 1
+    reach = 1
+    while low + reach < stop and not test(low + reach - 1):
+        low, reach = low + reach, 2 * reach
+    stop = min(stop, low + reach)
+    while low < stop:
+        middle = (low + stop) // 2
+        low, stop = (low, middle) if test(middle) else (middle + 1, stop)
+    return low
+
+
+def _forced_step(condition: Condition, atom: Symbol) -> int:
+    """`d`, if the condition says that the atom is a multiple of it."""
+    bare = from_terms({(atom,): 1})
+    for monomial in condition.relations[0].size.terms:
+        if monomial and isinstance(quotient := monomial[0], Application) and quotient.function == "//":
+            dividend, divisor = quotient.arguments
+            factor = dividend.terms.get((atom,), 0) if isinstance(dividend, Expr) else 0
+            if isinstance(divisor, int) and factor and condition == equals(factor * bare % divisor, 0):
+                return divisor // gcd(factor, divisor)
+    return 1
+
+
+def _direction(size: Size) -> int | None:
+    """1 if the size never falls as its symbol grows, -1 if it never rises, 0 for a number."""
+    if isinstance(size, int):
+        return 0
+    directions: set[int | None] = set()
+    for monomial, coefficient in size.terms.items():
+        if len(monomial) > 1 and any(atom.low < 0 for atom in monomial):
+            return None
+        for atom in monomial:
+            direction = _atom_direction(atom)
+            directions.add(direction and (direction if coefficient > 0 else -direction))
+    return directions.pop() if len(directions) == 1 else None
+
+
+def _atom_direction(atom: Atom) -> int | None:
+    if not isinstance(atom, Application):
+        return 1
+    if atom.function in ("%", "broadcast") or (atom.function == "//" and isinstance(atom.arguments[1], Expr)):
+        return None
+    directions = set(map(_direction, atom.arguments)) - {0}
+    return directions.pop() if len(directions) == 1 else None

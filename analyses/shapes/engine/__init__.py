@@ -1,0 +1,1 @@
+"""Runs the shape rules over a program on `lattice`'s worklist."""

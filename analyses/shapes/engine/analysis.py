@@ -1,0 +1,161 @@
+"""A whole shape analysis: solve, unify what was demanded, and solve again if that tells the rules more."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property, partial
+
+from analyses.flow import Program, Role
+from analyses.flow.certainty import conditional_nodes, needed_nodes
+from analyses.shapes.algebra import Expr, Size, substitute
+from analyses.shapes.algebra.expression import from_terms
+from analyses.shapes.engine.evaluation import Evaluator
+from analyses.shapes.engine.inputs import Inputs
+from analyses.shapes.engine.naming import SymbolTable
+from analyses.shapes.engine.request import Request
+from analyses.shapes.engine.solution import Override, Solution
+from analyses.shapes.engine.summaries import Summaries
+from analyses.shapes.engine.unification import Claim, Unifier
+from analyses.shapes.facts import Fact
+
+_MAX_PASSES = 4
+"""Each pass is sound on its own, so stopping early only leaves something unknown."""
+
+
+class Analysis:
+    """`first` is the solution from the inputs alone, and `last` the one that knows what was demanded."""
+
+    def __init__(
+        self, program: Program, request: Request, assume: Iterable[str], evaluator: Evaluator
+    ) -> None:
+        self.program = program
+        self.request = request
+        self.symbols = SymbolTable(program)
+        self.inputs = Inputs(program, self.symbols, request.types, assume)
+        self.unifier = Unifier(self.symbols.origins)
+        self.claims: dict[Claim, None] = {}
+        """All that was demanded by nodes that are sure to run, in order."""
+        self.ranks: dict[int, tuple[int, int]] = {}
+        """Tensors whose rank follows only from a demand, each with that rank and the node that demands it."""
+        self.visits = self.bound = 0
+        self._evaluator = evaluator
+        self._summaries = Summaries(evaluator)
+        self.first = self.last = self._solve()
+        for passes in range(1, _MAX_PASSES + 1):
+            if not self._learn() or passes == _MAX_PASSES:
+                break
+            self.last = self._solve()
+        self.facts = self._substituted(self.last.facts)
+
+    def is_sure(self, node: int) -> bool:
+        """Whether the node runs in every run that computes the requested outputs."""
+        if node in self._conditional or self.is_replaced(node):
+            return False
+        return self._needed is None or node in self._needed
+
+    def is_replaced(self, node: int) -> bool:
+        """Whether a feed stands in for the node."""
+        feeds = self.request.feeds
+        return bool(feeds) and any(tensor in feeds for tensor in self.program.outputs(node))
+
+    def _solve(self) -> Solution:
+        given = dict(zip(self.inputs.facts, self._substituted(list(self.inputs.facts.values()))))
+        overrides: dict[int, Override] = {
+            tensor: partial(self._override, tensor) for tensor in (*self.request.feeds, *self.ranks)
+        }
+        summarize = self._summaries.summarize
+        solution = Solution(self.program, self._evaluator, self.symbols, given, overrides, summarize)
+        self.visits += solution.visits
+        self.bound += solution.bound
+        vars(self).pop("_conditional", None)
+        return solution
+
+    def _override(self, tensor: int, fact: Fact) -> Fact:
+        node = self.program.producer(tensor)
+        port = tensor - self.program.starts[node]
+        if tensor in self.request.feeds:
+            dtype = fact.dtype or self.program.operators[node].output_dtypes[port]
+            fact = Fact(dtype, fact.shape if self.request.feeds[tensor] else None)
+        if tensor not in self.ranks or fact.shape is not None or fact.dead:
+            return fact
+        axes = range(self.ranks[tensor][0])
+        if tensor in self.inputs.facts:
+            return fact.with_shape(
+                [substitute(self.inputs.axis(tensor, axis), self.unifier.solved) for axis in axes]
+            )
+        return fact.with_shape([self.symbols.size("data", node, port, axis) for axis in axes])
+
+    def _learn(self) -> bool:
+        """Unify the last solution's demands. Says whether solving again could tell more."""
+        solution = self.last
+        asking = [node for node, outcome in enumerate(solution.outcomes) if outcome.demands or outcome.ranks]
+        sure = list(filter(self.is_sure, asking))
+        known_ranks = len(self.ranks)
+        claims: dict[object, Claim] = {}
+        for node in sure:
+            for demand in solution.demands(node):
+                if demand.condition not in claims and not any(s.anonymous for s in demand.condition.symbols):
+                    claims[demand.condition] = Claim(node, demand)
+            for index, rank in solution.outcomes[node].ranks:
+                for tensor in self._same_shape(self.program.operands[node][index]):
+                    self.ranks.setdefault(tensor, (rank, node))
+        self.claims.update(dict.fromkeys(claims.values()))
+        learned = self.unifier.add(list(claims.values()))
+        if learned:
+            self.symbols.learned = self._sizes_by_name()
+        return len(self.ranks) > known_ranks or (learned and self._has_lost_anything())
+
+    def _sizes_by_name(self) -> dict[str, Size]:
+        """A symbol that a replacement uses must stay the same object when its node names it again."""
+        sizes: dict[str, Size] = {}
+        for atom, size in self.unifier.solved.items():
+            sizes.setdefault(atom.name, size * atom.step)
+        for size in self.unifier.solved.values():
+            for atom in size.symbols if isinstance(size, Expr) else ():
+                sizes.setdefault(atom.name, from_terms({(atom,): atom.step}))
+        return sizes
+
+    def _has_lost_anything(self) -> bool:
+        """If not, every fact is an exact expression, and substituting in it is as good as solving again."""
+        return (
+            any(origin.kind != "input" for origin in self.symbols.origins.values())
+            or Role.SWITCH in self.program.roles.values()
+            or any(fact.shape is None for fact in set(self.last.facts[:-1]))
+        )
+
+    def _same_shape(self, tensor: int) -> Iterator[int]:
+        """The tensor, and those upstream whose shape it merely repeats."""
+        program = self.program
+        while tensor >= 0 and tensor not in self.ranks:
+            yield tensor
+            node = program.producer(tensor)
+            is_forward = program.roles.get(node) is Role.FORWARD
+            index = tensor - program.starts[node] if is_forward else self.last.outcomes[node].mirror
+            if index is None or index >= len(program.data(node)) or tensor in self.request.feeds:
+                return
+            tensor = program.data(node)[index]
+
+    def _substituted(self, facts: list[Fact]) -> list[Fact]:
+        solved = self.unifier.solved
+        if not solved:
+            return facts
+
+        def replace(size: Expr) -> Size | None:
+            try:
+                return substitute(size, solved)
+            except ZeroDivisionError:
+                return None
+
+        changed = {fact: fact.map_sizes(replace) if any(fact.expressions()) else fact for fact in set(facts)}
+        return [changed[fact] for fact in facts]
+
+    @cached_property
+    def _conditional(self) -> set[int]:
+        facts = self.last.facts
+        return conditional_nodes(self.program, lambda tensor: facts[tensor].dead)
+
+    @cached_property
+    def _needed(self) -> set[int] | None:
+        program, outputs = self.program, self.request.outputs
+        if outputs is None and len(program.instances) == 1:
+            return None
+        tensors, nodes = outputs or ((), range(len(program.graph.operators)))
+        return needed_nodes(program, tensors, nodes, self.request.feeds)

@@ -1,0 +1,139 @@
+"""Diagnostics, read off the final facts."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from analyses.diagnostics import Diagnostic, Severity
+from analyses.shapes.algebra import Size
+from analyses.shapes.call import OMITTED
+from analyses.shapes.demands import ShapeError
+from analyses.shapes.engine.analysis import Analysis
+from analyses.shapes.engine.stored import stale_types, stored_types
+from analyses.shapes.engine.unification import Claim
+from analyses.shapes.facts import Fact, format_shape
+
+_MAX_LISTED = 6
+_SEVERITIES = ("error", "warning", "note")
+
+
+class Finding(NamedTuple):
+    """A diagnostic with the program's own numbers, from which its causes can be traced."""
+
+    diagnostic: Diagnostic
+    node: int
+    sizes: tuple[Size, ...] = ()
+    """Those that clash."""
+
+
+def findings(analysis: Analysis) -> list[Finding]:
+    """Errors first, each kind in the order of the model's nodes."""
+    found = [*_of_rules(analysis), *_contradictions(analysis), *_missing_rules(analysis), *_stale(analysis)]
+    numbers = analysis.program.graph.node_numbers if found else {}
+    distinct = {finding.diagnostic: finding for finding in reversed(found)}
+    return sorted(
+        distinct.values(),
+        key=lambda f: (
+            _SEVERITIES.index(f.diagnostic.severity),
+            numbers[f.diagnostic.node],
+            f.node,
+            f.diagnostic,
+        ),
+    )
+
+
+def _finding(analysis: Analysis, severity: Severity, code: str, node: int, message: str) -> Finding:
+    return Finding(Diagnostic(severity, code, analysis.program.path(node), message), node)
+
+
+def _of_rules(analysis: Analysis) -> Iterator[Finding]:
+    for node, outcome in enumerate(analysis.last.outcomes):
+        for code, message in outcome.warnings:
+            yield _finding(analysis, "warning", code, node, message)
+        if outcome.error and not analysis.is_replaced(node):
+            yield _error(analysis, node, outcome.error)
+
+
+def _error(analysis: Analysis, node: int, error: ShapeError) -> Finding:
+    severity: Severity = "error"
+    code, message = error.code, f"{_operation(analysis, node, analysis.last.inputs(node))}: {error.message}"
+    if not analysis.first.outcomes[node].error:
+        # It fails only on what other nodes demand, which proves nothing unless it is sure to run too.
+        severity, code = "error" if analysis.is_sure(node) else "warning", "contradiction"
+        message += f", given what {_listed(_demanders(analysis, node)) or 'other nodes'} must have"
+    return _finding(analysis, severity, code, node, message)._replace(sizes=error.sizes)
+
+
+def _demanders(analysis: Analysis, node: int) -> list[str]:
+    """The nodes whose demands changed this node's inputs."""
+    program, first, last = analysis.program, analysis.first.facts, analysis.last.facts
+    changed, pending = set[int](), list(program.data(node))
+    while pending:
+        if (tensor := pending.pop()) not in changed and first[tensor] is not last[tensor]:
+            changed.add(tensor)
+            pending += program.data(program.producer(tensor))
+    names = {atom.name for tensor in changed for atom in first[tensor].symbols()}
+    nodes = {claim.node for claim in analysis.unifier.causes(names)}
+    nodes.update(analysis.ranks[tensor][1] for tensor in changed if tensor in analysis.ranks)
+    return [_quoted(analysis, other) for other in sorted(nodes - {node})]
+
+
+def _contradictions(analysis: Analysis) -> Iterator[Finding]:
+    for claim, others in analysis.unifier.contradictions:
+        yield contradiction(analysis, claim, others)
+
+
+def contradiction(analysis: Analysis, claim: Claim, others: Iterable[Claim]) -> Finding:
+    """The error for a claim that cannot hold together with others."""
+    rivals = _listed([f"{_quoted(analysis, other.node)} needs {other.demand.condition}" for other in others])
+    operation = _operation(analysis, claim.node, analysis.first.inputs(claim.node))
+    needs = f"{operation}: {claim.demand.reason}, which needs {claim.demand.condition}"
+    message = f"{needs}, but {rivals}" if rivals else f"{needs}, and no size gives that"
+    return _finding(analysis, "error", "contradiction" if rivals else "shape-mismatch", claim.node, message)
+
+
+def _missing_rules(analysis: Analysis) -> Iterator[Finding]:
+    program = analysis.program
+    by_type: dict[str, list[int]] = {}
+    for node, outcome in enumerate(analysis.last.outcomes):
+        if not outcome.ruled and outcome.facts:
+            by_type.setdefault(program.operators[node].type, []).append(node)
+    for op, nodes in by_type.items():
+        count = f"{len(nodes)} node{'s' * (len(nodes) > 1)}"
+        yield _finding(analysis, "warning", "no-rule", nodes[0], f"there is no shape rule for {op} ({count})")
+        for node in nodes:
+            if any(stored and stored.shape is not None for stored in stored_types(program, node)):
+                yield _finding(
+                    analysis, "note", "stored-shape-used", node, f"the stored shapes of {op} are believed"
+                )
+                break
+
+
+def _stale(analysis: Analysis) -> Iterator[Finding]:
+    program = analysis.program
+    for tensor, stored in stale_types(program, analysis.facts):
+        fact = analysis.facts[tensor]
+        axes = ", ".join("?" if axis is None else str(axis) for axis in stored.shape or ())
+        recorded = (stored.dtype or "") + ("" if stored.shape is None else f"[{axes}]")
+        message = f"{program.tensor_name(tensor)} is stored as {recorded}, but is {_describe(fact)}"
+        yield _finding(analysis, "warning", "stale-shape", program.producer(tensor), message)
+
+
+def _operation(analysis: Analysis, node: int, inputs: Iterable[Fact]) -> str:
+    listed = _listed([_describe(fact) for fact in inputs if fact is not OMITTED])
+    op = analysis.program.model_operator(node).type
+    return f"{op} of {listed}" if listed else op
+
+
+def _describe(fact: Fact) -> str:
+    has_short_value = fact.elements and len(fact.elements) <= _MAX_LISTED and "int" in (fact.dtype or "")
+    return repr(fact) if has_short_value else f"{fact.dtype or ''}{format_shape(fact.shape)}"
+
+
+def _quoted(analysis: Analysis, node: int) -> str:
+    return repr(" > ".join(analysis.program.path(node)))
+
+
+def _listed(items: list[str]) -> str:
+    if len(items) > _MAX_LISTED:
+        items = [*items[:_MAX_LISTED], f"{len(items) - _MAX_LISTED} more"]
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))

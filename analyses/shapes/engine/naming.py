@@ -1,0 +1,103 @@
+"""Symbols, each named after the axis whose size it is. A name means the same in every round and pass."""
+
+import keyword
+import re
+from collections.abc import Mapping, Sequence
+from math import inf
+from typing import Literal, NamedTuple, TypeAlias
+
+from analyses.flow import Program
+from analyses.shapes.algebra import Expr, Size, substitute, symbol
+from analyses.shapes.algebra.terms import Bound, Symbol
+from analyses.shapes.demands import Demand
+from analyses.shapes.facts import Axis, Fact
+
+Kind: TypeAlias = Literal["input", "data", "merge"]
+
+_NOT_A_WORD = re.compile(r"[^0-9A-Za-z_]+")
+
+
+class Origin(NamedTuple):
+    """The axis that a symbol names. `tensor` is the program's number."""
+
+    kind: Kind
+    tensor: int
+    axis: int
+    node: int
+    serial: int
+
+
+class SymbolTable:
+    """`learned` has the sizes that demands have put in the place of symbols."""
+
+    def __init__(self, program: Program, prefix: str = "") -> None:
+        self.origins: dict[str, Origin] = {}
+        self.learned: Mapping[str, Size] = {}
+        self._program = program
+        self._prefix = prefix
+        self._names: dict[tuple[int, int], str] = {}
+        self._suffixes: dict[str, int] = {}
+
+    def name(self, kind: Kind, node: int, port: int, axis: int, wanted: str = "") -> str:
+        """The name of an output's axis: a unique identifier, made from `wanted` or from the node's name."""
+        tensor = self._program.starts[node] + port
+        if (name := self._names.get((tensor, axis))) is None:
+            wanted = wanted or f"{self._program.node_name(node)}{f'_{port}' if port else ''}_{axis}"
+            name = stem = self._prefix + identifier(wanted)
+            while name in self.origins:
+                self._suffixes[stem] = suffix = self._suffixes.get(stem, 1) + 1
+                name = f"{stem}_{suffix}"
+            self._names[tensor, axis] = name
+            self.origins[name] = Origin(kind, tensor, axis, node, len(self.origins))
+        return name
+
+    def size(self, kind: Kind, node: int, port: int, axis: int, low: Bound = 0, high: Bound = inf) -> Size:
+        name = self.name(kind, node, port, axis)
+        return self.learned[name] if name in self.learned else symbol(name, max(low, 0), max(high, 0))
+
+    def depth(self, size: Expr) -> int:
+        """How deep in loops the innermost of its symbols was made."""
+        depths, origins = self._program.depths, self.origins
+        return max([depths[origins[s.name].node] for s in size.symbols if s.name in origins], default=0)
+
+    def christen(
+        self, kind: Kind, node: int, facts: Sequence[Fact], demands: Sequence[Demand] = ()
+    ) -> tuple[list[Fact], list[Demand]]:
+        """Name each unknown axis. Values and demands that rest on any other unknown are dropped."""
+        names: dict[Symbol, Size] = {}
+        for port, fact in enumerate(facts):
+            for axis, size in enumerate(fact.shape or ()):
+                atom = size.atom if isinstance(size, Expr) else None
+                if isinstance(atom, Symbol) and atom.anonymous and atom not in names:
+                    names[atom] = self.size(kind, node, port, axis, atom.low, atom.high)
+        compound: dict[Expr, Size] = {}
+
+        def resolve(size: Expr) -> Axis:
+            named = substitute(size, names) if size.anonymous else size
+            return compound.get(size) if isinstance(named, Expr) and named.anonymous else named
+
+        def name_axis(port: int, axis: int, size: Axis) -> Size:
+            if size is None:
+                return self.size(kind, node, port, axis)
+            if isinstance(size, int):
+                return size
+            if (named := resolve(size)) is None:
+                named = compound[size] = self.size(kind, node, port, axis, size.low, size.high)
+            return named
+
+        result = []
+        for port, fact in enumerate(facts):
+            if fact.unnamed:
+                shape = fact.shape and [name_axis(port, axis, size) for axis, size in enumerate(fact.shape)]
+                fact = fact.with_shape(shape)
+            result.append(fact.map_sizes(resolve) if fact.unnamed else fact)
+        renamed = [Demand(demand.condition.substitute(names), demand.reason) for demand in demands]
+        return result, [demand for demand in renamed if not demand.condition.holds]
+
+
+def identifier(text: str) -> str:
+    """A Python identifier that resembles the text."""
+    name = text if text.isidentifier() and text.isascii() else _NOT_A_WORD.sub("_", text).strip("_")
+    if not name[:1].isidentifier():
+        name = f"n{name}"
+    return f"{name}_" if keyword.iskeyword(name) or name in ("min", "max") else name

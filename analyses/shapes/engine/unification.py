@@ -1,0 +1,118 @@
+"""Solves what the nodes that are sure to run demand, over the whole graph.
+
+An equality eliminates a symbol, and a condition on one symbol narrows its range. Whatever takes part in a
+contradiction is left as it was, so one contradiction erases nothing else.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from analyses.shapes.algebra import Condition, Expr, Size, at_most, substitute
+from analyses.shapes.algebra.expression import from_terms
+from analyses.shapes.algebra.narrowing import EmptyRangeError, narrow
+from analyses.shapes.algebra.terms import Symbol
+from analyses.shapes.demands import Demand
+from analyses.shapes.engine.naming import Origin
+
+_SWEEPS = 4
+"""Each sweep is sound on its own. Another is made only when a later demand simplified an earlier one."""
+
+
+class Claim(NamedTuple):
+    """A demand of a node that is sure to run."""
+
+    node: int
+    demand: Demand
+
+
+class Contradiction(NamedTuple):
+    claim: Claim
+    others: Sequence[Claim]
+
+
+class Unifier:
+    """`solved` maps symbols to what replaces them, in terms of symbols that are not replaced."""
+
+    def __init__(self, origins: Mapping[str, Origin]) -> None:
+        self.solved: dict[Symbol, Size] = {}
+        self.contradictions: list[Contradiction] = []
+        self._origins = origins
+        self._causes: dict[str, list[Claim]] = {}
+        self._users: dict[Symbol, set[Symbol]] = {}
+        self._disputed: set[str] = set()
+
+    def add(self, claims: Sequence[Claim]) -> bool:
+        """Says whether anything was learned."""
+        before = self.solved.copy(), {name: causes.copy() for name, causes in self._causes.items()}
+        known = len(self.contradictions)
+        self._solve(claims)
+        if len(self.contradictions) > known:
+            self.solved, self._causes = before[0].copy(), before[1]
+            self._solve(claims)
+        return self.solved != before[0]
+
+    def causes(self, names: Iterable[str]) -> list[Claim]:
+        """The claims from which anything was learned about these symbols."""
+        pending = sorted(names)
+        seen, found = set(pending), dict[Claim, None]()
+        while pending:
+            for claim in self._causes.get(pending.pop(), ()):
+                found[claim] = None
+                new = _names(claim) - seen
+                seen |= new
+                pending += sorted(new)
+        return list(found)
+
+    def _solve(self, claims: Sequence[Claim]) -> None:
+        for _ in range(_SWEEPS):
+            remaining = [claim for claim in claims if not self._use(claim, claim.demand.condition)]
+            if len(remaining) in (0, len(claims)):
+                return
+            claims = remaining
+
+    def _use(self, claim: Claim, condition: Condition) -> bool:
+        """Says whether the claim has no more to give."""
+        if self._disputed and not self._disputed.isdisjoint(_names(claim)):
+            return True
+        try:
+            condition = condition.substitute(self.solved) if self.solved else condition
+            if condition.fails:
+                raise EmptyRangeError
+            found = None if condition.holds else self._eliminate(condition) or narrow(condition)
+        except (EmptyRangeError, ZeroDivisionError):
+            others = [other for other in self.causes(_names(claim)) if other != claim]
+            self.contradictions.append(Contradiction(claim, others))
+            self._disputed.update(*map(_names, [claim, *others]))
+            return True
+        if found:
+            atom, size = found
+            self._replace(atom, size, claim)
+            self._use(claim, at_most(int(atom.low), size))
+        return condition.holds or found is not None
+
+    def _eliminate(self, condition: Condition) -> tuple[Symbol, Size] | None:
+        """Solve an equality for its latest symbol. An input is only ever expressed in other inputs."""
+        (size, comparison), *alternatives = condition.relations
+        if alternatives or comparison != "==":
+            return None
+        made = [atom for atom in size.symbols if self._origins[atom.name].kind != "input"]
+        for atom in sorted(made or size.symbols, key=lambda atom: -self._origins[atom.name].serial):
+            coefficient = size.terms.get((atom,))
+            if coefficient in (1, -1):
+                rest = from_terms({m: -c * coefficient for m, c in size.terms.items() if m != (atom,)})
+                if isinstance(rest, int) or not (atom in rest.symbols or rest.anonymous):
+                    return atom, rest
+        return None
+
+    def _replace(self, atom: Symbol, size: Size, claim: Claim) -> None:
+        self._causes.setdefault(atom.name, []).append(claim)
+        users = self._users.get(atom, set()) & self.solved.keys()
+        for user in users:
+            self.solved[user] = substitute(self.solved[user], {atom: size})
+        self.solved[atom] = size
+        for used in size.symbols if isinstance(size, Expr) else ():
+            self._users.setdefault(used, set()).update(users, (atom,))
+
+
+def _names(claim: Claim) -> set[str]:
+    return {atom.name for atom in claim.demand.condition.symbols}

@@ -1,0 +1,42 @@
+"""Facts and diagnostics in the JSON format."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import TypeAlias
+
+from analyses.diagnostics import Diagnostic
+from analyses.shapes.algebra import Expr
+from analyses.shapes.facts import Fact, Value
+
+Json: TypeAlias = "bool | int | float | str | Sequence[Json] | Mapping[str, Json] | None"
+
+
+def fact_json(fact: Fact) -> dict[str, Json]:
+    if fact.dead:
+        return {"dtype": None, "shape": None, "dead": True}
+    encoded: dict[str, Json] = {"dtype": fact.dtype, "shape": _encode(fact.shape)}
+    if fact.elements is not None and (
+        not fact.elements or any(_encode(e) is not None for e in fact.elements)
+    ):
+        encoded["value"] = _encode(fact.value)
+    return encoded
+
+
+def diagnostic_json(diagnostic: Diagnostic) -> dict[str, Json]:
+    severity, code, path, message = diagnostic
+    return {
+        "severity": severity,
+        "code": code,
+        "node": diagnostic.node,
+        "path": list(path),
+        "message": message,
+    }
+
+
+def _encode(value: Value) -> Json:
+    """JSON has no strings of bytes, complex numbers or infinities, so these are unknown."""
+    if type(value) is tuple:
+        return [_encode(item) for item in value]
+    if isinstance(value, Expr):
+        return str(value)
+    return value if isinstance(value, int) or (isinstance(value, float) and math.isfinite(value)) else None
