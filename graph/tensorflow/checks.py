@@ -37,7 +37,7 @@ def _predecessors(graph: Graph, node: int) -> Iterator[int]:
 def check_cycles(graph: Graph, suspects: Iterable[int]) -> None:
     """Every cycle must pass through one of the suspects. Searches depth first from them."""
     finished: set[int] = set()
-    for root in suspects:
+    for root in dict.fromkeys(suspects):
         if root in finished or all(other < root for other in _predecessors(graph, root)):
             continue
         path = {root: _predecessors(graph, root)}

@@ -1,8 +1,8 @@
 """From encoded NodeDefs to columns.
 
-Touching each field of each node from Python would cost more than the whole analysis. Instead the nodes are
-joined into one message, in which protobuf gathers every name and every input into a list. What is left of a
-node, its op and attributes, is its form: real models have few, and each is decoded once.
+Touching each field of each node from Python would cost more than the whole analysis. Instead a batch of nodes
+is joined into one message, in which protobuf gathers every name and every input into a list. What is left of
+a node, its op and attributes, is its form: real models have few, and each is decoded once.
 """
 
 from __future__ import annotations
@@ -19,8 +19,12 @@ from graph.wire import peek_bytes
 END: Final = "\0"
 """Closes the inputs of one node."""
 
+# Small enough for the copies that a batch needs to stay in the processor's cache.
+_BATCH_NODES = 512
+
 # A field that no NodeDef has (number 2047), with bytes that none will hold by chance.
 _FORM_END = b"\xfa\x7f\x0c" + bytes.fromhex("9e3779b97f4a7c15f39cc060")
+# An empty name, the input END, and the field above.
 _NODE_END = b"\x0a\x00" + b"\x1a\x01" + END.encode() + _FORM_END
 
 # An attribute's entry starts with a tag, the length of its name, and the name.
@@ -39,98 +43,107 @@ class Nodes(NamedTuple):
     full_types: list[bytes]
 
 
-_Form = tuple[str, list[bytes], bytes]
-"""An op, its encoded attributes and its encoded full type."""
+_Form = tuple[Operator, tuple[bytes, ...], bytes]
+"""A node's operator, notes and full type."""
+
+_Columns = tuple[list[str], list[str], list[bytes]]
+"""The names, the references and the encoded forms of a batch."""
 
 
 def read_nodes(encoded: list[bytes], table: OperatorTable, file: str | None) -> Nodes:
     """Empties `encoded` as it goes, so that no weight is held more than twice."""
-    heavy = _set_weights_aside(encoded)
-    names, references, rests = _split(encoded)
-    # Each node stands for the first one with its form. A node with weights has a form of its own.
-    keys: list[bytes | int] = list(rests)
-    for node in heavy:
-        keys[node] = node
-    first_nodes: dict[bytes | int, int] = {}
-    models = list(map(first_nodes.setdefault, keys, range(len(keys))))
-    operators, notes, full_types = {}, {}, {}
-    for node in first_nodes.values():
+    nodes = Nodes([], [], [], [], [])
+    known: dict[bytes, _Form] = {}
+    for start in range(0, len(encoded), _BATCH_NODES):
+        batch = encoded[start : start + _BATCH_NODES]
+        encoded[start : start + len(batch)] = [b""] * len(batch)
+        heavy = _take_weights(batch, start) if max(map(len, batch)) > WEIGHT_BYTES else {}
+        names, references, rests = _gather(batch) or _gather_with_care(batch, start)
+        forms = []
         try:
-            op, entries, full_types[node] = heavy.pop(node, None) or _form(parse("NodeDef", rests[node]))
-            attrs, noted = [], []
-            for entry in entries:
-                if entry[2:3] != b"_" or entry.startswith(_UNDERSCORED_ATTRS):
-                    attrs.append(entry)
+            for name, rest in zip(names, rests):
+                if heavy and name in heavy:
+                    form = _decode(*heavy.pop(name), table, file, name)
+                elif rest in known:
+                    form = known[rest]
                 else:
-                    noted.append(entry)
-            notes[node] = tuple(noted)
-            operators[node] = table.operator(op, attrs, file, names[node])
+                    form = known[rest] = _decode(*_fields(parse("NodeDef", rest)), table, file, name)
+                forms.append(form)
         except GraphError as error:
-            raise Place(file, names[node]).locate(error) from None
-    return Nodes(
-        names,
-        references,
-        list(map(operators.__getitem__, models)),
-        list(map(notes.__getitem__, models)),
-        list(map(full_types.__getitem__, models)),
-    )
+            raise Place(file, name).locate(error) from None
+        for column, values in zip(nodes, (names, references, *zip(*forms))):
+            column.extend(values)  # type: ignore[attr-defined]  # Every field of Nodes is a list.
+    return nodes
 
 
-def _form(message: Any) -> _Form:
+def _fields(message: Any) -> tuple[str, list[bytes], bytes]:
     # Slicing a repeated field is several times faster than iterating over it.
     return message.op, message.attr[:], message.experimental_type
 
 
-def _set_weights_aside(encoded: list[bytes]) -> dict[int, _Form]:
+def _decode(
+    op: str, entries: list[bytes], full_type: bytes, table: OperatorTable, file: str | None, name: str
+) -> _Form:
+    attrs, notes = [], []
+    for entry in entries:
+        if entry[2:3] != b"_" or entry.startswith(_UNDERSCORED_ATTRS):
+            attrs.append(entry)
+        else:
+            notes.append(entry)
+    return table.operator(op, attrs, file, name), tuple(notes), full_type
+
+
+def _take_weights(batch: list[bytes], start: int) -> dict[str, tuple[str, list[bytes], bytes]]:
+    """Leaves each long node without its attributes, so that they are neither joined nor hashed."""
     heavy = {}
-    for node in [node for node, size in enumerate(map(len, encoded)) if size > WEIGHT_BYTES]:
-        message = _parse_alone(encoded, node)
-        encoded[node] = b""
-        heavy[node] = _form(message)
+    for place in [place for place, size in enumerate(map(len, batch)) if size > WEIGHT_BYTES]:
+        message = _parse_alone(batch[place], start + place)
+        batch[place] = b""
+        heavy[message.name] = _fields(message)
         message.ClearField("attr")
-        encoded[node] = message.SerializeToString()
+        batch[place] = message.SerializeToString()
     return heavy
 
 
-def _parse_alone(encoded: list[bytes], node: int) -> Any:
+def _parse_alone(encoded: bytes, node: int) -> Any:
     try:
-        return parse("NodeDef", encoded[node])
+        return parse("NodeDef", encoded)
     except GraphError:
-        name = str(peek_bytes(encoded[node], 1)[:200], "utf-8", "replace")
+        name = str(peek_bytes(encoded, 1)[:200], "utf-8", "replace")
         raise GraphError(f"the bytes of node number {node + 1} are damaged", node=name or None) from None
 
 
-def _split(encoded: list[bytes]) -> tuple[list[str], list[str], list[bytes]]:
-    """The names, the inputs and the encoded forms."""
-    columns = _gather(encoded)
-    if columns is None:
-        # Some node is faulty, or is written in an unusual way that parsing it alone smooths out.
-        for node in range(len(encoded)):
-            message = _parse_alone(encoded, node)
-            if not message.name:
-                raise GraphError(f"node number {node + 1} has no name")
-            if END in message.input:
-                raise GraphError(f"input {END!r} is missing: there is no such node", node=message.name)
-            message.DiscardUnknownFields()
-            encoded[node] = message.SerializeToString()
-        columns = _gather(encoded)
-    if columns is None:
-        raise GraphError("the bytes of the nodes are damaged")
-    encoded.clear()
-    return columns
-
-
-def _gather(encoded: list[bytes]) -> tuple[list[str], list[str], list[bytes]] | None:
+def _gather(batch: list[bytes]) -> _Columns | None:
     """None unless every node has exactly one name, and all three columns are closed once for each node."""
     try:
-        message = parse("NodeColumns", _NODE_END.join([*encoded, b""]))
+        message = parse("NodeColumns", _NODE_END.join([*batch, b""]))
     except GraphError:
         return None
     names, references = message.name[:], message.input[:]
-    for known in ("name", "input", "device", "experimental_debug_info"):
-        message.ClearField(known)
+    for gathered in ("name", "input", "device", "experimental_debug_info"):
+        message.ClearField(gathered)
     *forms, _ = message.SerializeToString().split(_FORM_END)
-    count = len(encoded)
+    count = len(batch)
     if len(names) != 2 * count or not all(names[::2]) or not len(forms) == references.count(END) == count:
         return None
-    return names[::2], references, forms
+    # Most inputs are nearby nodes, and sharing their names halves the memory for text.
+    names = names[::2]
+    shared = dict(zip(names, names))
+    return names, list(map(shared.setdefault, references, references)), forms
+
+
+def _gather_with_care(batch: list[bytes], start: int) -> _Columns:
+    """Some node is faulty, or is written in an unusual way that parsing it alone smooths out."""
+    smoothed = []
+    for node, encoded in enumerate(batch, start):
+        message = _parse_alone(encoded, node)
+        if not message.name:
+            raise GraphError(f"node number {node + 1} has no name")
+        if END in message.input:
+            raise GraphError(f"input {END!r} is missing: there is no such node", node=message.name)
+        message.DiscardUnknownFields()
+        smoothed.append(message.SerializeToString())
+    columns = _gather(smoothed)
+    if columns is None:
+        raise GraphError(f"the bytes of the nodes from number {start + 1} on are damaged")
+    return columns

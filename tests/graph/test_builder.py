@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 import pytest
 
 from graph import ABSENT, CORE, Builder, FunctionRef, GraphError, TensorType
@@ -183,3 +186,10 @@ def test_mistakes(mistake, message):
     builder = Builder()
     with pytest.raises(GraphError, match=message):
         mistake(builder, builder.input("x", "float32"))
+
+
+def test_the_manuals_examples_run():
+    manual = (Path(__file__).parents[2] / "docs" / "graphs.md").read_text(encoding="utf-8")
+    examples = re.findall(r"```python\n(.*?)```", manual.partition("## Building a graph")[2], re.DOTALL)
+    assert examples
+    exec("\n".join(examples), {})
