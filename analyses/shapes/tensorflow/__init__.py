@@ -5,6 +5,7 @@ from operator import or_
 
 from analyses.shapes.call import Dialect, ShapeRules
 from analyses.shapes.tensorflow import (
+    blocks,
     convolution,
     creation,
     elementwise,
@@ -23,13 +24,16 @@ from analyses.shapes.tensorflow import (
     recurrent,
     reductions,
     sampling,
+    searching,
     slicing,
     sparse,
     spectral,
     strings,
 )
+from analyses.shapes.tensorflow.refinement import refine
 
 _FAMILIES: list[ShapeRules] = [
+    blocks.rules,
     convolution.rules,
     creation.rules,
     elementwise.rules,
@@ -48,10 +52,11 @@ _FAMILIES: list[ShapeRules] = [
     recurrent.rules,
     reductions.rules,
     sampling.rules,
+    searching.rules,
     slicing.rules,
     sparse.rules,
     spectral.rules,
     strings.rules,
 ]
 
-DIALECT = Dialect(reduce(or_, _FAMILIES, ShapeRules()))
+DIALECT = Dialect(reduce(or_, _FAMILIES, ShapeRules()), refine=refine)

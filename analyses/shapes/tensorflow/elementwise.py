@@ -66,7 +66,7 @@ _UNARY: dict[str, elements.Unary | None] = {
     "Atanh Erf Erfc Erfinv Ndtri Lgamma Digamma Dawsn Expint FresnelCos FresnelSin Spence "
     "BesselI0 BesselI0e BesselI1 BesselI1e BesselJ0 BesselJ1 BesselK0 BesselK0e BesselK1 BesselK1e "
     "BesselY0 BesselY1 IsFinite IsInf IsNan Invert PopulationCount Real Imag Angle Conj ComplexAbs "
-    "Sigmoid Relu6 LeakyRelu Elu Selu Softplus Softsign Bucketize StochasticCastToInt": None,
+    "Sigmoid Relu6 LeakyRelu Elu Selu Softplus Softsign Bucketize": None,
 }
 _BINARY: dict[str, elements.Binary | None] = {
     "Add AddV2": elements.add,
@@ -87,7 +87,7 @@ _BINARY: dict[str, elements.Binary | None] = {
     "LogicalAnd": elements.logical_and,
     "LogicalOr": elements.logical_or,
     "SquaredDifference DivNoNan MulNoNan Xdivy Xlogy Xlog1py Atan2 NextAfter Complex Igamma Igammac "
-    "IgammaGradA Zeta Polygamma BitwiseAnd BitwiseOr BitwiseXor LeftShift RightShift": None,
+    "IgammaGradA RandomGammaGrad Zeta Polygamma BitwiseAnd BitwiseOr BitwiseXor LeftShift RightShift": None,
 }
 rules.update({ops: partial(_unary, operation) for ops, operation in _UNARY.items()})
 rules.update({ops: partial(_broadcasting, operation) for ops, operation in _BINARY.items()})
@@ -116,7 +116,7 @@ def _agreed_shape(call: Call, indices: range) -> Shape | None:
 @rules.register(
     "ReluGrad", "Relu6Grad", "LeakyReluGrad", "EluGrad", "SeluGrad", "SoftplusGrad", "SoftsignGrad"
 )
-@rules.register("ApproximateEqual")
+@rules.register("ApproximateEqual", "Cross")
 def _same_shapes(call: Call) -> Outputs:
     return _agreed_shape(call, range(2))
 

@@ -102,4 +102,4 @@ def _sparse_segments(call: Call) -> Outputs:
 @rules.register(*[f"{op}GradV2" for op in _SPARSE_SEGMENTS])
 def _sparse_segments_sparse_gradient(call: Call) -> Outputs:
     distinct = unknown()
-    return [None if call.rank(0) is None else _rows(call, distinct), (distinct,)]
+    return [Fact(None, None if call.rank(0) is None else _rows(call, distinct)), Fact(None, (distinct,))]

@@ -62,7 +62,7 @@ def _concat_offset(call: Call) -> Outputs:
     inputs, axis = range(1, len(call.inputs)), constant_if_known(call, 0)
     rank = same_size(*[vector_length(call, index) for index in inputs], what="the lengths of the shapes")
     if axis is None or not isinstance(rank, int) or rank > 255:
-        return [(rank,) for _ in inputs]
+        return [Fact(None, (rank,))] * len(inputs)
     axis = functions.normalize_axis(axis, rank)
     starts = accumulate([call.integers(index, rank)[axis] for index in inputs[:-1]], initial=0)
     return [tensors.vector(result_dtype(call), functions.with_axis((0,) * rank, axis, at)) for at in starts]

@@ -22,10 +22,6 @@ def unchanged(call: Call, index: int = 0) -> Fact:
     return call.forward(index) if dereferenced(fact) is fact else call.like(index)
 
 
-def like_first(call: Call) -> Fact:
-    return call.like(0)
-
-
 def integer(call: Call, index: int) -> Size:
     return call.integers(index, 1)[0]
 

@@ -7,7 +7,8 @@ from analyses.shapes.algebra import Expr, Size, at_most, below, equals, highest,
 from analyses.shapes.call import Call, Outputs, ShapeRules
 from analyses.shapes.demands import require, require_rank, same_shape, same_size
 from analyses.shapes.facts import Shape
-from analyses.shapes.tensorflow.operands import like_first, vector_length
+from analyses.shapes.tensorflow.operands import vector_length
+from analyses.shapes.tensorflow.patterns import like_first
 from analyses.shapes.values import movement
 
 rules = ShapeRules("tensorflow")
@@ -47,7 +48,7 @@ class _Selection(NamedTuple):
 
 
 def _select(call: Call, shape: Shape) -> _Selection:
-    """Inputs 1 to 3 and the masks have an entry for each item between the brackets of `x[1, ..., None, 2:]`."""
+    """Inputs 1 to 3 and the masks have an entry for each item in `x[1, ..., None, 2:]`."""
     count = same_size(*[vector_length(call, index) for index in (1, 2, 3)], what="the lengths of the bounds")
     begins, ends, strides = (call.integers(i, count if isinstance(count, int) else None) for i in (1, 2, 3))
     no_begin, no_end, ellipsis, new_axis, shrink = (

@@ -1,0 +1,313 @@
+"""Aggressive evaluation of the small ops whose rules give no value.
+
+A result is given only where it is the kernel's to the last bit, whatever the order of its arithmetic and the
+processor. So transcendental functions, which TensorFlow approximates, stay unknown.
+"""
+
+import math
+import operator
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from functools import partial
+from itertools import product as combinations
+from typing import NamedTuple, TypeAlias
+
+from analyses.shapes import functions
+from analyses.shapes.call import Call
+from analyses.shapes.facts import MAX_EVALUATED, Element, Fact
+from analyses.shapes.values.dtypes import FLOATS, INTEGER_RANGES, fit
+from analyses.shapes.values.movement import offsets, stretched_elements
+
+_SIGNIFICANT_BITS = {"float16": 11, "bfloat16": 8, "float32": 24, "float64": 53}
+
+
+class _Tensor(NamedTuple):
+    """A small tensor whose elements are all real numbers."""
+
+    dtype: str
+    shape: tuple[int, ...]
+    numbers: Sequence[float]
+
+    def groups(self, axes: Sequence[int]) -> list[list[float]]:
+        """For each place on the other axes, the elements along these."""
+        axes = functions.normalize_axes(axes, len(self.shape))
+        starts, steps = (
+            offsets(
+                self.shape,
+                [range(n) if (axis in axes) == along else (0,) for axis, n in enumerate(self.shape)],
+            )
+            for along in (False, True)
+        )
+        return [[self.numbers[start + step] for step in steps] for start in starts]
+
+    def at(self, place: Sequence[int]) -> float:
+        return self.numbers[offsets(self.shape, [(index,) for index in place])[0]]
+
+    def integers(self) -> list[int]:
+        return list(map(int, self.numbers))
+
+
+_Evaluator: TypeAlias = Callable[[Call, Sequence[_Tensor], tuple[int, ...]], Sequence[Sequence[Element]]]
+"""From a call, its inputs and the shape of its first output to the elements of each output."""
+
+
+def evaluated(call: Call, outputs: list[Fact]) -> list[Fact]:
+    """The outputs, with the elements that evaluation adds."""
+    evaluate = _EVALUATORS.get(call.operator.type)
+    inputs = [tensor for tensor in map(_known, call.inputs) if tensor] if evaluate else []
+    shapes = [shape for shape in map(_small_shape, outputs) if shape is not None]
+    if not evaluate or len(inputs) < len(call.inputs) or len(shapes) < len(outputs):
+        return outputs
+    try:
+        results = evaluate(call, inputs, shapes[0])
+    except (ArithmeticError, ValueError, LookupError):  # the kernel fails, or its result is not defined
+        return outputs
+    return [
+        Fact(fact.dtype, fact.shape, [fit(element, fact.dtype) for element in result])
+        if fact.elements is None or None in fact.elements
+        else fact
+        for fact, result in zip(outputs, results)
+    ]
+
+
+def _small_shape(fact: Fact) -> tuple[int, ...] | None:
+    shape = fact.static_shape
+    return shape if shape is not None and math.prod(size or 1 for size in shape) <= MAX_EVALUATED else None
+
+
+def _known(fact: Fact) -> _Tensor | None:
+    shape = _small_shape(fact)
+    numbers = [
+        e for e in fact.elements or () if isinstance(e, (int, float)) and fit(e, fact.dtype) is not None
+    ]
+    if shape is None or fact.dtype is None or len(numbers) != math.prod(shape):
+        return None
+    return _Tensor(fact.dtype, shape, numbers)
+
+
+def _rounded(number: float, dtype: str) -> float:
+    if not isinstance(result := fit(number, dtype), (int, float)):
+        raise ArithmeticError
+    return result
+
+
+def _sum(terms: Sequence[float], dtype: str) -> float:
+    """Raises unless no partial sum, in any order, is rounded."""
+    if dtype not in FLOATS:
+        return _rounded(sum(terms), dtype)
+    fractions = list(map(Fraction, terms))
+    unit = min((Fraction(f.numerator & -f.numerator, f.denominator) for f in fractions if f), default=1)
+    largest = sum(map(abs, fractions))
+    if largest >= unit * 2 ** _SIGNIFICANT_BITS[dtype] or math.isinf(_rounded(float(largest), dtype)):
+        raise ArithmeticError
+    return float(sum(fractions))
+
+
+def _product(factors: Sequence[float], dtype: str) -> float:
+    """Raises unless no partial product, in any order, is rounded."""
+    if dtype in FLOATS:
+        numerators = [abs(Fraction(factor).numerator) for factor in factors if factor]
+        extremes = (math.prod(pick(abs(f) or 1.0, 1.0) for f in factors) for pick in (min, max))
+        if math.prod(n // (n & -n) for n in numerators) >> _SIGNIFICANT_BITS[dtype] or not all(
+            0 < _rounded(float(extreme), dtype) < math.inf for extreme in extremes
+        ):
+            raise ArithmeticError
+        return float(math.prod(factors))
+    return math.prod(factors)
+
+
+def _mean(terms: Sequence[float], dtype: str) -> float:
+    if dtype in FLOATS:
+        return _sum(terms, dtype) / len(terms)
+    if _sum(terms, dtype) != sum(terms):  # kernels add narrow integers in a wider type
+        raise ArithmeticError
+    return int(Fraction(int(sum(terms)), len(terms)))
+
+
+def _floor_modulo(dtype: str, a: float, b: float) -> float:
+    remainder = math.fmod(a, b)
+    return remainder + b if remainder and (b < 0) != (remainder < 0) else remainder
+
+
+def _power(dtype: str, base: float, exponent: float) -> Element:
+    if dtype in INTEGER_RANGES:
+        return pow(int(base), int(exponent), 2**64) if exponent >= 0 else None
+    return _product([base] * int(exponent), dtype) if exponent in range(4) else None
+
+
+def _shift(dtype: str, amount: float) -> int:
+    """Kernels clamp the amount to the width."""
+    low, high = INTEGER_RANGES[dtype]
+    return min(max(int(amount), 0), (high - low).bit_length() - 1)
+
+
+def _unsigned(dtype: str, number: int) -> int:
+    low, high = INTEGER_RANGES[dtype]
+    return number % (high - low + 1)
+
+
+def _rounded_quotient(rounding: Callable[[float], int], dtype: str, a: float, b: float) -> Element:
+    return math.copysign(rounding(_rounded(a / b, dtype)), a / b) if dtype in FLOATS else None
+
+
+def _plain(operation: Callable[..., Element]) -> Callable[..., Element]:
+    return lambda dtype, *numbers: operation(*numbers)
+
+
+_ELEMENTWISE: dict[str, Callable[..., Element]] = {
+    "Sqrt": _plain(math.sqrt),
+    "Reciprocal Inv": lambda dtype, a: 1 / a if dtype in FLOATS else None,
+    "Sign": lambda dtype, a: type(a)((a > 0) - (a < 0)) if a == a else None,
+    "Relu": lambda dtype, a: max(a, type(a)(0)) if a == a else None,
+    "Relu6": lambda dtype, a: min(max(a, type(a)(0)), type(a)(6)) if a == a else None,
+    "Maximum": lambda dtype, a, b: max(a, b) if a <= b or b <= a else None,
+    "Minimum": lambda dtype, a, b: min(a, b) if a <= b or b <= a else None,
+    "IsFinite": _plain(math.isfinite),
+    "IsInf": _plain(math.isinf),
+    "IsNan": _plain(math.isnan),
+    "FloorDiv": partial(_rounded_quotient, math.floor),
+    "TruncateDiv": partial(_rounded_quotient, math.trunc),
+    "FloorMod": lambda dtype, a, b: _floor_modulo(dtype, a, b) if dtype in FLOATS else None,
+    "Pow": _power,
+    "SquaredDifference": lambda dtype, a, b: _rounded(a - b, dtype) * _rounded(a - b, dtype),
+    "DivNoNan": lambda dtype, a, b: a / b if b else 0.0,
+    "MulNoNan": lambda dtype, a, b: a * b if b else 0.0,
+    "Xdivy": lambda dtype, a, b: a / b if a else 0.0,
+    "AddN AccumulateNV2": lambda dtype, *terms: _sum(terms, dtype),
+    "Invert": _plain(operator.invert),
+    "BitwiseAnd": _plain(operator.and_),
+    "BitwiseOr": _plain(operator.or_),
+    "BitwiseXor": _plain(operator.xor),
+    "LeftShift": lambda dtype, a, b: a << _shift(dtype, b),
+    "RightShift": lambda dtype, a, b: a >> _shift(dtype, b),
+    "PopulationCount": lambda dtype, a: _unsigned(dtype, a).bit_count(),
+}
+
+
+def _elementwise(operation: Callable[..., Element]) -> _Evaluator:
+    def evaluate(call: Call, inputs: Sequence[_Tensor], shape: tuple[int, ...]) -> list[list[Element]]:
+        columns = [stretched_elements(fact, shape) for fact in call.inputs]
+        return [[_attempt(operation, inputs[0].dtype, *numbers) for numbers in zip(*columns)]]
+
+    return evaluate
+
+
+def _attempt(operation: Callable[..., Element], *arguments: object) -> Element:
+    try:
+        return operation(*arguments)
+    except (ArithmeticError, ValueError):
+        return None
+
+
+def _reduction(fold: Callable[[Sequence[float], str], Element]) -> _Evaluator:
+    return lambda call, inputs, shape: [
+        [_attempt(fold, group, inputs[0].dtype) for group in inputs[0].groups(inputs[1].integers())]
+    ]
+
+
+def _ordered(numbers: Sequence[float]) -> Sequence[float]:
+    if any(map(math.isnan, numbers)):
+        raise ArithmeticError
+    return numbers
+
+
+def _sole_place(pick: Callable[[Sequence[float]], float], numbers: Sequence[float], dtype: str) -> Element:
+    """Which of several equal elements wins is not defined."""
+    best = pick(_ordered(numbers))
+    return numbers.index(best) if numbers.count(best) == 1 else None
+
+
+def _top_k(call: Call, inputs: Sequence[_Tensor], shape: tuple[int, ...]) -> list[list[float]]:
+    values, places = list[float](), list[float]()
+    for row in inputs[0].groups([-1]) if call.attrs.flag("sorted", True) else ():
+        best = sorted(range(len(row)), key=_ordered(row).__getitem__, reverse=True)[: shape[-1]]
+        values += [row[place] for place in best]
+        places += best
+    return [values, places]
+
+
+def _matmul(call: Call, inputs: Sequence[_Tensor], shape: tuple[int, ...]) -> list[list[Element]]:
+    (a, b), flag = inputs, call.attrs.flag
+    rows, columns = a.groups([1 - flag("transpose_a", False)]), b.groups([int(flag("transpose_b", False))])
+
+    def dot(row: Sequence[float], column: Sequence[float]) -> float:
+        return _sum([_product(pair, a.dtype) for pair in zip(row, column)], a.dtype)
+
+    return [[_attempt(dot, row, column) for row in rows for column in columns]]
+
+
+def _segment_sum(call: Call, inputs: Sequence[_Tensor], shape: tuple[int, ...]) -> list[list[Element]]:
+    data, ids = inputs[:2]
+    columns = data.groups(range(len(ids.shape)))
+    return [
+        [
+            _attempt(_sum, [term for term, at in zip(column, ids.numbers) if at == segment], data.dtype)
+            for segment in range(shape[0])
+            for column in columns
+        ]
+    ]
+
+
+def _scatter(call: Call, inputs: Sequence[_Tensor], shape: tuple[int, ...]) -> list[list[Element]]:
+    op = call.operator.type
+    indices, updates = inputs[:2] if op == "ScatterNd" else inputs[1:]
+    terms = [[number] for number in ([0] * math.prod(shape) if op == "ScatterNd" else inputs[0].numbers)]
+    if len(indices.shape) < 2:
+        raise LookupError
+    numbers = iter(updates.numbers)
+    for place in indices.groups([-1]):
+        if not all(0 <= index < size for index, size in zip(place, shape)):
+            raise LookupError
+        for offset in offsets(shape, [*([int(i)] for i in place), *map(range, shape[len(place) :])]):
+            terms[offset].append(next(numbers) * (-1 if op.endswith("Sub") else 1))
+    if op.endswith("Update"):
+        return [[written[-1] if len(written) < 3 else None for written in terms]]
+    return [[_attempt(_sum, written, updates.dtype) for written in terms]]
+
+
+def _moved(source: Callable[[Call, Sequence[_Tensor], Sequence[int]], Sequence[int] | None]) -> _Evaluator:
+    """An op that fills each place of its output from a place of its first input, or else with zero."""
+
+    def evaluate(call: Call, inputs: Sequence[_Tensor], shape: tuple[int, ...]) -> list[list[Element]]:
+        zero = 0.0 if inputs[0].dtype in FLOATS else 0
+        places = [source(call, inputs, place) for place in combinations(*map(range, shape))]
+        return [[zero if place is None else inputs[0].at(place) for place in places]]
+
+    return evaluate
+
+
+def _mirrored(call: Call, inputs: Sequence[_Tensor], place: Sequence[int]) -> list[int]:
+    repeated = call.attrs.text("mode") == "SYMMETRIC"
+    inner = [index - before for index, before in zip(place, inputs[1].integers()[::2])]
+    return [
+        -index - repeated if index < 0 else min(index, 2 * size - 2 + repeated - index)
+        for index, size in zip(inner, inputs[0].shape)
+    ]
+
+
+def _on_diagonal(call: Call, inputs: Sequence[_Tensor], place: Sequence[int]) -> Sequence[int] | None:
+    half = len(place) // 2
+    return place[:half] if place[:half] == place[half:] else None
+
+
+_EVALUATORS: dict[str, _Evaluator] = {
+    op: evaluate
+    for ops, evaluate in {
+        **{ops: _elementwise(operation) for ops, operation in _ELEMENTWISE.items()},
+        "Sum": _reduction(_sum),
+        "Prod": _reduction(_product),
+        "Mean": _reduction(_mean),
+        "Max": _reduction(lambda numbers, dtype: max(_ordered(numbers))),
+        "Min": _reduction(lambda numbers, dtype: min(_ordered(numbers))),
+        "ArgMax": _reduction(partial(_sole_place, max)),
+        "ArgMin": _reduction(partial(_sole_place, min)),
+        "TopK TopKV2": _top_k,
+        "MatMul": _matmul,
+        "SegmentSum UnsortedSegmentSum": _segment_sum,
+        "ScatterNd TensorScatterUpdate TensorScatterAdd TensorScatterSub": _scatter,
+        "MirrorPad": _moved(_mirrored),
+        "Diag": _moved(_on_diagonal),
+        "DiagPart": _moved(lambda call, inputs, place: [*place, *place]),
+    }.items()
+    for op in ops.split()
+}
