@@ -30,49 +30,50 @@ class StateAccess:
         self._cells: Cells[_Cell, Fact] = Cells(ShapeLattice(), wake, height)
         self._in_loop = in_loop
         self._waiting: dict[_Cell, Site] = {}
+        self._lasting: dict[tuple[Fact, ...], Fact] = {}
 
     def allocate(
         self, kind: str, declared: Sequence[Fact], *, shared_name: str = "", outlives_run: bool = True
-    ) -> Contents:
-        """A handle to this node's state. Others can reach a shared name, so it holds what was declared."""
+    ) -> Site:
+        """This node's state. Others can reach a shared name, so it holds what was declared."""
         site = Site(kind, shared_name or self.node, tuple(declared), outlives_run)
         if shared_name:
             self.store(site, site.declared)
-        return Contents(kind, (), frozenset((site,)))
+        return site
 
     def read(self, handle: Fact) -> tuple[Fact, ...] | None:
         """The join of all that was written through any alias, or None if the handle's origin is unknown."""
         sites = sites_of(handle)
-        if not sites or ELSEWHERE in sites:
-            return None
+        return None if not sites or ELSEWHERE in sites else self.load(sites)
+
+    def load(self, sites: Iterable[Site]) -> tuple[Fact, ...]:
         held = DEAD
         for site in sites:
             found = self._cells.read(site[:2], self.node)
             if found.dead:
                 self._waiting[site[:2]] = site
             held = join(held, found)
-        if held.dead:
+        if held.contents is None:
             raise NothingWritten
-        return held.contents.parts if held.contents else None
+        return held.contents.parts
 
     def write(self, handle: Fact, facts: Sequence[Fact]) -> None:
         for site in sites_of(handle):
             self.store(site, facts)
 
     def store(self, site: Site, facts: Sequence[Fact]) -> None:
-        """Write to one site. Values are not kept, nor symbols that may mean another size at the read."""
-        if any(fact.failed for fact in facts):
-            return
-        kept = []
-        for fact in facts:
-            if fact.elements is not None:
-                fact = Fact(fact.dtype, fact.shape, None, fact.contents)
-            if any(fact.expressions()):
-                fact = fact.map_sizes(
-                    lambda size: None if site.outlives_run or size.anonymous or self._in_loop(size) else size
-                )
-            kept.append(fact)
-        self._cells.write(site[:2], Fact(contents=Contents("held", tuple(kept))))
+        """Write to one site, without the symbols that may mean another size at the read."""
+        facts = tuple(facts)
+        held = self._lasting.get(facts) if site.outlives_run else None
+        if held is None:
+            if any(fact.failed for fact in facts):
+                return
+            held = Fact(contents=Contents("held", tuple([_stored(f, site.outlives_run) for f in facts])))
+            if site.outlives_run:
+                held = self._lasting[facts] = held.map_sizes(lambda size: None)
+            else:
+                held = held.map_sizes(lambda size: None if size.anonymous or self._in_loop(size) else size)
+        self._cells.write(site[:2], held)
 
     def escape(self, handle: Fact) -> None:
         """The handle goes where the analysis cannot follow, so its state may hold all that was declared."""
@@ -91,3 +92,20 @@ class StateAccess:
 
 def sites_of(handle: Fact) -> frozenset[Site]:
     return handle.contents.sites if handle.contents else frozenset()
+
+
+def handle_to(site: Site, *parts: Fact) -> Contents:
+    """`parts` are what never changes about the state, such as its size."""
+    return Contents(site.kind, parts, frozenset((site,)))
+
+
+def dereferenced(fact: Fact) -> Fact:
+    """What an op reads from a tensor that may be a reference to a variable."""
+    if fact.contents and fact.contents.kind == "reference":
+        return Fact(fact.dtype, fact.shape, fact.elements)
+    return fact
+
+
+def _stored(fact: Fact, outlives_run: bool) -> Fact:
+    """Lasting state keeps no value: what a graph writes first is seldom all that is ever there."""
+    return Fact(fact.dtype, fact.shape, None if outlives_run else fact.elements, dereferenced(fact).contents)

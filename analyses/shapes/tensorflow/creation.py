@@ -6,6 +6,7 @@ from analyses.shapes.call import Call, Outputs, ShapeRules
 from analyses.shapes.demands import nonnegative, require
 from analyses.shapes.facts import MAX_EVALUATED, Element, Fact
 from analyses.shapes.tensorflow.operands import integer, require_single, result_dtype
+from analyses.shapes.tensorflow.variants import summed
 from analyses.shapes.values import elements, movement, tensors
 from analyses.shapes.values.dtypes import FLOATS, INTEGER_RANGES, fit
 
@@ -26,6 +27,8 @@ def _empty(call: Call) -> Outputs:
 @rules.register("ZerosLike", "OnesLike")
 def _filled_like(call: Call) -> Outputs:
     fact, number = call.input(0), int(call.operator.type == "OnesLike")
+    if fact.dtype == "variant":
+        return summed([fact])
     if (shape := movement.small_shape(fact.shape)) is None:
         return call.like(0)
     return tensors.filled(fact.dtype, shape, elements.cast(number, "int32", fact.dtype))

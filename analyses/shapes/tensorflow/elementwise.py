@@ -9,7 +9,9 @@ from analyses.shapes.algebra import Size, differs, equals
 from analyses.shapes.call import Call, Outputs, ShapeRules
 from analyses.shapes.demands import ShapeError, recorded_demands, require, same_shape, same_size
 from analyses.shapes.facts import Element, Fact, Shape
-from analyses.shapes.tensorflow.operands import common_rank, dereferenced, result_dtype, unchanged
+from analyses.shapes.state import dereferenced
+from analyses.shapes.tensorflow.operands import common_rank, result_dtype, unchanged
+from analyses.shapes.tensorflow.variants import summed
 from analyses.shapes.values import elements, movement, tensors
 from analyses.shapes.values.dtypes import FLOATS, fit
 
@@ -133,6 +135,8 @@ def _same_counts(call: Call) -> Outputs:
 @rules.register("AddN", "AccumulateNV2")
 def _add_n(call: Call) -> Outputs:
     shape, dtype = _agreed_shape(call, range(len(call.inputs))), result_dtype(call)
+    if dtype == "variant":
+        return summed(call.inputs)
     # A sum of more than two floats depends on the order in which the kernel takes them.
     if any(fact.elements is None for fact in call.inputs) or (dtype in FLOATS and len(call.inputs) > 2):
         return shape

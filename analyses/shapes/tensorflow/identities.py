@@ -4,7 +4,8 @@ from analyses.shapes import functions
 from analyses.shapes.call import Call, Outputs, ShapeRules, complete
 from analyses.shapes.demands import same_shape
 from analyses.shapes.facts import Axis, Fact
-from analyses.shapes.tensorflow.operands import dereferenced, result_dtype, unchanged
+from analyses.shapes.state import dereferenced
+from analyses.shapes.tensorflow.operands import result_dtype, unchanged
 from analyses.shapes.values import tensors
 
 rules = ShapeRules("tensorflow")

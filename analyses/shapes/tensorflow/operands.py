@@ -4,17 +4,11 @@ from analyses.shapes.algebra import Size, equals, unknown
 from analyses.shapes.call import Call
 from analyses.shapes.demands import require
 from analyses.shapes.facts import Fact, Shape
+from analyses.shapes.state import dereferenced
 
 
 def result_dtype(call: Call) -> str | None:
     return call.operator.output_dtypes[0] or call.input(0).dtype
-
-
-def dereferenced(fact: Fact) -> Fact:
-    """What an op reads from a tensor. Only the Ref ops pass on a reference to a variable."""
-    if fact.contents and fact.contents.kind == "reference":
-        return Fact(fact.dtype, fact.shape, fact.elements)
-    return fact
 
 
 def unchanged(call: Call, index: int = 0) -> Fact:

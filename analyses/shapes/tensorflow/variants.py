@@ -1,0 +1,90 @@
+"""Optionals and TensorMaps, and sums and zeros of any immutable container.
+
+An optional's parts are its components (one fact, dead if there are none) and whether it has them. A map's are
+the join of its values and the join of its keys.
+"""
+
+from collections.abc import Sequence
+from functools import reduce
+
+from analyses.shapes.algebra import unknown
+from analyses.shapes.call import Call, Output, Outputs, ShapeRules
+from analyses.shapes.facts import DEAD, UNKNOWN, Contents, Fact
+from analyses.shapes.state import dereferenced
+from analyses.shapes.tensorflow.handles import narrowed, partial_shape, parts, stacked
+from analyses.shapes.tensorflow.patterns import scalars
+from analyses.shapes.union import join
+
+rules = ShapeRules("tensorflow")
+
+
+def _container(kind: str, *held: Fact) -> Fact:
+    return Fact("variant", (), None, Contents(kind, held))
+
+
+def optional(components: Sequence[Fact], is_present: bool | None) -> Fact:
+    payload = DEAD if is_present is False else _container("components", *map(dereferenced, components))
+    return _container("optional", payload, Fact("bool", (), (is_present,)))
+
+
+def declared_outputs(call: Call) -> list[Fact]:
+    """Iterators and optionals fail on an element that does not fit `output_shapes`."""
+    dtypes, shapes = call.attrs.texts("output_types"), call.attrs.tensor_types("output_shapes")
+    return [Fact(dtype, partial_shape(shape)) for dtype, shape in zip(dtypes, shapes)]
+
+
+def summed(facts: Sequence[Fact]) -> Fact:
+    """The sum of containers, or the zeros like one: the same structure with other numbers in it."""
+    fact = reduce(join, facts)
+    if fact.dead:
+        return fact
+    contents = fact.contents
+    if contents is None or contents.kind not in ("list", "optional", "components"):
+        return Fact(fact.dtype, fact.shape)
+    payload = len(contents.parts) if contents.kind == "components" else 1
+    held = (*[summed([part]) for part in contents.parts[:payload]], *contents.parts[payload:])
+    return Fact(fact.dtype, fact.shape, None, Contents(contents.kind, held))
+
+
+@rules.register("OptionalGetValue")
+def _get_value(call: Call) -> Outputs:
+    held = parts(call.input(0), "optional")
+    components = parts(held[0], "components") if held else ()
+    declared = declared_outputs(call)
+    if len(components) != len(declared):
+        return declared
+    return [fact.with_shape(narrowed(fact.shape, wanted.shape)) for fact, wanted in zip(components, declared)]
+
+
+@rules.register("OptionalHasValue")
+def _has_value(call: Call) -> Output:
+    held = parts(call.input(0), "optional")
+    return held[1] if held else ()
+
+
+def _entries(call: Call) -> tuple[Fact, ...]:
+    return parts(call.input(0), "map") or (UNKNOWN, UNKNOWN)
+
+
+@rules.register("TensorMapInsert")
+def _insert(call: Call) -> Outputs:
+    value, key = _entries(call)
+    return _container("map", join(value, dereferenced(call.input(2))), join(key, dereferenced(call.input(1))))
+
+
+@rules.register("TensorMapLookup")
+def _lookup(call: Call) -> Output:
+    value = _entries(call)[0]
+    return None if value.dead else value
+
+
+rules.update(
+    {
+        "OptionalFromValue": lambda call: optional(call.inputs, is_present=True),
+        "OptionalNone": lambda call: optional((), is_present=False),
+        "EmptyTensorMap": lambda call: _container("map", DEAD, DEAD),
+        "TensorMapErase": lambda call: call.forward(0),
+        "TensorMapStackKeys": lambda call: stacked(unknown(), _entries(call)[1].shape),
+        "TensorMapHasKey TensorMapSize": scalars,
+    }
+)
