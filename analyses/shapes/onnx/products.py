@@ -28,8 +28,8 @@ def _matmul(call: Call) -> Output:
     return Fact(a.dtype, shape, [fit(total, a.dtype) for total in sums])
 
 
-@rules.register("Gemm", since=7)
-def _gemm(call: Call) -> Shape:
+def gemm(call: Call, right: int = 1, addend: int = 2) -> Shape:
+    """Its quantised form has the second matrix and the addend at other places."""
     if call.operator.version >= 29:
         a = call.shape(0)
     elif call.rank(0) is None:
@@ -37,10 +37,13 @@ def _gemm(call: Call) -> Shape:
     else:  # onnxruntime takes a vector as one row
         a = (1, *call.shape(0)) if call.rank(0) == 1 else call.shape(0, 2)
     flip_a, flip_b = call.attrs.flag("transA", False), call.attrs.flag("transB", False)
-    shape = functions.matmul(a, call.shape(1, 2), flip_a, flip_b)
-    if call.has(2) and call.rank(2) is not None:
-        functions.broadcast_to(call.shape(2), shape)
+    shape = functions.matmul(a, call.shape(right, 2), flip_a, flip_b)
+    if call.has(addend) and call.rank(addend) is not None:
+        functions.broadcast_to(call.shape(addend), shape)
     return shape
+
+
+rules.update({"Gemm": gemm}, since=7)
 
 
 @rules.register("Einsum")

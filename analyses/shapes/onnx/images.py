@@ -1,0 +1,74 @@
+"""Ops on images that have no window: sampling, blocks of pixels, crops, decoding and boxes."""
+
+from analyses.shapes import functions
+from analyses.shapes.algebra import highest, unknown
+from analyses.shapes.call import Call, ShapeRules, UnknownShape
+from analyses.shapes.demands import require, same_size
+from analyses.shapes.facts import Shape
+from analyses.shapes.onnx.operands import positive, share
+
+rules = ShapeRules("ai.onnx")
+
+
+@rules.register("GridSample")
+@rules.register("GridSample", domain="com.microsoft")
+def _grid_sample(call: Call) -> Shape:
+    rank = call.rank(0) or call.rank(1)
+    if rank is None:
+        raise UnknownShape
+    require(rank > 2, "an image needs rank 3 or more", rank, code="rank-mismatch")
+    image, grid = call.shape(0, rank), call.shape(1, rank)
+    same_size(grid[-1], rank - 2, what="the numbers of coordinates and of spatial axes")
+    return (same_size(image[0], grid[0], what="batch sizes"), image[1], *grid[1:-1])
+
+
+@rules.register("AffineGrid")
+def _affine_grid(call: Call) -> Shape:
+    size = call.integers(1)
+    require(len(size) in (4, 5), "the size must have 4 or 5 elements", len(size))
+    batch, _, *spatial = size
+    return (batch, *spatial, len(spatial))
+
+
+@rules.register("DepthToSpace")
+def _depth_to_space(call: Call) -> Shape:
+    batch, channels, height, width = call.shape(0, 4)
+    block = positive(call, "blocksize")
+    return (batch, share(channels, block * block, "the number of channels"), height * block, width * block)
+
+
+@rules.register("SpaceToDepth")
+def _space_to_depth(call: Call) -> Shape:
+    batch, channels, height, width = call.shape(0, 4)
+    block = positive(call, "blocksize")
+    return (
+        batch,
+        channels * block * block,
+        share(height, block, "the height"),
+        share(width, block, "the width"),
+    )
+
+
+@rules.register("CenterCropPad")
+def _center_crop_pad(call: Call) -> Shape:
+    if "axes" not in call.attrs:
+        return call.sizes(1, call.rank(0))
+    shape = call.shape(0)
+    axes = functions.normalize_axes(call.attrs.integers("axes"), len(shape))
+    for axis, size in zip(axes, call.sizes(1, len(axes))):
+        shape = functions.with_axis(shape, axis, size)
+    return shape
+
+
+@rules.register("ImageDecoder")
+def _decode(call: Call) -> Shape:
+    is_gray = call.attrs.choice("pixel_format", ("RGB", "BGR", "Grayscale"), "RGB") == "Grayscale"
+    return (unknown(), unknown(), 1 if is_gray else 3)
+
+
+@rules.register("NonMaxSuppression")
+def _suppress(call: Call) -> Shape:
+    """Each row is a batch, a class and a box. With no limit on the boxes of a class, none is selected."""
+    if not call.has(2):
+        return (0, 3)
+    return (unknown(0, highest(functions.product(call.shape(1, 3)))), 3)

@@ -1,0 +1,31 @@
+"""Ops on strings and n-grams."""
+
+from analyses.shapes import functions
+from analyses.shapes.algebra import highest, lowest, unknown
+from analyses.shapes.call import Call, Outputs, ShapeRules
+from analyses.shapes.demands import nonnegative
+from analyses.shapes.facts import Shape
+from analyses.shapes.onnx.operands import like_first
+
+rules = ShapeRules("ai.onnx")
+rules.update(
+    {
+        "RegexFullMatch": like_first,
+        "StringConcat": lambda call: functions.broadcast(call.shape(0), call.shape(1)),
+        "StringSplit": lambda call: [(*call.shape(0), unknown()), call.shape(0)],
+    }
+)
+
+
+@rules.register("StringNormalizer")
+def _normalize(call: Call) -> Outputs:
+    """When no word is left, one empty string stands in."""
+    *batch, words = call.shape(0, min_rank=1)
+    if call.attrs.texts("stopwords", ()) or not lowest(words):
+        return (*batch, unknown(0, max(highest(words), 1)))
+    return call.like(0)
+
+
+@rules.register("TfIdfVectorizer")
+def _count_ngrams(call: Call) -> Shape:
+    return (*call.shape(0)[:-1], nonnegative(max(call.attrs.integers("ngram_indexes"), default=-1) + 1))
