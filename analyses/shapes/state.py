@@ -99,11 +99,14 @@ def handle_to(site: Site, *parts: Fact) -> Contents:
     return Contents(site.kind, parts, frozenset((site,)))
 
 
+def is_reference(fact: Fact) -> bool:
+    """Each consumer of a reference may find the variable with another shape, so its axes get no names."""
+    return fact.contents is not None and fact.contents.kind == "reference"
+
+
 def dereferenced(fact: Fact) -> Fact:
     """What an op reads from a tensor that may be a reference to a variable."""
-    if fact.contents and fact.contents.kind == "reference":
-        return Fact(fact.dtype, fact.shape, fact.elements)
-    return fact
+    return Fact(fact.dtype, fact.shape) if is_reference(fact) else fact
 
 
 def _stored(fact: Fact, outlives_run: bool) -> Fact:

@@ -15,6 +15,7 @@ from analyses.shapes.engine.solution import Override, Solution
 from analyses.shapes.engine.summaries import Summaries
 from analyses.shapes.engine.unification import Claim, Unifier
 from analyses.shapes.facts import Fact
+from analyses.shapes.state import is_reference
 
 _MAX_PASSES = 4
 """Each pass is sound on its own, so stopping early only leaves something unknown."""
@@ -74,7 +75,7 @@ class Analysis:
         if tensor in self.request.feeds:
             dtype = fact.dtype or self.program.operators[node].output_dtypes[port]
             fact = Fact(dtype, fact.shape if self.request.feeds[tensor] else None)
-        if tensor not in self.ranks or fact.shape is not None or fact.dead:
+        if tensor not in self.ranks or fact.shape is not None or fact.dead or is_reference(fact):
             return fact
         axes = range(self.ranks[tensor][0])
         if tensor in self.inputs.facts:

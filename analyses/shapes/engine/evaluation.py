@@ -79,6 +79,9 @@ class Evaluator:
         for fact in outcome.facts:
             outcome.is_plain &= not fact.unnamed
             self.meet(fact)
+            if fact.contents is None and fact.dtype == "resource":  # the rule lost track of any handle
+                for given in inputs:
+                    call.state.escape(given)
         if not call.uses_state:
             self.memo[operator, inputs] = outcome
         return outcome

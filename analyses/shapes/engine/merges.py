@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from functools import reduce
 
 from analyses.shapes.algebra import Expr, Size, highest, lowest, select
+from analyses.shapes.call import complete
 from analyses.shapes.engine.naming import SymbolTable
 from analyses.shapes.facts import DEAD, Contents, Fact
+from analyses.shapes.state import is_reference
 from analyses.shapes.union import join, join_contents, same_element
 from analyses.shapes.values import elements
 
@@ -17,14 +19,14 @@ def merge(symbols: SymbolTable, node: int, facts: Sequence[Fact], selector: Expr
     """The join of the facts. A `selector`, 0 or 1, says which of two it is, and then no axis is lost."""
     joined = reduce(join, facts, DEAD)
     sources = [fact for fact in facts if not fact.dead and fact.failed == joined.failed]
-    if len(sources) < 2 or joined.shape is None:
+    if len(sources) < 2 or joined.shape is None or is_reference(joined):
         return joined
     if len(sources) != 2 or len(facts) != 2:
         selector = None
     shape = list(joined.shape)
     for axis, size in enumerate(shape):
         if size is None:
-            sizes = [s for fact in sources if fact.shape and (s := fact.shape[axis]) is not None]
+            sizes = [complete(fact.shape)[axis] for fact in sources if fact.shape]
             exact = select(selector, sizes[1], sizes[0]) if selector else None
             low, high = min(map(lowest, sizes)), max(map(highest, sizes))
             shape[axis] = exact if _is_readable(exact) else symbols.size("merge", node, 0, axis, low, high)
@@ -110,7 +112,9 @@ class LoopHead:
             if shape and axis < len(shape):
                 size = shape[axis]
                 low = self._axes[axis] = low and int(size is not None and lowest(size) > 0)
-                shape[axis] = self._symbols.size("merge", self._node, 0, axis, low)
+                shape[axis] = (
+                    None if is_reference(entry) else self._symbols.size("merge", self._node, 0, axis, low)
+                )
         value = entry.elements and [None if i in self._elements else e for i, e in enumerate(entry.elements)]
         contents = join_contents(entry.contents, self._held[0]) if self._held else entry.contents
         if self._dtype:

@@ -11,6 +11,7 @@ from analyses.shapes.algebra import Expr, Size, substitute, symbol
 from analyses.shapes.algebra.terms import Bound, Symbol
 from analyses.shapes.demands import Demand
 from analyses.shapes.facts import Axis, Fact
+from analyses.shapes.state import is_reference
 
 Kind: TypeAlias = Literal["input", "data", "merge"]
 
@@ -87,7 +88,7 @@ class SymbolTable:
 
         result = []
         for port, fact in enumerate(facts):
-            if fact.unnamed:
+            if fact.unnamed and not is_reference(fact):
                 shape = fact.shape and [name_axis(port, axis, size) for axis, size in enumerate(fact.shape)]
                 fact = fact.with_shape(shape)
             result.append(fact.map_sizes(resolve) if fact.unnamed else fact)
