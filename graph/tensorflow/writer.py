@@ -14,6 +14,7 @@ from graph.attributes import TensorType, TypeTree
 from graph.errors import GraphError
 from graph.ir import Graph
 from graph.tensorflow.containers import select_graph
+from graph.tensorflow.disputes import disputed_tensors
 from graph.tensorflow.reader import read_file
 from graph.tensorflow.schema import message_class
 from graph.tensorflow.signatures import op_signature
@@ -79,19 +80,21 @@ def _changes(
     types: Mapping[str, TensorType],
     full_types: Mapping[str, TypeTree],
 ) -> Iterator[_Change]:
+    disputed = disputed_tensors(graph)
     for node, (message, operator) in enumerate(zip(graph_def.node, graph.operators)):
         # TensorFlow refuses a list that is shorter than the outputs, and only a signature tells their number.
         if not (operator.callee or op_signature(operator.type) or operator.type in listed_ops):
             continue
-        found = [types.get(f"{message.name}:{port}") for port in range(len(operator.output_dtypes))]
+        found = [
+            None if each in disputed else types.get(graph.tensor_names[each]) for each in graph.outputs(node)
+        ]
         if any(found):
             places = [place for place, entry in enumerate(message.attr) if entry.key == _KEY]
             stored = message.attr[places[-1]].value.list.shape if places else ()
             entry: Any = message_class("NodeDef_AttrEntry")(key=_KEY)
-            for port, (type_, dtype) in enumerate(zip(found, operator.output_dtypes)):
+            for port, type_ in enumerate(found):
                 shape = entry.value.list.shape.add()
-                # TensorFlow's import insists that some handles are vectors, although they run as scalars.
-                if type_ is not None and dtype != "resource":
+                if type_ is not None:
                     _set_shape(shape, type_)
                 elif port < len(stored):
                     shape.CopyFrom(stored[port])

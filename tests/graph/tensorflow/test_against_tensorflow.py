@@ -187,3 +187,19 @@ def test_an_annotated_meta_graph_runs(tmp_path, as_text):
         assert stored.SerializeToString() == full_type_message(tree).SerializeToString()
         session.run("bias/Assign")
         assert session.run("y:0", {"x:0": np.ones((7, 2))}).tolist() == [[2.0, 3.0]] * 7
+
+
+def test_true_shapes_that_tensorflow_would_refuse_are_left_out(tmp_path):
+    with tf.Graph().as_default() as original, v1.Session() as session:
+        _, unused, _ = tf.raw_ops.Svd(input=tf.ones([2, 3]), compute_uv=False, name="svd")
+        volume = v1.placeholder_with_default(tf.ones([1, 4, 4, 4, 1]), [1, None, None, None, 1])
+        patches = tf.extract_volume_patches(volume, [1, 2, 2, 2, 1], [1] * 5, "SAME")
+        fetches = [each for op in original.get_operations() for each in op.outputs]
+        fetches += [tf.identity(unused), tf.identity(patches)]
+        types = {each.name: graph.TensorType(None, np.shape(session.run(each))) for each in fetches}
+    path = tmp_path / "model.pb"
+    path.write_bytes(original.as_graph_def().SerializeToString())
+    path.write_bytes(annotate(path, types))
+    assert content(graph.load(path))["stored"]["svd:0"].shape == (2,)
+    with tf.Graph().as_default():
+        tf.import_graph_def(v1.GraphDef.FromString(path.read_bytes()))
