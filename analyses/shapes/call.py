@@ -30,6 +30,7 @@ class Call:
     __slots__ = (
         "_shapes",
         "_state",
+        "added_axes",
         "aggressive",
         "attrs",
         "inputs",
@@ -53,6 +54,7 @@ class Call:
         self.uses_state = False
         self.ranks: tuple[tuple[int, int], ...] = ()
         self.mirror: tuple[int, Fact] | None = None
+        self.added_axes = 0
         self.warnings: tuple[tuple[str, str], ...] = ()
 
     @property
@@ -97,6 +99,11 @@ class Call:
         fact = self.input(index)
         self.mirror = index, Fact(dtype or fact.dtype, fact.shape)
         return self.mirror[1]
+
+    def unranked(self, index: int, added_axes: int) -> Fact:
+        """A result with more axes than an input of unknown rank. A rank demanded of it is carried back."""
+        self.added_axes = added_axes
+        return self.like(index)
 
     def forward(self, index: int) -> Fact:
         """An input as it is, with its value and contents."""

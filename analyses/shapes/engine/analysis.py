@@ -96,8 +96,8 @@ class Analysis:
                 if demand.condition not in claims and not any(s.anonymous for s in demand.condition.symbols):
                     claims[demand.condition] = Claim(node, demand)
             for index, rank in solution.outcomes[node].ranks:
-                for tensor in self._same_shape(self.program.operands[node][index]):
-                    self.ranks.setdefault(tensor, (rank, node))
+                for tensor, implied in self._implied_ranks(self.program.operands[node][index], rank):
+                    self.ranks.setdefault(tensor, (implied, node))
         self.claims.update(dict.fromkeys(claims.values()))
         learned = self.unifier.add(list(claims.values()))
         if learned:
@@ -122,17 +122,17 @@ class Analysis:
             or any(fact.shape is None for fact in set(self.last.facts[:-1]))
         )
 
-    def _same_shape(self, tensor: int) -> Iterator[int]:
-        """The tensor, and those upstream whose shape it merely repeats."""
+    def _implied_ranks(self, tensor: int, rank: int) -> Iterator[tuple[int, int]]:
+        """The tensor, and those upstream whose rank follows from its rank."""
         program = self.program
-        while tensor >= 0 and tensor not in self.ranks:
-            yield tensor
+        while tensor >= 0 and rank >= 0 and tensor not in self.ranks:
+            yield tensor, rank
             node = program.producer(tensor)
             is_forward = program.roles.get(node) is Role.FORWARD
             index = tensor - program.starts[node] if is_forward else self.last.outcomes[node].mirror
             if index is None or index >= len(program.data(node)) or tensor in self.request.feeds:
                 return
-            tensor = program.data(node)[index]
+            tensor, rank = program.data(node)[index], rank - self.last.outcomes[node].added_axes
 
     def _substituted(self, facts: list[Fact]) -> list[Fact]:
         solved = self.unifier.solved

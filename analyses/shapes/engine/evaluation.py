@@ -24,7 +24,17 @@ _NO_DIALECT = Dialect(ShapeRules())
 class Outcome:
     """What a rule gave and asked for. Its `facts` may hold unknowns that each node names for itself."""
 
-    __slots__ = ("demands", "error", "facts", "is_plain", "mirror", "ranks", "ruled", "warnings")
+    __slots__ = (
+        "added_axes",
+        "demands",
+        "error",
+        "facts",
+        "is_plain",
+        "mirror",
+        "ranks",
+        "ruled",
+        "warnings",
+    )
 
     def __init__(self, facts: Sequence[Fact], error: ShapeError | None = None) -> None:
         self.facts = facts
@@ -33,7 +43,8 @@ class Outcome:
         self.ranks: Sequence[tuple[int, int]] = ()
         """Inputs of unknown rank, each with the rank that the op needs."""
         self.mirror: int | None = None
-        """The input whose shape the only output has."""
+        """The input whose shape the only output has, but for `added_axes`."""
+        self.added_axes = 0
         self.warnings: Sequence[tuple[str, str]] = ()
         self.ruled = True
         self.is_plain = False
@@ -73,7 +84,7 @@ class Evaluator:
         else:
             outcome.demands, outcome.ranks = demands, call.ranks
         if call.mirror and outcome.facts == [call.mirror[1]]:
-            outcome.mirror = call.mirror[0]
+            outcome.mirror, outcome.added_axes = call.mirror[0], call.added_axes
         outcome.warnings = call.warnings
         outcome.is_plain = outcome.ruled
         for fact in outcome.facts:

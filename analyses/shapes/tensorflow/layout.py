@@ -64,6 +64,8 @@ def _open_size(shape: Shape, target: Shape, axis: int, usual: Size) -> Size:
 
 @rules.register("ExpandDims")
 def _expand_dims(call: Call) -> Outputs:
+    if call.rank(0) is None:
+        return call.unranked(0, added_axes=1)
     shape, axis = call.shape(0), constant_if_known(call, 1)
     if axis is None:
         return _reshaped(call, (1, *shape) if set(shape) <= {1} else unknown_shape(len(shape) + 1))
@@ -130,7 +132,13 @@ def _broadcast_args(call: Call) -> Outputs:
     length = maximum(vector_length(call, 0), vector_length(call, 1))
     if any(fact.static_shape is None for fact in call.inputs):
         return (length,)
-    return tensors.vector(result_dtype(call), functions.broadcast(call.sizes(0), call.sizes(1)))
+    first, second = call.integers(0), call.integers(1)
+    # The kernel lets negative numbers through, and the larger of two is then not the answer.
+    are_sizes = all(lowest(size) >= 0 for size in first + second)
+    sizes = [
+        size if are_sizes or size in first + second else None for size in functions.broadcast(first, second)
+    ]
+    return tensors.vector(result_dtype(call), sizes)
 
 
 def _padding(call: Call) -> tuple[Shape, Shape, Shape]:
