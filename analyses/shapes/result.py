@@ -9,6 +9,7 @@ from analyses.diagnostics import Diagnostic
 from analyses.flow import GraphFacts
 from analyses.shapes.engine.analysis import Analysis
 from analyses.shapes.engine.findings import Finding, findings
+from analyses.shapes.engine.requirements import Requirements
 from analyses.shapes.facts import Fact
 from analyses.shapes.report import Json, diagnostic_json, fact_json
 
@@ -65,9 +66,7 @@ class ShapeResult(GraphFacts[Fact]):
     @cached_property
     def requires(self) -> tuple[str, ...]:
         """Python conditions on the input symbols, without which the model fails."""
-        inputs = self._analysis.inputs.ranges.keys()
-        conditions = (claim.demand.condition for claim in self._analysis.claims)
-        return tuple(dict.fromkeys(str(c) for c in conditions if all(s.name in inputs for s in c.symbols)))
+        return tuple(self._requirements.conditions)
 
     @property
     def assumes(self) -> tuple[str, ...]:
@@ -95,4 +94,8 @@ class ShapeResult(GraphFacts[Fact]):
 
     @cached_property
     def _findings(self) -> list[Finding]:
-        return findings(self._analysis)
+        return findings(self._analysis, self._requirements)
+
+    @cached_property
+    def _requirements(self) -> Requirements:
+        return Requirements(self._analysis)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from math import gcd
+from operator import eq, ge, ne
 from typing import Literal, NamedTuple
 
 from analyses.shapes.algebra.bounds import highest, lowest
@@ -13,6 +14,7 @@ from analyses.shapes.algebra.substitution import evaluate, substitute
 from analyses.shapes.algebra.terms import Symbol, add, precedence
 
 Comparison = Literal["==", "!=", ">="]
+_TESTS = {"==": eq, "!=": ne, ">=": ge}
 
 
 class Relation(NamedTuple):
@@ -64,7 +66,7 @@ class Condition:
 
     def evaluate(self, sizes: Mapping[str, int]) -> bool:
         """Its truth when each symbol has the size given for its name."""
-        return self.holds or any(compare(evaluate(size, sizes), how).holds for size, how in self.relations)
+        return self.holds or any(_TESTS[how](evaluate(size, sizes), 0) for size, how in self.relations)
 
     def indicator(self) -> Size:
         """A size that is 1 where the condition is true, and 0 elsewhere."""
@@ -100,6 +102,9 @@ def compare(size: Size, comparison: Comparison) -> Condition:
         return TRUE if low >= 0 else FALSE
     if low > 0 or high < 0 or low == high or isinstance(size, int):
         return TRUE if (low == 0) == (comparison == "==") else FALSE
+    for atom in () if () in size.terms else next(iter(size.terms)):
+        if atom.low > 0 and all(atom in monomial for monomial in size.terms):
+            return compare(size // from_terms({(atom,): 1}), comparison)
     constant = size.terms.get((), 0)
     common = gcd(*(coefficient for monomial, coefficient in size.terms.items() if monomial))
     if comparison != ">=":

@@ -30,9 +30,9 @@ def narrow(condition: Condition) -> tuple[Symbol, Size] | None:
             return direction * evaluate(size, {atom.name: count * atom.step})
 
         if comparison == "==" or direction > 0:
-            low = _first(lambda count: rising(count) >= 0, low, high)
+            low = first_passing(lambda count: rising(count) >= 0, low, high)
         if comparison == "==" or direction < 0:
-            beyond = _first(lambda count: rising(count) > 0, low, high)
+            beyond = first_passing(lambda count: rising(count) > 0, low, high)
             high = high if beyond > _HORIZON else beyond - 1
     if (low, high, step) == (atom.low, atom.high, 1):
         return None
@@ -43,7 +43,7 @@ def narrow(condition: Condition) -> tuple[Symbol, Size] | None:
     return None if low > _HORIZON else (atom, tighter // atom.step)
 
 
-def _first(test: Callable[[int], bool], low: int, high: Bound) -> int:
+def first_passing(test: Callable[[int], bool], low: int, high: Bound) -> int:
     """The least value in the range that passes a monotone test, or the one just past the range."""
     stop = int(min(high, _HORIZON)) + 1
     reach = 1

@@ -8,6 +8,7 @@ from analyses.shapes.algebra import Size
 from analyses.shapes.call import OMITTED
 from analyses.shapes.demands import ShapeError
 from analyses.shapes.engine.analysis import Analysis
+from analyses.shapes.engine.requirements import Requirements
 from analyses.shapes.engine.stored import stale_types, stored_types
 from analyses.shapes.engine.unification import Claim
 from analyses.shapes.facts import Fact, format_shape
@@ -25,9 +26,11 @@ class Finding(NamedTuple):
     """Those that clash."""
 
 
-def findings(analysis: Analysis) -> list[Finding]:
+def findings(analysis: Analysis, requirements: Requirements) -> list[Finding]:
     """Errors first, each kind in the order of the model's nodes."""
-    found = [*_of_rules(analysis), *_contradictions(analysis), *_missing_rules(analysis), *_stale(analysis)]
+    found = [*_of_rules(analysis), *_missing_rules(analysis), *_stale(analysis)]
+    for claim, others in (*analysis.unifier.contradictions, *requirements.contradictions):
+        found.append(_contradiction(analysis, claim, others))
     numbers = analysis.program.graph.node_numbers if found else {}
     distinct = {finding.diagnostic: finding for finding in reversed(found)}
     return sorted(
@@ -77,12 +80,7 @@ def _demanders(analysis: Analysis, node: int) -> list[str]:
     return [_quoted(analysis, other) for other in sorted(nodes - {node})]
 
 
-def _contradictions(analysis: Analysis) -> Iterator[Finding]:
-    for claim, others in analysis.unifier.contradictions:
-        yield contradiction(analysis, claim, others)
-
-
-def contradiction(analysis: Analysis, claim: Claim, others: Iterable[Claim]) -> Finding:
+def _contradiction(analysis: Analysis, claim: Claim, others: Iterable[Claim]) -> Finding:
     """The error for a claim that cannot hold together with others."""
     rivals = _listed([f"{_quoted(analysis, other.node)} needs {other.demand.condition}" for other in others])
     operation = _operation(analysis, claim.node, analysis.first.inputs(claim.node))

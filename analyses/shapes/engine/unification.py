@@ -51,6 +51,10 @@ class Unifier:
             self._solve(claims)
         return self.solved != before[0]
 
+    def is_disputed(self, claim: Claim) -> bool:
+        """Whether it is about a symbol that takes part in a contradiction."""
+        return bool(self._disputed) and not self._disputed.isdisjoint(_names(claim))
+
     def causes(self, names: Iterable[str]) -> list[Claim]:
         """The claims from which anything was learned about these symbols."""
         pending = sorted(names)
@@ -72,7 +76,7 @@ class Unifier:
 
     def _use(self, claim: Claim, condition: Condition) -> bool:
         """Says whether the claim has no more to give."""
-        if self._disputed and not self._disputed.isdisjoint(_names(claim)):
+        if self.is_disputed(claim):
             return True
         try:
             condition = condition.substitute(self.solved) if self.solved else condition

@@ -1,0 +1,142 @@
+"""All solutions of conditions on one symbol.
+
+Sums of `//`, `min` and `max` are linear in the end, but for a part that repeats. So past a threshold a
+condition's truth repeats too, and trying each value up to there and for one period more decides every value.
+"""
+
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+from itertools import groupby
+from math import floor, lcm
+from typing import NamedTuple
+
+from analyses.shapes.algebra.conditions import Condition
+from analyses.shapes.algebra.expression import Application, Size
+from analyses.shapes.algebra.terms import Atom, Symbol
+
+_MAX_TRIALS = 4096
+
+
+class Solutions(NamedTuple):
+    """The `early` values, and from `start` on each whose remainder by `period` is among `remainders`."""
+
+    early: Sequence[int]
+    start: int
+    period: int
+    remainders: Sequence[int]
+
+
+class _Trend(NamedTuple):
+    """From `start` on, f(x) - slope * x lies between `low` and `high`, and repeats with `period`."""
+
+    slope: Fraction
+    low: Fraction
+    high: Fraction
+    start: int = 0
+    period: int = 1
+
+
+class _IrregularError(Exception):
+    """The size is not linear in the end."""
+
+
+def solve(conditions: Sequence[Condition], atom: Symbol) -> Solutions | None:
+    """The sizes of `atom`'s name that meet every condition. None if there are too many to try."""
+    low = int(atom.low)
+    try:
+        trends = [_trend(relation.size) for condition in conditions for relation in condition.relations]
+        start = max([low, *(max(trend.start, _parting(trend, _constant(0))) for trend in trends)])
+        period = lcm(*(trend.period for trend in trends))
+    except _IrregularError:
+        start, period = low + _MAX_TRIALS, 1
+    is_finite = atom.high - low < _MAX_TRIALS
+    if not is_finite and start + period - low > _MAX_TRIALS:
+        return None
+    stop = int(atom.high) + 1 if atom.high < start + period else start + period
+    sizes = [count * atom.step for count in range(low, stop)]
+    accepted = [size for size in sizes if all(_holds(condition, atom.name, size) for condition in conditions)]
+    if stop < start + period:
+        return Solutions(accepted, stop * atom.step, 1, ())
+    start, period = start * atom.step, period * atom.step
+    remainders = {size % period for size in accepted if size >= start}
+    period = next(
+        p
+        for p in range(1, period + 1)
+        if not period % p and all((r + p) % period in remainders for r in remainders)
+    )
+    remainders = {remainder % period for remainder in remainders}
+    early = {size for size in accepted if size < start}
+    while start > low * atom.step and (start - 1 in early) == ((start - 1) % period in remainders):
+        start -= 1
+    return Solutions(sorted(size for size in early if size < start), start, period, sorted(remainders))
+
+
+def runs(numbers: Iterable[int]) -> list[tuple[int, int]]:
+    """The first and last of each run of consecutive numbers."""
+    groups = (
+        [n for _, n in group] for _, group in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0])
+    )
+    return [(group[0], group[-1]) for group in groups]
+
+
+def _holds(condition: Condition, name: str, size: int) -> bool:
+    try:
+        return condition.evaluate({name: size})
+    except ZeroDivisionError:
+        return True
+
+
+def _constant(number: int) -> _Trend:
+    return _Trend(Fraction(0), Fraction(number), Fraction(number))
+
+
+def _trend(size: Size) -> _Trend:
+    if isinstance(size, int):
+        return _constant(size)
+    total = _constant(size.terms.get((), 0))
+    for monomial, factor in size.terms.items():
+        if len(monomial) > 1:
+            raise _IrregularError
+        if monomial:
+            part = _atom_trend(monomial[0])
+            low, high = sorted((factor * part.low, factor * part.high))
+            start, period = max(total.start, part.start), lcm(total.period, part.period)
+            total = _Trend(
+                total.slope + factor * part.slope, total.low + low, total.high + high, start, period
+            )
+    return total
+
+
+def _atom_trend(atom: Atom) -> _Trend:
+    if not isinstance(atom, Application):
+        return _Trend(Fraction(1), Fraction(0), Fraction(0))
+    trends = [_trend(argument) for argument in atom.arguments]
+    if atom.function in ("//", "%"):
+        (slope, low, high, start, period), divisor = trends[0], atom.arguments[1]
+        if not isinstance(divisor, int):
+            raise _IrregularError
+        return _Trend(
+            slope / divisor,
+            low / divisor - 1,
+            high / divisor,
+            start,
+            period * (slope * period / divisor).denominator,
+        )
+    if atom.function == "broadcast":  # it is the maximum once no argument can be 0
+        if any(trend.slope <= 0 and trend.low < 1 for trend in trends):
+            raise _IrregularError
+        trends.append(_constant(0))
+    pick = min if atom.function == "min" else max
+    slope = pick(trend.slope for trend in trends)
+    leaders = [trend for trend in trends if trend.slope == slope]
+    start = max(max(a.start, _parting(a, b)) for a in trends for b in trends)
+    low, high = pick(trend.low for trend in leaders), pick(trend.high for trend in leaders)
+    return _Trend(slope, low, high, start, lcm(*(trend.period for trend in leaders)))
+
+
+def _parting(a: _Trend, b: _Trend) -> int:
+    """From where on the steeper of two stays strictly above the other."""
+    if a.slope == b.slope:
+        return 0
+    steep, flat = (a, b) if a.slope > b.slope else (b, a)
+    return floor((flat.high - steep.low) / (steep.slope - flat.slope)) + 1

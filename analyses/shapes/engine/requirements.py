@@ -1,0 +1,126 @@
+"""The input sizes that a model accepts, solved and simplified from what its nodes demand."""
+
+from collections.abc import Iterator, Mapping
+from math import inf
+
+from analyses.shapes.algebra import Condition, Expr, Size, substitute, symbol
+from analyses.shapes.algebra.narrowing import first_passing
+from analyses.shapes.algebra.periodic import Solutions, runs, solve
+from analyses.shapes.algebra.terms import Bound, Symbol
+from analyses.shapes.engine.analysis import Analysis
+from analyses.shapes.engine.inputs import Range
+from analyses.shapes.engine.unification import Claim, Contradiction
+
+_MAX_CLAUSES = 8
+"""A set of sizes that takes more than this to spell out is shown as the conditions that define it."""
+_HUGE = 2**40
+
+
+class Requirements:
+    """`conditions` are Python, and `contradictions` the claims that no size of some symbol meets together."""
+
+    def __init__(self, analysis: Analysis) -> None:
+        self.conditions: list[str] = []
+        self.contradictions: list[Contradiction] = []
+        self._analysis = analysis
+        self._tightened: dict[Symbol, Size] = {}
+        alone: dict[str, dict[Condition, Claim]] = {}
+        joint: dict[Condition, Claim] = {}
+        for condition, claim in self._open_claims():
+            first, *others = condition.symbols
+            (joint if others else alone.setdefault(first.name, {})).setdefault(condition, claim)
+        equalities = []
+        for name, assumed in analysis.inputs.ranges.items():
+            size = symbol(name, assumed.least, assumed.high, assumed.multiple_of)
+            size = substitute(size, analysis.unifier.solved)
+            if isinstance(size, Expr) and size.names == {name}:
+                self.conditions += self._constrain(next(iter(size.symbols)), assumed, alone.get(name, {}))
+            elif assumed.least != assumed.high:
+                equalities.append(f"{name} == {size}")
+        self.conditions += equalities
+        simplified = (condition.substitute(self._tightened) for condition in joint)
+        self.conditions += dict.fromkeys(str(condition) for condition in simplified if condition.relations)
+
+    def _open_claims(self) -> Iterator[tuple[Condition, Claim]]:
+        analysis = self._analysis
+        unifier, inputs = analysis.unifier, analysis.inputs.ranges
+        for claim in analysis.claims:
+            if not unifier.is_disputed(claim):
+                condition = claim.demand.condition.substitute(unifier.solved)
+                if condition.relations and all(atom.name in inputs for atom in condition.symbols):
+                    yield condition, claim
+
+    def _constrain(self, atom: Symbol, assumed: Range, claims: Mapping[Condition, Claim]) -> list[str]:
+        """All that is required of one symbol, beyond what is assumed."""
+        name, step = atom.name, atom.step
+        high = min([atom.high, *(_last_possible(condition, atom) for condition in claims)])
+        found: Solutions | None = Solutions((), 0, 1, ())
+        remaining: list[Condition] = []
+        if high >= atom.low:
+            self._tightened[atom] = within = _within(atom, atom.low, high)
+            remaining = [c for condition in claims if not (c := condition.substitute({atom: within})).holds]
+            found = solve(remaining, Symbol(name, atom.low, high, step))
+        if found is not None and not found.early and not found.remainders:
+            *others, last = claims.values()
+            self.contradictions.append(Contradiction(last, [*self._analysis.unifier.causes([name]), *others]))
+            return []
+        if found and (spelled := _spell(name, found, high * step, assumed)) is not None:
+            return spelled
+        hull = Range(int(atom.low) * step, high * step, step).conditions(name)
+        return [*(text for text in hull if text not in assumed.conditions(name)), *map(str, remaining)]
+
+
+def _within(atom: Symbol, low: Bound, high: Bound) -> Size:
+    return symbol(atom.name, low * atom.step, high * atom.step, atom.step) // atom.step
+
+
+def _last_possible(condition: Condition, atom: Symbol) -> Bound:
+    """A value past which the condition is refuted, as `seq == min(seq, 512)` is past 512."""
+
+    def fails_from(start: int) -> bool:
+        return start > atom.high or condition.substitute({atom: _within(atom, start, atom.high)}).fails
+
+    if not fails_from(_HUGE):
+        return inf
+    first = first_passing(fails_from, int(atom.low), _HUGE)
+    return first - 1 if fails_from(first) else inf
+
+
+def _spell(name: str, found: Solutions, high: Bound, assumed: Range) -> list[str] | None:
+    early, start, period, remainders = found
+    if not remainders:
+        step = early[1] - early[0] if len(early) > 2 else 1
+        if len(early) > 2 and list(early) == list(range(early[0], early[-1] + 1, step)):
+            return _spell(name, Solutions((), early[0], step, [early[0] % step]), early[-1], assumed)
+    cycle = [_between(f"{name} % {period}", first, last, 0, period - 1) for first, last in runs(remainders)]
+    clauses = [_between(name, first, last, assumed.least, assumed.high) for first, last in runs(early)]
+    if len(cycle) + len(clauses) > _MAX_CLAUSES:
+        return None
+    parts = []
+    if remainders:
+        if any(
+            size % period in remainders for size in range(assumed.least, min(start, assumed.least + period))
+        ):
+            parts.append(
+                f"{name} >= {next(s for s in range(start, start + period) if s % period in remainders)}"
+            )
+        if high < assumed.high:
+            parts.append(f"{name} <= {high}")
+        if period > 1 and (list(remainders) != [0] or assumed.multiple_of % period):
+            parts.append(" or ".join(cycle))
+    if not clauses:
+        return parts
+    if parts:
+        clauses.append(
+            " and ".join(f"({part})" if " or " in part and len(parts) > 1 else part for part in parts)
+        )
+    return [" or ".join(clauses)] if all(clauses) and (parts or not remainders) else []
+
+
+def _between(subject: str, first: int, last: int, least: int, most: Bound) -> str:
+    """Empty if it says nothing that `least` and `most` do not."""
+    if first == last:
+        return f"{subject} == {first}"
+    if first > least and last < most:
+        return f"{first} <= {subject} <= {last}"
+    return f"{subject} >= {first}" if first > least else f"{subject} <= {last}" if last < most else ""

@@ -1,0 +1,116 @@
+"""What nodes demand becomes a fact only where they are sure to run."""
+
+import pytest
+
+from tests.analyses.shapes.graphs import codes, coin, cond, functional_loop, infer, loop, shape, with_inputs
+
+
+def needs(b, x, columns, name=""):
+    return b.op("MatMul", x, b.weight("float32", [columns, columns]), name=name)
+
+
+def test_a_demand_reaches_producers_and_other_consumers():
+    b, x = with_inputs(x=["n", "k"])
+    other = b.op("Transpose", x, [1, 0])
+    needs(b, b.op("Relu", x), 3)
+    result = infer(b)
+    assert (shape(result, x), shape(result, other)) == (["n", 3], [3, "n"])
+    assert result.requires == ("k == 3",)
+
+
+def test_a_demanded_rank_reaches_the_input():
+    b, x = with_inputs(x=None)
+    out = needs(b, b.op("Relu", x), 3)
+    result = infer(b)
+    assert shape(result, x) == shape(result, out) == ["x_0", 3]
+    assert result.symbols["x_0"] == ("x:0", 0, "input")
+
+
+def test_two_inputs_become_one_size():
+    b, x, y = with_inputs(x=["n"], y=["m"])
+    b.op("AddN", [b.op("ConcatV2", [x, x], 0), y])
+    assert shape(infer(b), y) == ["2 * n"]
+
+
+def test_a_data_dependent_size_gives_way_to_an_input():
+    b, x, y = with_inputs(x=[9], y=["n"])
+    distinct = b.op("Unique", x)
+    b.op("AddN", [distinct, y])
+    assert shape(infer(b), distinct) == ["n"]
+
+
+@pytest.mark.parametrize(
+    "maybe",
+    [
+        lambda b, x: cond(b, coin(b), x, lambda t: needs(b, t, 3), lambda t: t),
+        lambda b, x: loop(b, [x], lambda t: [b.op("Identity", t, after=[needs(b, t, 3)])]),
+        lambda b, x: functional_loop(b, x, "w", lambda f, t: f.op("Identity", t, after=[needs(f, t, 3)])),
+        lambda b, x: b.op(
+            "MatMul", x, b.weight("float32", [3, 3]), after=[b.op("Identity", b.op("Switch", x, coin(b)))]
+        ),
+    ],
+)
+def test_code_that_may_not_run_constrains_nothing(maybe):
+    b, x = with_inputs(x=[2, "k"])
+    maybe(b, x)
+    result = infer(b)
+    assert shape(result, x) == [2, "k"]
+    assert result.requires == ()
+
+
+@pytest.mark.parametrize(
+    "detour",
+    [
+        lambda b, x: cond(b, coin(b), x, lambda t: b.op("Relu", t), lambda t: t),
+        lambda b, x: loop(b, [x], lambda t: [b.op("Relu", t)])[0],
+        lambda b, x: functional_loop(b, x, "w", lambda f, t: f.op("Relu", t)),
+    ],
+)
+def test_code_after_a_conditional_or_loop_is_sure_to_run(detour):
+    b, x = with_inputs(x=[2, "k"])
+    needs(b, detour(b, x), 3)
+    assert shape(infer(b), x) == [2, 3]
+
+
+def test_only_what_the_outputs_need_is_sure_to_run():
+    b, x = with_inputs(x=[2, "k"])
+    needs(b, x, 3, "three")
+    needs(b, x, 5, "five")
+    for output, size in [("three", 3), ("five:0", 5)]:
+        result = infer(b, outputs=[output])
+        assert shape(result, x) == [2, size]
+        assert not result.errors
+
+
+def test_one_contradiction_is_one_error_that_erases_nothing_else():
+    b, x, y = with_inputs(x=[2, "k"], y=[2, "j"])
+    needs(b, x, 3, "three")
+    five = needs(b, x, 5, "five")
+    needs(b, y, 7)
+    result = infer(b)
+    assert codes(result) == [("error", "contradiction", "five")]
+    assert "'three'" in result.errors[0].message
+    assert (shape(result, y), shape(result, five)) == ([2, 7], [2, 5])
+
+
+def test_contradictory_ranks_name_both_nodes():
+    b, x = with_inputs(x=None)
+    needs(b, x, 3, "matrix")
+    b.op("MaxPool", x, ksize=[1] * 4, strides=[1] * 4, padding="SAME", name="image")
+    (error,) = infer(b).errors
+    assert (error.code, error.node) == ("contradiction", "image")
+    assert "'matrix'" in error.message
+
+
+def test_an_error_has_no_followers_but_the_analysis_goes_on():
+    b, x = with_inputs(x=[2, 4])
+    after = needs(b, needs(b, x, 3, "first"), 5)
+    needs(b, b.op("Reshape", after, [2, 5]), 6, "second")
+    assert [error.node for error in infer(b).errors] == ["first", "second"]
+
+
+def test_a_demanded_range_simplifies_sizes():
+    b, x = with_inputs(x=[1, "h", 9, 1])
+    out = b.op("Conv2D", x, b.weight("float32", [7, 7, 1, 1]), strides=[1] * 4, padding="VALID")
+    flat = b.op("Reshape", b.op("Transpose", b.op("Relu", out), [3, 2, 1, 0]), b.op("Shape", out))
+    assert shape(infer(b), flat) == [1, "h - 6", 3, 1]
