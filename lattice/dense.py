@@ -117,6 +117,8 @@ def solve(problem: DenseProblem[N, T]) -> Flow[N, T]:
             return Flow(problem, blank | flow._entering, blank | flow._leaving, flow.visits)
     worklist = _DenseWorklist(problem, nodes, edges, seeds)
     worklist.solve()
+    if not problem.lattice.leq(worklist.bottom, problem.lattice.bottom()):
+        raise ValueError("a transfer or `join` changed a fact in place; it must return a new one")
     return Flow(
         problem, dict(zip(nodes, worklist.entering)), dict(zip(nodes, worklist.facts)), worklist.visits
     )
@@ -142,9 +144,9 @@ class _DenseWorklist(Worklist[T], Generic[N, T]):
             forest = LoopForest(successors, chain(seeds, entries, everything))
         schedule = NestedSchedule(senders, forest, problem.backward, inner_first=policy.widen is not None)
         self._problem, self._nodes, self._seeds = problem, nodes, seeds
-        self._bottom = problem.lattice.bottom()
+        self.bottom = problem.lattice.bottom()
         self._heads = Heads(policy, schedule, nodes)
-        self.entering = [self._bottom] * len(nodes)
+        self.entering = [self.bottom] * len(nodes)
         # The senders of each node whose fact is nothing but their join.
         self._plain: list[Sequence[int]] = [()] * len(nodes) if problem.edge_transfer else list(senders)
         for node in seeds:
@@ -162,7 +164,7 @@ class _DenseWorklist(Worklist[T], Generic[N, T]):
             arrivals = [facts[sender] for sender in senders]
         if node in self._seeds:
             arrivals.append(self._seeds[node])
-        return reduce(problem.lattice.join, arrivals) if arrivals else self._bottom
+        return reduce(problem.lattice.join, arrivals) if arrivals else self.bottom
 
     def _visit(self, node: int, operands: tuple[T, ...]) -> tuple[T]:
         lattice, old = self._problem.lattice, self.facts[node]

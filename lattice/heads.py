@@ -49,7 +49,7 @@ class Policy(Generic[T]):
         return nodes * heads * (self.height + _MOST_FALLS + 2)  # every round but the last changes a head
 
     def bound_without_height(self, nodes: int, heads: int) -> int:
-        return self.effort.max_visits or 1_000_000 + 20 * nodes + min(nodes * heads, 4_000_000)
+        return self.effort.max_visits or 1_000_000 + 20 * nodes
 
 
 class Head(Generic[T]):

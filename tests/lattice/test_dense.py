@@ -116,6 +116,13 @@ def test_a_wrong_call_is_refused(options, message):
         solve_dense(ring(2), Bits(), max, **options)
 
 
+def test_a_transfer_that_changes_the_shared_bottom_in_place_is_refused():
+    domain = lattice.MaySet()
+    domain.bottom = set
+    with pytest.raises(ValueError, match="in place"):
+        solve_dense(ring(2), domain, lambda node, fact: fact.add(node) or fact)
+
+
 def test_a_long_chain_in_reverse_order_costs_one_visit_a_node():
     size = 20_000
     flow = solve_dense({n: [n + 1] for n in reversed(range(size))}, Naturals(), lambda _, fact: fact + 1)
