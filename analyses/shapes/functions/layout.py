@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from analyses.shapes.algebra import Expr, Size, differs, divides, equals, lowest, select, unknown
+from analyses.shapes.algebra import Expr, Size, differs, divides, equals, lowest, maximum, select, unknown
 from analyses.shapes.demands import ShapeError, nonnegative, require, require_rank, same_size
 from analyses.shapes.facts import Shape
 
@@ -79,6 +79,8 @@ def _left_over(shape: Shape, others: Shape) -> Size:
         else:
             divisors.append(size)
     total, divisor = product(remaining), product(divisors)
+    if lowest(divisor) < 1 and total % divisor != 0:
+        divisor = maximum(divisor, 1)  # so that no expression divides by zero
     fits = divides(divisor, total)
     for size in others:
         fits |= equals(size, 0)

@@ -154,6 +154,10 @@ def _plain(operation: Callable[..., Element]) -> Callable[..., Element]:
     return lambda dtype, *numbers: operation(*numbers)
 
 
+def _bitwise(operation: Callable[..., Element]) -> Callable[..., Element]:
+    return lambda dtype, *numbers: operation(*numbers) if dtype in INTEGER_RANGES else None
+
+
 _ELEMENTWISE: dict[str, Callable[..., Element]] = {
     "Sqrt": _plain(math.sqrt),
     "Reciprocal Inv": lambda dtype, a: 1 / a if dtype in FLOATS else None,
@@ -174,12 +178,12 @@ _ELEMENTWISE: dict[str, Callable[..., Element]] = {
     "MulNoNan": lambda dtype, a, b: a * b if b else 0.0,
     "Xdivy": lambda dtype, a, b: a / b if a else 0.0,
     "AddN AccumulateNV2": lambda dtype, *terms: _sum(terms, dtype),
-    "Invert": _plain(operator.invert),
-    "BitwiseAnd": _plain(operator.and_),
-    "BitwiseOr": _plain(operator.or_),
-    "BitwiseXor": _plain(operator.xor),
-    "LeftShift": lambda dtype, a, b: a << _shift(dtype, b),
-    "RightShift": lambda dtype, a, b: a >> _shift(dtype, b),
+    "Invert": _bitwise(operator.invert),
+    "BitwiseAnd": _bitwise(operator.and_),
+    "BitwiseOr": _bitwise(operator.or_),
+    "BitwiseXor": _bitwise(operator.xor),
+    "LeftShift": lambda dtype, a, b: int(a) << _shift(dtype, b),
+    "RightShift": lambda dtype, a, b: int(a) >> _shift(dtype, b),
     "PopulationCount": lambda dtype, a: _unsigned(dtype, a).bit_count(),
 }
 
@@ -195,7 +199,7 @@ def _elementwise(operation: Callable[..., Element]) -> _Evaluator:
 def _attempt(operation: Callable[..., Element], *arguments: object) -> Element:
     try:
         return operation(*arguments)
-    except (ArithmeticError, ValueError):
+    except (ArithmeticError, ValueError, LookupError):
         return None
 
 

@@ -1,8 +1,9 @@
 """Matrix products and Einstein summation."""
 
 from analyses.shapes import functions
+from analyses.shapes.algebra import Size, equals, lowest
 from analyses.shapes.call import Call, Outputs, ShapeRules
-from analyses.shapes.demands import same_shape
+from analyses.shapes.demands import require, same_shape
 from analyses.shapes.facts import Shape
 from analyses.shapes.tensorflow.operands import common_rank
 
@@ -35,4 +36,21 @@ def _einsum(call: Call) -> Outputs:
     equation = call.attrs.text("equation")
     operands = equation.replace(" ", "").partition("->")[0].split(",")
     ranks = {index: len(letters) for index, letters in enumerate(operands) if "." not in letters}
-    return functions.einsum(equation, [call.shape(i, ranks.get(i)) for i in range(len(call.inputs))])
+    shapes = [call.shape(index, ranks.get(index)) for index in range(len(call.inputs))]
+    return functions.einsum(equation, _zeros_replaced(operands, shapes))
+
+
+def _zeros_replaced(operands: list[str], shapes: list[Shape]) -> list[Shape]:
+    """To the kernel a size of 0 means "not seen yet", so a later axis with the same letter overrides it."""
+    replaced, later = [list(shape) for shape in shapes], dict[str, Size]()
+    for letters, sizes in reversed([*zip(operands, replaced)]):
+        before, _, after = letters.partition("...")
+        if len(before + after) <= len(sizes):
+            for axis, letter in reversed([*enumerate(before), *enumerate(after, -len(after))]):
+                size, last = sizes[axis], later.setdefault(letter, sizes[axis])
+                if lowest(size) < 1:
+                    require(
+                        equals(size, last) | equals(size, 0), f"sizes of {letter!r} must be equal", size, last
+                    )
+                    sizes[axis] = last
+    return list(map(tuple, replaced))

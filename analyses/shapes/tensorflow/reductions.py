@@ -116,7 +116,7 @@ def _broadcast_gradient_args(call: Call) -> Outputs:
     """For each of two shapes, the axes of size 1 once it is padded. Equal shapes give no axes at all."""
     if any(fact.static_shape is None for fact in call.inputs):
         return [unknown_shape(1), unknown_shape(1)]
-    first, second = call.sizes(0), call.sizes(1)
+    first, second = call.integers(0), call.integers(1)
     stretched, dtype = functions.broadcast(first, second), result_dtype(call)
     unequal: Size = 1
     if len(first) == len(second):

@@ -15,7 +15,11 @@ from graph import TensorData
 
 
 def constant(data: TensorData) -> Fact:
-    return Fact(data.dtype, data.shape, data.elements(tracked_elements(data.dtype)))
+    numbers: Sequence[Element] | None = data.elements(tracked_elements(data.dtype))
+    if numbers and data.dtype in ("float32", "float64", "bfloat16"):
+        # A runtime may read a subnormal number as zero.
+        numbers = [fit(number, data.dtype) for number in numbers]
+    return Fact(data.dtype, data.shape, numbers)
 
 
 def scalar(dtype: str | None, element: Element) -> Fact:

@@ -1,0 +1,121 @@
+"""Holds one rule against its kernel, with no shape function in between to refuse odd inputs.
+
+The kernel runs eagerly on arrays. The rule sees the same inputs with random parts made symbolic or hidden.
+"""
+
+from math import inf, isnan
+
+import numpy as np
+
+from analyses.shapes.algebra import Expr, evaluate, symbol
+from analyses.shapes.call import Call, UnknownShape
+from analyses.shapes.demands import ShapeError, recorded_demands
+from analyses.shapes.facts import Fact, Ratio
+from analyses.shapes.tensorflow import DIALECT
+from analyses.shapes.values import tensors
+from graph import TensorData, TensorType
+from graph.tensorflow.operators import signed_operator
+from graph.tensorflow.signatures import op_signature
+from tests.oracle.tensorflow_runs import tf
+
+
+def operator_for(op, inputs, attrs):
+    """`inputs` has an array for each argument, or a list of them."""
+    signature, attrs = op_signature(op), dict(attrs)
+    for argument, given in zip(signature.inputs, inputs):
+        if argument.number_attr:
+            attrs[argument.number_attr] = len(given)
+        if argument.type_attr:
+            attrs[argument.type_attr] = tf.as_dtype((given[0] if argument.is_list else given).dtype).name
+    return signed_operator(signature, attrs, 2000)
+
+
+def run(operator, arrays):
+    """The kernel's outputs, or None if it refuses."""
+    from tensorflow.python.eager import context, execute
+
+    kinds, attrs = op_signature(operator.type).attr_kinds, []
+    for name, value in operator.attrs.items():
+        if kinds[name] == "type":
+            value = tf.as_dtype(value).as_datatype_enum
+        attrs += [name, tf.TensorShape(value.shape) if isinstance(value, TensorType) else value]
+    inputs, count = list(map(tf.constant, arrays)), len(operator.output_dtypes)
+    try:
+        outputs = execute.execute(operator.type.encode(), count, inputs, tuple(attrs), context.context())
+    except tf.errors.OpError:
+        return None
+    return [np.asarray(output.numpy()) for output in outputs]
+
+
+def infer(operator, facts):
+    """The rule's outputs in aggressive mode, its demands, and the ranks that it demands."""
+    call = Call(operator, tuple(facts), True, None)
+    with recorded_demands() as demands:
+        try:
+            outputs = DIALECT.rules.find(operator)(call)
+        except UnknownShape:
+            outputs = []
+    outputs = [*outputs, *[None] * call.output_count] if isinstance(outputs, list) else [outputs]
+    facts = [output if isinstance(output, Fact) else Fact(None, output) for output in outputs]
+    typed = [Fact(dtype, fact.shape, fact.elements) for fact, dtype in zip(facts, operator.output_dtypes)]
+    return DIALECT.refine(call, typed), demands, call.ranks
+
+
+class Blur:
+    """Makes facts that are true of arrays. Each part is given up with the probability `chance`."""
+
+    def __init__(self, random, chance):
+        self.sizes = {}
+        self._random = random
+        self._chance = chance
+
+    def fact(self, array):
+        dtype = tf.as_dtype(array.dtype).name
+        if self._hits(0.15):
+            return Fact(dtype)
+        if self._hits(0.5):
+            return Fact(dtype, [self._size(size, 0) for size in array.shape])
+        data = TensorData(dtype, array.shape, lambda: tuple(array.ravel().tolist()))
+        elements = tensors.constant(data).elements or ()
+        if dtype in ("int32", "int64"):
+            elements = [self._size(element, -inf) if abs(element) < 99 else element for element in elements]
+        return Fact(dtype, array.shape, elements)
+
+    def _hits(self, share):
+        return self._random.random() < self._chance * share
+
+    def _size(self, size, least):
+        if not self._hits(0.8):
+            return size
+        if self._hits(0.2):
+            return None
+        low = self._random.choice([bound for bound in (least, 0, 1, 1) if bound <= size])
+        name = f"s{len(self.sizes) if self._hits(0.5) else ''}_{size}_{low}".replace("-", "m")
+        self.sizes[name] = size
+        return symbol(name, low)
+
+
+def faults(operator, arrays, results, blur):
+    """What the rule gets wrong about a run that succeeded."""
+    facts = list(map(blur.fact, arrays))
+    try:
+        outputs, demands, ranks = infer(operator, facts)
+    except ShapeError as error:
+        return [f"{facts}: {error}"]
+    found = [f"input {index} of rank {rank}" for index, rank in ranks if arrays[index].ndim != rank]
+    for condition, reason in demands:
+        if all(s.name in blur.sizes for s in condition.symbols) and not condition.evaluate(blur.sizes):
+            found.append(f"demands {condition}: {reason}")
+    for fact, result in zip(outputs, results):
+        pairs = [*zip(fact.shape or (), result.shape), *zip(fact.elements or (), result.ravel().tolist())]
+        if fact.rank not in (None, result.ndim) or not all(_agrees(*pair, blur.sizes) for pair in pairs):
+            found.append(f"claims {fact}, ran as {result.shape} {result.ravel()[:17].tolist()}")
+    return [f"{facts}: {fault}" for fault in found]
+
+
+def _agrees(claim, actual, sizes):
+    if isinstance(claim, Ratio):
+        return True
+    if isinstance(claim, Expr):
+        return claim.low <= actual <= claim.high if claim.anonymous else evaluate(claim, sizes) == actual
+    return claim is None or claim == actual or (isnan(claim) and isnan(actual))
