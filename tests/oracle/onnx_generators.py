@@ -10,7 +10,6 @@ left out of the graph.
         model.op("Softmax", x, axis=any_axis(rng, x.rank))
 """
 
-from contextlib import suppress
 from random import Random
 
 from tests.oracle import claims
@@ -54,6 +53,11 @@ def pick(model, dtype="float32", rank=range(5), where=lambda tensor: True):
     raise Rejected("no tensor fits")
 
 
+def is_filled(tensor):
+    """Whether it has elements in every run. Some kernels hang or crash on an empty tensor."""
+    return all(map(all, tensor.shapes))
+
+
 def visible(model):
     """The tensors of the model and of those around it, the newest last."""
     return [*(visible(model.parent) if model.parent else ()), *model.tensors]
@@ -78,8 +82,13 @@ def grow(model, generators, steps):
     usable = [generator for generator, opsets in generators if model.opset in opsets]
     model.generators = generators
     for _ in range(steps):
-        with suppress(Rejected):
-            model.rng.choice(usable)(model, model.rng)
+        generator = model.rng.choice(usable)
+        try:
+            generator(model, model.rng)
+        except Rejected as reason:
+            model.refused.append((generator.__name__, str(reason)))
+        else:
+            model.steps.append(generator.__name__)
 
 
 def random_model(generators, seed, steps=8):

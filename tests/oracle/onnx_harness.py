@@ -2,8 +2,8 @@
 
     model = Model(opset=17, sizes={"h": [5, 8, 9, 12]})
     x = model.input(["n", 3, "h"])
-    y = model.op("MaxPool", x, kernel_shape=[2], strides=[2])
-    assert check(model, resolved=[y])["tensors"][y.name]["shape"] == ["n", 3, "h // 2"]
+    y = model.op("MaxPool", x, kernel_shape=[3], strides=[2], pads=[1, 1])
+    assert check(model, resolved=[y])["tensors"][y.name]["shape"] == ["n", 3, "(h + 1) // 2"]
 
 A model has a few runs, each with its own sizes for the dynamic axes. Each node runs in onnxruntime as it is
 added, alone and with no declared shapes, so the kernel decides and onnxruntime's own inference does not.
@@ -28,7 +28,7 @@ onnxruntime = pytest.importorskip("onnxruntime")
 helper = onnx.helper
 
 RUNS = 4
-MICROSOFT, ML = "com.microsoft", "ai.onnx.ml"
+MICROSOFT, ML, LOCAL = "com.microsoft", "ai.onnx.ml", "local"
 NEWEST_OPSET = max(
     schema.since_version
     for schema in onnxruntime.capi._pybind_state.get_all_operator_schema()
@@ -60,7 +60,8 @@ class Tensor:
 
     @property
     def is_plain(self):
-        return self.type.startswith("tensor")
+        """Whether it is a tensor, and no optional output that the kernel leaves empty."""
+        return self.type.startswith("tensor") and all(value is not None for value in self.samples.values())
 
     @property
     def dtype(self):
@@ -106,6 +107,8 @@ class Model:
         """A node that would leave fewer runs is rejected."""
         self.parent, self.functions = None, []
         self.inputs, self.nodes, self.tensors, self.captures = [], [], [], {}
+        self.steps, self.refused = [], []
+        """The random generators that were applied, and those that were not, each with the reason."""
         self._numbers = count()
 
     def name(self, prefix):
@@ -190,6 +193,16 @@ class Model:
         copies = [self.op("Identity", result) for result in results]
         return Subgraph(self._graph(copies), list(self.captures.values()))
 
+    def function(self, *results):
+        """Make this body a local function. Returns its name, and what it uses from outside, as arguments."""
+        body, captures = self.subgraph(*results)
+        constants = [helper.make_node("Constant", [], [data.name], value=data) for data in body.initializer]
+        inputs, outputs = [x.name for x in (*body.input, *captures)], [x.name for x in body.output]
+        self.opsets[LOCAL] = 1
+        nodes = [*constants, *body.node]
+        self.functions.append(helper.make_function(LOCAL, body.name, inputs, outputs, nodes, self._imports()))
+        return body.name, captures
+
     def proto(self):
         """The model, with every node's outputs as its own."""
         produced = {name for node in self.nodes for name in node.output}
@@ -260,8 +273,10 @@ class Model:
         return helper.make_graph(self.nodes, self.name("graph"), self.inputs, outputs, initializers)
 
     def _model(self, body):
-        opsets = [helper.make_opsetid(*opset) for opset in self.opsets.items()]
-        return helper.make_model(body, opset_imports=opsets, functions=self.functions, ir_version=10)
+        return helper.make_model(body, opset_imports=self._imports(), functions=self.functions, ir_version=10)
+
+    def _imports(self):
+        return [helper.make_opsetid(*opset) for opset in self.opsets.items()]
 
 
 def analyse(model, **options):

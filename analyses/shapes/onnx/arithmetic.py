@@ -7,7 +7,7 @@ from functools import reduce
 from typing import Final
 
 from analyses.shapes import functions
-from analyses.shapes.algebra import Expr
+from analyses.shapes.algebra import Expr, lowest
 from analyses.shapes.call import Call, ShapeRule, ShapeRules
 from analyses.shapes.demands import same_shape
 from analyses.shapes.facts import Element, Fact, Ratio
@@ -208,7 +208,7 @@ def _reinterpret(call: Call) -> Fact:
 def _along_axis(call: Call) -> Fact:
     default = 0 if call.operator.type == "LogCumSumExp" else -1 if call.operator.version >= 13 else 1
     axis, rank = call.attrs.integer("axis", default), call.rank(0)
-    # Before opset 11 the axis may be the rank itself, as in Flatten.
-    if rank is not None and call.operator.version >= 11:
+    # Before opset 11 the axis may be the rank itself, as in Flatten. Of an empty input, it is not checked.
+    if rank is not None and call.operator.version >= 11 and all(map(lowest, call.shape(0))):
         functions.normalize_axis(axis, rank)
     return call.like(0)

@@ -35,7 +35,7 @@ def _attention(call: Call) -> Outputs:
     same_size(query[3], key[3], what="the head sizes of the query and the key")
     result = (batch, length, heads * value[3]) if rank == 3 else (batch, heads, length, value[3])
     keys, values = after_past(call, 4, key), after_past(call, 5, value)
-    return [result, keys, values, (batch, heads, length, keys[2])][: call.output_count]
+    return [result, keys, values, (batch, heads, length, keys[2])]
 
 
 @rules.register("FlexAttention", domain="ai.onnx.preview")
@@ -56,4 +56,4 @@ def _linear_attention(call: Call) -> list[Output]:
         (batch, length, max(query_heads, value_heads) * value_size),
         (window, batch, *state) if window > 0 else (batch, *state),
         (batch, length, *state),
-    ][: call.output_count]
+    ]

@@ -86,19 +86,15 @@ def _spread(size: Size, window: Window, extra: int) -> Size:
 
 
 @rules.register("CausalConvWithState")
+@rules.register("CausalConvWithState", domain="com.microsoft")
 def _causal(call: Call) -> list[Output]:
+    """onnxruntime's further attributes select channels or lay the state out anew, which is not modelled."""
+    options = {name for name, value in call.operator.attrs.items() if value and (name, value) != ("ndim", 1)}
+    if options - {"activation", "dilation"}:
+        return [None if "input_channels" in options else call.like(0)]
     batch, channels, length = call.shape(0, 3)
     history = (call.shape(1, 3)[2] - 1) * positive(call, "dilation", 1)
     return [(batch, channels, length), (batch, channels, nonnegative(history))]
-
-
-@rules.register("CausalConvWithState", domain="com.microsoft")
-def _causal_with_options(call: Call) -> list[Output]:
-    """Its further attributes select channels or lay the state out anew, which is not modelled."""
-    options = {name for name, value in call.operator.attrs.items() if value and (name, value) != ("ndim", 1)}
-    if options <= {"activation", "dilation"}:
-        return _causal(call)
-    return [None if "input_channels" in options else call.like(0)]
 
 
 @rules.register("Col2Im")

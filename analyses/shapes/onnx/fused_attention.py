@@ -59,10 +59,10 @@ def _attend(call: Call, past: int, shares_buffer: bool) -> Outputs:
     result = (batch, length, heads * value[3])
     if shares_buffer and call.has(past):
         caches = [call.shape(past, 4), call.shape(past + 1, 4)]
-        return [result, *caches, (batch, heads, length, unknown())][: call.output_count]
+        return [result, *caches, (batch, heads, length, unknown())]
     keys, values = after_past(call, past, key), after_past(call, past + 1, value)
     scores = (batch, heads, length, keys[2])
-    return [result, keys, values, scores][: call.output_count]
+    return [result, keys, values, scores]
 
 
 def _grouped_head_size(call: Call, hidden: Size) -> Size:
@@ -90,7 +90,7 @@ def _grouped_attention(call: Call) -> list[Output]:
     is_quantized = any(call.attrs.text(name, "NONE") != "NONE" for name in ("k_quant_type", "v_quant_type"))
     caches = [Fact(None if is_quantized else call.input(0).dtype, present(past)) for past in (3, 4)]
     scores = (batch, heads, length, total)
-    return [(batch, length, heads * head_size), *caches, scores][: call.output_count]
+    return [(batch, length, heads * head_size), *caches, scores]
 
 
 @rules.register("PagedAttention")
@@ -98,7 +98,7 @@ def _paged_attention(call: Call) -> list[Output]:
     tokens, hidden = call.shape(0, 2)
     head_size = call.attrs.integer("v_head_size", 0) or _grouped_head_size(call, hidden)
     caches = [call.input(index).shape for index in (3, 4) if call.has(index)]
-    return [(tokens, positive(call, "num_heads") * head_size), *caches][: call.output_count]
+    return [(tokens, positive(call, "num_heads") * head_size), *caches]
 
 
 @rules.register("PackedAttention")
@@ -120,7 +120,7 @@ def _cached_decoder_attention(call: Call) -> Outputs:
     query = call.shape(0, 3)
     heads = positive(call, "num_heads")
     cache = (query[1], heads, unknown(), query[2] // heads)
-    return [query, cache, cache][: call.output_count]
+    return [query, cache, cache]
 
 
 @rules.register("RemovePadding")
@@ -158,4 +158,4 @@ def _generate(call: Call) -> Outputs:
 @rules.register("BeamSearch", "WhisperBeamSearch")
 def _search_beams(call: Call) -> Outputs:
     beams = (call.shape(0, min_rank=1)[0], *call.sizes(4, 1))
-    return [(*beams, *call.sizes(1, 1)), beams][: call.output_count]
+    return [(*beams, *call.sizes(1, 1)), beams]

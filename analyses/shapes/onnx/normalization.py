@@ -1,4 +1,4 @@
-"""Normalisations, softmax and dropout."""
+"""Normalisations and dropout."""
 
 from analyses.shapes import functions
 from analyses.shapes.algebra import equals
@@ -10,16 +10,6 @@ from analyses.shapes.onnx.signatures import dtype_attribute
 
 rules = ShapeRules("ai.onnx")
 rules.update({"LRN LpNormalization MeanVarianceNormalization GroupNormalization": like_first})
-
-
-@rules.register("Softmax", "LogSoftmax", "Hardmax")
-def _softmax(call: Call) -> Fact:
-    axis = call.attrs.integer("axis", -1 if call.operator.version >= 13 else 1)
-    shape = call.shape_if_ranked(0)
-    if shape and not -len(shape) <= axis < len(shape):
-        reason = f"axis {axis} is out of range for rank {len(shape)}"
-        require(equals(functions.product(shape), 0), reason, code="bad-axis")
-    return call.like(0)
 
 
 @rules.register("Dropout")
@@ -37,8 +27,8 @@ def _batch_normalization(call: Call) -> Outputs:
         for index in range(1, 5):
             channels = expect(call, index, channels, "the numbers of channels")
         if len(shape) > 1:
-            return [functions.with_axis(shape, 1, *channels), *[channels] * (call.output_count - 1)]
-    return [call.like(0), *[statistics] * (call.output_count - 1)]
+            return [functions.with_axis(shape, 1, *channels), *[channels] * 4]
+    return [call.like(0), *[statistics] * 4]
 
 
 @rules.register("InstanceNormalization")
@@ -65,7 +55,7 @@ def _layer_normalization(call: Call) -> Outputs:
             require(fits, "a scale or bias must fit the normalised axis", size, shape[-1])
     stash = dtype_attribute(call, "stash_type") if "stash_type" in call.attrs else "float32"
     statistics = Fact(stash, functions.reduce(shape, range(axis, len(shape)), keep=True))
-    return [call.like(0), *[statistics] * (call.output_count - 1)]
+    return [call.like(0), statistics, statistics]
 
 
 @rules.register("SkipLayerNormalization", "SkipSimplifiedLayerNormalization", domain="com.microsoft")
@@ -73,11 +63,11 @@ def _skip_normalization(call: Call) -> Outputs:
     shape = call.shape(0, min_rank=1)
     expect_unless_empty(call, 2, shape[-1], shape, "the hidden sizes of the input and the scale")
     statistics = (*shape[:-1], 1)
-    return [shape, statistics, statistics, shape][: call.output_count]
+    return [shape, statistics, statistics, shape]
 
 
 @rules.register("EmbedLayerNormalization", "QEmbedLayerNormalization", domain="com.microsoft")
 def _embed(call: Call) -> Outputs:
     batch, length = expect(call, 1, call.shape(0, 2), "the shapes of the ids and the segments")
     embedded = (batch, length, call.shape(2, 2)[1])
-    return [embedded, (batch,), embedded][: call.output_count]
+    return [embedded, (batch,), embedded]

@@ -79,13 +79,13 @@ def _packed_product(call: Call) -> Shape:
 
 @rules.register("MatMulNBitsMlp", domain=_MICROSOFT)
 def _packed_perceptron(call: Call) -> Outputs:
-    return [_project(call, "K", "N"), call.shape(0)][: call.output_count]
+    return [_project(call, "K", "N"), call.shape(0)]
 
 
 @rules.register("MatMulNBitsQkv", domain=_MICROSOFT)
 def _packed_projections(call: Call) -> Outputs:
     projections = [_project(call, "K", columns) for columns in ("Nq", "Nkv", "Nkv")]
-    return [*projections, call.shape(0)][: call.output_count]
+    return [*projections, call.shape(0)]
 
 
 @rules.register("GatherBlockQuantized", domain=_MICROSOFT)

@@ -29,4 +29,4 @@ def _recur(call: Call) -> Outputs:
     for initial in (5, 6):
         state = expect(call, initial, state, "the sizes of the state")
     every_step = (state[0], steps, *state[1:]) if batch_first else (steps, *state)
-    return [every_step, state, state][: call.output_count]
+    return [every_step, state, state]

@@ -14,7 +14,7 @@ _STATES = {"Adagrad": 1, "Momentum": 1, "Adam": 2}
 @rules.register("NegativeLogLikelihoodLoss", "SoftmaxCrossEntropyLoss")
 def _loss(call: Call) -> list[Output]:
     is_reduced = call.attrs.choice("reduction", ("none", "sum", "mean"), "mean") != "none"
-    return [() if is_reduced else call.input(1).shape, call.input(0).shape][: call.output_count]
+    return [() if is_reduced else call.input(1).shape, call.input(0).shape]
 
 
 @rules.register(*_STATES, domain=_TRAINING)
