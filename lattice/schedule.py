@@ -36,7 +36,15 @@ class Schedule:
             if start <= value < defined
         }
         if late:
-            self._sort(carried, is_sorted=late.issubset(carried))
+            late.difference_update(carried)
+            self._sort(carried, is_sorted=not late or (bool(carried) and self._only_read_by_producers(late)))
+
+    def _only_read_by_producers(self, late: set[int]) -> bool:
+        """Whether each of these values is read early only by the node that defines it."""
+        stops = self.result_starts[1:]
+        return not any(
+            value >= stop and value in late for values, stop in zip(self.operands, stops) for value in values
+        )
 
     def _sort(self, carried: Collection[int], is_sorted: bool) -> None:
         order, self.cycles = strong_components(self._dependencies(()))

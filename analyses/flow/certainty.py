@@ -48,8 +48,8 @@ def needed_nodes(
 def conditional_nodes(program: Program, is_dead: Callable[[int], bool]) -> set[int]:
     """The nodes that lie in a loop, or behind a selector that can go more than one way."""
     roles = program.roles
-    if not program.heads and Role.SWITCH not in roles.values():
-        return set()
+    if all(program.depths[node] for node, role in roles.items() if role is Role.SWITCH):
+        return {node for node, depth in enumerate(program.depths) if depth}
     guards = [_ALWAYS] * (program.starts[-1] + 1)
     conditional = set()
     for node in program.schedule.order:

@@ -101,7 +101,7 @@ def _collect(call: Call) -> Outputs:
     """A sequence as long as input 0, of items like input 1, whose sizes from the loop differ item by item."""
     item = DEAD
     if call.has(1):
-        outer = call.input(0).symbols()
+        outer = call.input(0).symbols
         item = call.input(1).map_sizes(lambda size: size if size.symbols <= outer else None)
     return Fact("variant", (), None, Contents("list", (scalar("int64", _length(call.input(0))), item)))
 

@@ -63,6 +63,7 @@ class Contents(NamedTuple):
 
 
 _FACTS: Interned[Fact] = Interned()
+_NO_SYMBOLS = frozenset[Symbol]()
 
 
 class Fact:
@@ -72,13 +73,24 @@ class Fact:
     computed.
     """
 
-    __slots__ = ("__weakref__", "contents", "dead", "dtype", "elements", "failed", "shape", "unnamed")
+    __slots__ = (
+        "__weakref__",
+        "contents",
+        "dead",
+        "dtype",
+        "elements",
+        "failed",
+        "shape",
+        "symbols",
+        "unnamed",
+    )
     dtype: str | None
     shape: tuple[Axis, ...] | None
     elements: tuple[Element, ...] | None
     contents: Contents | None
     failed: bool
     dead: bool
+    symbols: frozenset[Symbol]
     unnamed: bool
     """Whether it has an axis that is None, or a symbol that `unknown` made."""
 
@@ -94,8 +106,10 @@ class Fact:
         axes = None if shape is None else tuple(shape)
         known = None if elements is None else _tracked(dtype, axes, tuple(elements))
         # Floats go by their text, since 0.0 equals -0.0 and 1.0 equals 1, and NaN equals nothing.
-        spelled = tuple([repr(e) if isinstance(e, (float, complex)) else e for e in known or ()])
-        key = dtype, axes, known is None, spelled, contents, failed, dead
+        spelled: tuple[object, ...] | None = known
+        if known:
+            spelled = tuple([repr(e) if isinstance(e, (float, complex)) else e for e in known])
+        key = dtype, axes, spelled, contents, failed, dead
         if found := _FACTS.find(key):
             return found
         if contents and contents.parts and _nesting(contents) > MAX_NESTING:
@@ -107,7 +121,13 @@ class Fact:
         _set_contents(fact, contents)
         _set_failed(fact, failed)
         _set_dead(fact, dead)
-        _set_unnamed(fact, None in (axes or ()) or any(size.anonymous for size in fact.expressions()))
+        symbols, unnamed = _NO_SYMBOLS, axes is not None and None in axes
+        for size in fact.expressions() if known or contents else axes or ():
+            if isinstance(size, Expr):
+                symbols = symbols | size.symbols if symbols else size.symbols
+                unnamed |= size.anonymous
+        _set_symbols(fact, symbols)
+        _set_unnamed(fact, unnamed)
         return _FACTS.add(key, fact)
 
     def __setattr__(self, name: str, value: object) -> None:
@@ -163,12 +183,9 @@ class Fact:
         for part in self.contents.parts if self.contents else ():
             yield from part.expressions()
 
-    def symbols(self) -> frozenset[Symbol]:
-        return frozenset[Symbol]().union(*(size.symbols for size in self.expressions()))
-
     def map_sizes(self, change: Callable[[Expr], Axis]) -> Fact:
         """The fact with `change` applied to each symbolic size. Where it gives None, that part is unknown."""
-        if self.dead:
+        if not self.symbols:
             return self
         shape = self.shape and [change(axis) if isinstance(axis, Expr) else axis for axis in self.shape]
         elements = self.elements and [_map_element(element, change) for element in self.elements]
@@ -185,9 +202,8 @@ class Fact:
 
 
 # Writing through the slots' descriptors is the quickest way past `__setattr__`.
-_set_dtype, _set_shape, _set_elements, _set_contents, _set_failed, _set_dead, _set_unnamed = (
-    vars(Fact)[name].__set__
-    for name in ("dtype", "shape", "elements", "contents", "failed", "dead", "unnamed")
+_set_contents, _set_dead, _set_dtype, _set_elements, _set_failed, _set_shape, _set_symbols, _set_unnamed = (
+    vars(Fact)[name].__set__ for name in Fact.__slots__[1:]
 )
 
 

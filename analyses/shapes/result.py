@@ -55,7 +55,7 @@ class ShapeResult(GraphFacts[Fact]):
     def symbols(self) -> Mapping[str, SymbolOrigin]:
         """The input symbols, and every other that a fact uses."""
         program = self._program
-        used = {atom.name for fact in set(self._facts) for atom in fact.symbols()}
+        used = {atom.name for fact in set(self._facts) for atom in fact.symbols}
         symbols = {}
         for name, origin in self._analysis.symbols.origins.items():
             if origin.kind == "input" or name in used:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from math import gcd
 from operator import eq, ge, ne
 from typing import Literal, NamedTuple
 
 from analyses.shapes.algebra.bounds import highest, lowest
-from analyses.shapes.algebra.expression import Expr, Size, from_terms
+from analyses.shapes.algebra.division import without_halves
+from analyses.shapes.algebra.expression import Application, Expr, Size, from_terms
 from analyses.shapes.algebra.extrema import clamp, maximum, minimum
 from analyses.shapes.algebra.substitution import evaluate, substitute
 from analyses.shapes.algebra.terms import Symbol, add, precedence
@@ -59,9 +60,15 @@ class Condition:
         return Condition(tuple(dict.fromkeys(self.relations + other.relations)))
 
     def substitute(self, replacements: Mapping[Symbol, Size]) -> Condition:
-        result = TRUE if self.holds else FALSE
-        for size, comparison in self.relations:
-            result |= compare(substitute(size, replacements), comparison)
+        return self.map_sizes(lambda size: substitute(size, replacements))
+
+    def map_sizes(self, change: Callable[[Expr], Size]) -> Condition:
+        changed = [change(size) for size, _ in self.relations]
+        if all(new is old for new, (old, _) in zip(changed, self.relations)):
+            return self
+        result = FALSE
+        for size, (_, comparison) in zip(changed, self.relations):
+            result |= compare(size, comparison)
         return result
 
     def evaluate(self, sizes: Mapping[str, int]) -> bool:
@@ -105,17 +112,33 @@ def compare(size: Size, comparison: Comparison) -> Condition:
     for atom in () if () in size.terms else next(iter(size.terms)):
         if atom.low > 0 and all(atom in monomial for monomial in size.terms):
             return compare(size // from_terms({(atom,): 1}), comparison)
+    if len(size.terms) > 2 and isinstance(plain := without_halves(size), int):
+        return compare(plain, comparison)
     constant = size.terms.get((), 0)
     common = gcd(*(coefficient for monomial, coefficient in size.terms.items() if monomial))
     if comparison != ">=":
         if constant % common:
             return FALSE if comparison == "==" else TRUE
+        if comparison == "==" and (inequality := _as_inequality(size)) is not None:
+            return compare(inequality, ">=")
         if size.terms[min(size.terms, key=precedence)] < 0:
             common = -common
     if common != 1:
         size = from_terms(add({}, {monomial: c // common for monomial, c in size.terms.items()}))
         assert isinstance(size, Expr)
     return Condition((Relation(size, comparison),))
+
+
+def _as_inequality(size: Expr) -> Size | None:
+    """`min(a, b) - a == 0` says `b - a >= 0`, and likewise for `max`."""
+    for monomial, sign in size.terms.items():
+        atom = monomial[0] if len(monomial) == 1 == abs(sign) else None
+        if isinstance(atom, Application) and atom.function in ("min", "max") and len(atom.arguments) == 2:
+            winner = from_terms(add({monomial: 1}, size.terms, -sign))
+            if winner in atom.arguments:
+                gap = sum(atom.arguments) - 2 * winner
+                return gap if atom.function == "min" else -gap
+    return None
 
 
 def equals(a: Size, b: Size) -> Condition:

@@ -66,6 +66,27 @@ def truncate_divide(dividend: expression.Size, divisor: expression.Size) -> expr
     return extrema.maximum(dividend, 0) // divisor - extrema.maximum(-dividend, 0) // divisor
 
 
+@lru_cache(maxsize=4096)
+def without_halves(size: expression.Size) -> expression.Size:
+    """The same size with each `(x + d) // (2 * d)` written as `x // d - x // (2 * d)`.
+
+    That is harder to read, but then `n - n // 2` and `(n + 1) // 2` are one expression.
+    """
+    total: expression.Size = 0
+    for monomial, coefficient in expression.terms_of(size).items():
+        product: expression.Size = coefficient
+        for atom in monomial:
+            factor = expression.from_terms({(atom,): 1})
+            if quotient := expression.application_in(factor, "//"):
+                dividend, divisor = quotient.arguments
+                half = divisor // 2 if isinstance(divisor, int) and divisor % 2 == 0 else 0
+                if 0 < half <= expression.terms_of(dividend).get((), 0):
+                    factor = without_halves((dividend - half) // half) - (dividend - half) // divisor
+            product *= factor
+        total += product
+    return total
+
+
 def _divide_by_number(terms: Terms, divisor: int) -> expression.Size:
     if divisor < 0:
         terms, divisor = scale(terms, -1), -divisor

@@ -1,14 +1,17 @@
-"""What a condition on a single symbol says of that symbol's range."""
+"""What a condition says of the range of a symbol in it."""
 
 from collections.abc import Callable
+from functools import partial
 from math import gcd, inf
 
 from analyses.shapes.algebra.conditions import Condition, equals
-from analyses.shapes.algebra.expression import Application, Expr, Size, from_terms, symbol
+from analyses.shapes.algebra.expression import Application, Expr, Size, from_terms, symbol, unknown
 from analyses.shapes.algebra.substitution import evaluate
-from analyses.shapes.algebra.terms import Atom, Bound, Symbol
+from analyses.shapes.algebra.terms import Atom, Bound, Symbol, by_key
 
 _HORIZON = 2**62
+_SHAVING_WEIGHT = 48
+"""Heavier conditions cost too much to try on ranges."""
 
 
 class EmptyRangeError(ValueError):
@@ -16,15 +19,17 @@ class EmptyRangeError(ValueError):
 
 
 def narrow(condition: Condition) -> tuple[Symbol, Size] | None:
-    """The condition's only symbol and a tighter one to put in its place, if there is one."""
+    """A symbol of the condition and a tighter one to put in its place, if there is one."""
     if len(condition.relations) != 1 or len(condition.symbols) != 1:
-        return None
+        return _shave(condition)
     ((size, comparison),), (atom,) = condition.relations, condition.symbols
     if atom.anonymous or atom.low == -inf:
         return None
     low, high = int(atom.low), atom.high
     step = _forced_step(condition, atom)
-    if (direction := _direction(size)) and comparison != "!=":
+    if comparison == ">=" and size.terms.keys() <= {(atom,), ()} and size.terms[atom,] == 1:
+        low = -size.terms.get((), 0)
+    elif (direction := _direction(size)) and comparison != "!=":
 
         def rising(count: int) -> int:
             return direction * evaluate(size, {atom.name: count * atom.step})
@@ -41,6 +46,30 @@ def narrow(condition: Condition) -> tuple[Symbol, Size] | None:
     except ValueError:
         raise EmptyRangeError from None
     return None if low > _HORIZON else (atom, tighter // atom.step)
+
+
+def _shave(condition: Condition) -> tuple[Symbol, Size] | None:
+    """Cut off the large values of a symbol with which the condition fails whatever the others are.
+
+    So `past + new <= 48` bounds both, and a table sliced with them keeps a plain size.
+    """
+    if sum(size.weight for size, _ in condition.relations) > _SHAVING_WEIGHT:
+        return None
+    for atom in sorted(condition.symbols, key=by_key):
+        fails_from, far = partial(_fails_from, condition, atom), int(min(atom.high, _HORIZON))
+        if not atom.anonymous and atom.low > -inf and fails_from(far):
+            high = first_passing(fails_from, int(atom.low), far - 1) - 1
+            if high < atom.low:
+                raise EmptyRangeError
+            return atom, symbol(atom.name, atom.low * atom.step, high * atom.step, atom.step) // atom.step
+    return None
+
+
+def _fails_from(condition: Condition, atom: Symbol, least: int) -> bool:
+    try:
+        return condition.substitute({atom: unknown(least, atom.high)}).fails
+    except ZeroDivisionError:
+        return False
 
 
 def first_passing(test: Callable[[int], bool], low: int, high: Bound) -> int:

@@ -1,12 +1,13 @@
 """A whole shape analysis: solve, unify what was demanded, and solve again if that tells the rules more."""
 
 from collections.abc import Iterable, Iterator
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 
 from analyses.flow import Program, Role
 from analyses.flow.certainty import conditional_nodes, needed_nodes
 from analyses.shapes.algebra import Expr, Size, substitute
 from analyses.shapes.algebra.expression import from_terms
+from analyses.shapes.algebra.terms import Symbol
 from analyses.shapes.engine.evaluation import Evaluator
 from analyses.shapes.engine.inputs import Inputs
 from analyses.shapes.engine.naming import SymbolTable
@@ -17,6 +18,7 @@ from analyses.shapes.engine.unification import Claim, Unifier
 from analyses.shapes.facts import Fact
 from analyses.shapes.state import is_reference
 
+_DECIDING = (Role.SWITCH, Role.MERGE, Role.CHOOSE)
 _MAX_PASSES = 4
 """Each pass is sound on its own, so stopping early only leaves something unknown."""
 
@@ -58,6 +60,7 @@ class Analysis:
         return bool(feeds) and any(tensor in feeds for tensor in self.program.outputs(node))
 
     def _solve(self) -> Solution:
+        self.symbols.learn(self._sizes_by_name())
         given = dict(zip(self.inputs.facts, self._substituted(list(self.inputs.facts.values()))))
         overrides: dict[int, Override] = {
             tensor: partial(self._override, tensor) for tensor in (*self.request.feeds, *self.ranks)
@@ -99,10 +102,8 @@ class Analysis:
                 for tensor, implied in self._implied_ranks(self.program.operands[node][index], rank):
                     self.ranks.setdefault(tensor, (implied, node))
         self.claims.update(dict.fromkeys(claims.values()))
-        learned = self.unifier.add(list(claims.values()))
-        if learned:
-            self.symbols.learned = self._sizes_by_name()
-        return len(self.ranks) > known_ranks or (learned and self._has_lost_anything())
+        replaced = self.unifier.add(list(claims.values()))
+        return len(self.ranks) > known_ranks or (bool(replaced) and self._lost_something_to(replaced))
 
     def _sizes_by_name(self) -> dict[str, Size]:
         """A symbol that a replacement uses must stay the same object when its node names it again."""
@@ -114,12 +115,23 @@ class Analysis:
                 sizes.setdefault(atom.name, from_terms({(atom,): atom.step}))
         return sizes
 
-    def _has_lost_anything(self) -> bool:
-        """If not, every fact is an exact expression, and substituting in it is as good as solving again."""
-        return (
-            any(origin.kind != "input" for origin in self.symbols.origins.values())
-            or Role.SWITCH in self.program.roles.values()
-            or any(fact.shape is None for fact in set(self.last.facts[:-1]))
+    def _lost_something_to(self, replaced: set[Symbol]) -> bool:
+        """Whether a node that met one of these symbols left anything open.
+
+        If none did, the facts are exact expressions, and substituting in them is as good as solving again.
+        """
+        program, solution, solved = self.program, self.last, self.unifier.solved
+        facts, roles = solution.facts, program.roles
+        touched = {fact for fact in set(facts) if not replaced.isdisjoint(fact.symbols)}
+        undecided = {node for node, role in roles.items() if role in _DECIDING}
+        if all(isinstance(size := solved[atom], Expr) and size.names == {atom.name} for atom in replaced):
+            undecided -= program.heads.keys()  # a narrower range does not stop an axis from varying
+        undecided.update(solution.named_demands)
+        undecided.update([program.producer(t) for t, fact in enumerate(facts[:-1]) if fact.shape is None])
+        return any(
+            facts[tensor] in touched
+            for node in undecided
+            for tensor in program.operands[node][roles.get(node) is Role.SWITCH :]
         )
 
     def _implied_ranks(self, tensor: int, rank: int) -> Iterator[tuple[int, int]]:
@@ -135,18 +147,23 @@ class Analysis:
             tensor, rank = program.data(node)[index], rank - self.last.outcomes[node].added_axes
 
     def _substituted(self, facts: list[Fact]) -> list[Fact]:
-        solved = self.unifier.solved
-        if not solved:
+        unifier = self.unifier
+        if not unifier.solved and not unifier.premises:
             return facts
+        affected = set(unifier.solved).union(*(premise.symbols for premise in unifier.premises))
+        affected.update(*(size.symbols for size in unifier.solved.values() if isinstance(size, Expr)))
 
+        @cache
         def replace(size: Expr) -> Size | None:
             try:
-                return substitute(size, solved)
+                return unifier.simplified(size)
             except ZeroDivisionError:
                 return None
 
-        changed = {fact: fact.map_sizes(replace) if any(fact.expressions()) else fact for fact in set(facts)}
-        return [changed[fact] for fact in facts]
+        changed = {
+            fact: fact.map_sizes(replace) for fact in set(facts) if not affected.isdisjoint(fact.symbols)
+        }
+        return list(map(changed.get, facts, facts))
 
     @cached_property
     def _conditional(self) -> set[int]:

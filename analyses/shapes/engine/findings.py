@@ -74,7 +74,7 @@ def _demanders(analysis: Analysis, node: int) -> list[str]:
         if (tensor := pending.pop()) not in changed and first[tensor] is not last[tensor]:
             changed.add(tensor)
             pending += program.data(program.producer(tensor))
-    names = {atom.name for tensor in changed for atom in first[tensor].symbols()}
+    names = {atom.name for tensor in changed for atom in first[tensor].symbols}
     nodes = {claim.node for claim in analysis.unifier.causes(names)}
     nodes.update(analysis.ranks[tensor][1] for tensor in changed if tensor in analysis.ranks)
     return [_quoted(analysis, other) for other in sorted(nodes - {node})]

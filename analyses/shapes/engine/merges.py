@@ -47,16 +47,17 @@ def _is_readable(size: object) -> bool:
 
 def leave_loop(symbols: SymbolTable, node: int, depth: int, fact: Fact) -> Fact:
     """A symbol made in the loop means "in this iteration", so sizes that use one get a new name."""
-    if not any(symbols.depth(size) > depth for size in fact.expressions()):
+    if symbols.depth(fact.symbols) <= depth:
         return fact
     shape = list(fact.shape or ())
     renamed: dict[Expr, Size] = {}
     for axis, size in enumerate(shape):
-        if isinstance(size, Expr) and symbols.depth(size) > depth:
+        if isinstance(size, Expr) and symbols.depth(size.symbols) > depth:
             if size not in renamed:
                 renamed[size] = symbols.size("merge", node, 0, axis, size.low, size.high)
             shape[axis] = renamed[size]
-    return _forget_loop(symbols, depth, fact.with_shape(fact.shape and shape))
+    fact = fact.with_shape(fact.shape and shape)
+    return _forget_loop(symbols, depth, fact) if fact.elements or fact.contents else fact
 
 
 class LoopHead:
@@ -66,43 +67,49 @@ class LoopHead:
     entry would cost 2**depth visits. A back edge is compared with the output that it was computed from.
     """
 
-    __slots__ = ("_axes", "_depth", "_dtype", "_elements", "_held", "_node", "_rank", "_sent", "_symbols")
+    __slots__ = ("_axes", "_dtype", "_elements", "_entry", "_held", "_node", "_rank", "_sent", "_symbols")
 
-    def __init__(self, symbols: SymbolTable, node: int, depth: int) -> None:
-        self._symbols, self._node, self._depth = symbols, node, depth
-        self._sent = DEAD
+    def __init__(self, symbols: SymbolTable, node: int) -> None:
+        self._symbols, self._node = symbols, node
+        self._entry = self._sent = DEAD
         self._dtype = self._rank = False
         self._axes: dict[int, int] = {}  # each varying axis, with the least size seen: 0, or 1 for any other
         self._elements: set[int] = set()
         self._held: tuple[Contents | None] | None = None
 
-    def visit(self, entry: Fact, backs: Sequence[Fact]) -> Fact:
-        sent = self._sent
+    def visit(self, entry: Fact, backs: Sequence[Fact], depth: int) -> Fact:
+        sent, is_stale = self._sent, entry is not self._entry
         for back in backs:
-            if not (back.dead or sent.dead or (back.failed and not sent.failed)):
-                self._compare(sent, back)
-        self._sent = self._generalize(entry)
+            if not (back is sent or back.dead or sent.dead or (back.failed and not sent.failed)):
+                is_stale |= self._widen(sent, back, depth)
+        if is_stale:
+            self._entry, self._sent = entry, self._generalize(entry)
         return self._sent
 
-    def _compare(self, sent: Fact, back: Fact) -> None:
+    def _widen(self, sent: Fact, back: Fact, depth: int) -> bool:
+        """Note what came back different. Says whether any of it is news."""
+        widened = False
         if back.contents != sent.contents:
-            held = back.contents and _forget_loop(self._symbols, self._depth - 1, back).contents
-            self._held = (join_contents(self._held[0], held) if self._held else held,)
-        if back is sent:
-            return
-        self._dtype |= back.dtype != sent.dtype and sent.dtype is not None
+            held = _forget_loop(self._symbols, depth - 1, back).contents
+            self._held, widened = (join_contents(self._held[0], held) if self._held else held,), True
+        if back.dtype != sent.dtype and sent.dtype is not None:
+            self._dtype = widened = True
         if sent.shape is None:
-            return
+            return widened
         if back.shape is None or len(back.shape) != len(sent.shape):
             self._rank = True
-            return
+            return True
         for axis, size in enumerate(back.shape):
-            if size != sent.shape[axis] and self._axes.get(axis) != 0:
-                self._axes[axis] = int(size is not None and lowest(size) > 0)
+            if size != sent.shape[axis]:
+                low = int(size is not None and lowest(size) > 0)
+                if low < self._axes.get(axis, 2):
+                    self._axes[axis], widened = low, True
         returned = back.elements if back.shape == sent.shape else None
         for index, element in enumerate(sent.elements or ()):
             if element is not None and not (returned and same_element(element, returned[index])):
                 self._elements.add(index)
+                widened = True
+        return widened
 
     def _generalize(self, entry: Fact) -> Fact:
         if entry.dead or not (self._axes or self._elements or self._held or self._rank or self._dtype):
@@ -123,4 +130,4 @@ class LoopHead:
 
 
 def _forget_loop(symbols: SymbolTable, depth: int, fact: Fact) -> Fact:
-    return fact.map_sizes(lambda size: None if symbols.depth(size) > depth else size)
+    return fact.map_sizes(lambda size: None if symbols.depth(size.symbols) > depth else size)

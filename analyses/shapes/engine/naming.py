@@ -2,7 +2,7 @@
 
 import keyword
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from math import inf
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -29,11 +29,10 @@ class Origin(NamedTuple):
 
 
 class SymbolTable:
-    """`learned` has the sizes that demands have put in the place of symbols."""
-
     def __init__(self, program: Program, prefix: str = "") -> None:
         self.origins: dict[str, Origin] = {}
-        self.learned: Mapping[str, Size] = {}
+        self._learned: Mapping[str, Size] = {}
+        self._sizes: dict[tuple[int, int, int, Bound, Bound], Size] = {}
         self._program = program
         self._prefix = prefix
         self._names: dict[tuple[int, int], str] = {}
@@ -53,13 +52,25 @@ class SymbolTable:
         return name
 
     def size(self, kind: Kind, node: int, port: int, axis: int, low: Bound = 0, high: Bound = inf) -> Size:
-        name = self.name(kind, node, port, axis)
-        return self.learned[name] if name in self.learned else symbol(name, max(low, 0), max(high, 0))
+        key = node, port, axis, low, high
+        if (size := self._sizes.get(key)) is None:
+            name = self.name(kind, node, port, axis)
+            size = self._learned[name] if name in self._learned else symbol(name, max(low, 0), max(high, 0))
+            self._sizes[key] = size
+        return size
 
-    def depth(self, size: Expr) -> int:
-        """How deep in loops the innermost of its symbols was made."""
-        depths, origins = self._program.depths, self.origins
-        return max([depths[origins[s.name].node] for s in size.symbols if s.name in origins], default=0)
+    def learn(self, sizes: Mapping[str, Size]) -> None:
+        """From now on, give these sizes in the place of symbols."""
+        self._learned = sizes
+        self._sizes.clear()
+
+    def depth(self, symbols: Iterable[Symbol]) -> int:
+        """How deep in loops the innermost of these symbols was made."""
+        deepest = 0
+        for atom in symbols:
+            if (origin := self.origins.get(atom.name)) and self._program.depths[origin.node] > deepest:
+                deepest = self._program.depths[origin.node]
+        return deepest
 
     def christen(
         self, kind: Kind, node: int, facts: Sequence[Fact], demands: Sequence[Demand] = ()

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Mapping
 from math import inf
 
-from analyses.shapes.algebra import Condition, Expr, Size, substitute, symbol
+from analyses.shapes.algebra import Condition, Expr, Size, highest, substitute, symbol
+from analyses.shapes.algebra.expression import from_terms
 from analyses.shapes.algebra.narrowing import first_passing
 from analyses.shapes.algebra.periodic import Solutions, runs, solve
 from analyses.shapes.algebra.terms import Bound, Symbol
@@ -38,8 +39,13 @@ class Requirements:
             elif assumed.least != assumed.high:
                 equalities.append(f"{name} == {size}")
         self.conditions += equalities
-        simplified = (condition.substitute(self._tightened) for condition in joint)
-        self.conditions += dict.fromkeys(str(condition) for condition in simplified if condition.relations)
+        simplified = dict.fromkeys(condition.substitute(self._tightened) for condition in joint)
+        certain = {condition.relations[0] for condition in simplified if len(condition.relations) == 1}
+        for condition in simplified:
+            if len(condition.relations) == 1 or (
+                condition.relations and certain.isdisjoint(condition.relations)
+            ):
+                self.conditions.append(str(condition))
 
     def _open_claims(self) -> Iterator[tuple[Condition, Claim]]:
         analysis = self._analysis
@@ -47,12 +53,17 @@ class Requirements:
         for claim in analysis.claims:
             if not unifier.is_disputed(claim):
                 condition = claim.demand.condition.substitute(unifier.solved)
+                if claim not in unifier.premises.values():
+                    condition = condition.map_sizes(unifier.simplified)
+                if condition.fails:
+                    self.contradictions.append(Contradiction(claim, list(unifier.premises.values())))
                 if condition.relations and all(atom.name in inputs for atom in condition.symbols):
                     yield condition, claim
 
     def _constrain(self, atom: Symbol, assumed: Range, claims: Mapping[Condition, Claim]) -> list[str]:
         """All that is required of one symbol, beyond what is assumed."""
         name, step = atom.name, atom.step
+        assumed = assumed._replace(high=min([assumed.high, *self._highs_by_premises(atom)]))
         high = min([atom.high, *(_last_possible(condition, atom) for condition in claims)])
         found: Solutions | None = Solutions((), 0, 1, ())
         remaining: list[Condition] = []
@@ -68,6 +79,14 @@ class Requirements:
             return spelled
         hull = Range(int(atom.low) * step, high * step, step).conditions(name)
         return [*(text for text in hull if text not in assumed.conditions(name)), *map(str, remaining)]
+
+    def _highs_by_premises(self, atom: Symbol) -> Iterator[Bound]:
+        """`past + seq <= 48` is listed, so `seq <= 47` need not be."""
+        unifier = self._analysis.unifier
+        for premise in unifier.premises:
+            current = substitute(premise, unifier.solved)
+            if isinstance(current, Expr) and current.terms.get((atom,)) == -1 and len(current.symbols) > 1:
+                yield highest(current + from_terms({(atom,): 1})) * atom.step
 
 
 def _within(atom: Symbol, low: Bound, high: Bound) -> Size:

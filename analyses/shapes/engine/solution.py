@@ -51,7 +51,9 @@ class Solution:
         self._overrides = overrides
         self._steps = self._plan(given)
         worklist = Worklist(program.schedule, self.facts, self._transfer(), self._bound, self._describe)
-        self._state = StateAccess(worklist.wake, self._cell_height, lambda size: symbols.depth(size) > 0)
+        self._state = StateAccess(
+            worklist.wake, self._cell_height, lambda size: symbols.depth(size.symbols) > 0
+        )
         worklist.solve()
         while self._state.release_readers():
             worklist.solve()
@@ -174,10 +176,10 @@ class Solution:
 
     def _head(self, node: int, inputs: Facts) -> Sequence[Fact]:
         if (head := self._heads.get(node)) is None:
-            head = self._heads[node] = LoopHead(self._symbols, node, self.program.depths[node])
+            head = self._heads[node] = LoopHead(self._symbols, node)
         count = self.program.heads[node]
         entry = inputs[0] if count == 1 else merge(self._symbols, node, inputs[:count])
-        return self._merged(node, head.visit(entry, inputs[count:-1]))
+        return self._merged(node, head.visit(entry, inputs[count:-1], self.program.depths[node]))
 
     def _merged(self, node: int, fact: Fact) -> Sequence[Fact]:
         """TensorFlow's Merge also tells which input it took."""

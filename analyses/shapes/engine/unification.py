@@ -10,10 +10,12 @@ from typing import NamedTuple
 from analyses.shapes.algebra import Condition, Expr, Size, at_most, substitute
 from analyses.shapes.algebra.expression import from_terms
 from analyses.shapes.algebra.narrowing import EmptyRangeError, narrow
+from analyses.shapes.algebra.premises import assuming, is_polynomial
 from analyses.shapes.algebra.terms import Symbol
 from analyses.shapes.demands import Demand
 from analyses.shapes.engine.naming import Origin
 
+_MAX_PREMISES = 8
 _SWEEPS = 4
 """Each sweep is sound on its own. Another is made only when a later demand simplified an earlier one."""
 
@@ -35,21 +37,34 @@ class Unifier:
 
     def __init__(self, origins: Mapping[str, Origin]) -> None:
         self.solved: dict[Symbol, Size] = {}
+        self.premises: dict[Expr, Claim] = {}
+        """Sums of several symbols that are not negative."""
         self.contradictions: list[Contradiction] = []
         self._origins = origins
         self._causes: dict[str, list[Claim]] = {}
         self._users: dict[Symbol, set[Symbol]] = {}
         self._disputed: set[str] = set()
 
-    def add(self, claims: Sequence[Claim]) -> bool:
-        """Says whether anything was learned."""
+    def add(self, claims: Sequence[Claim]) -> set[Symbol]:
+        """Returns the symbols that are newly replaced."""
         before = self.solved.copy(), {name: causes.copy() for name, causes in self._causes.items()}
         known = len(self.contradictions)
         self._solve(claims)
         if len(self.contradictions) > known:
             self.solved, self._causes = before[0].copy(), before[1]
             self._solve(claims)
-        return self.solved != before[0]
+        for claim in claims:
+            if len(self.premises) < _MAX_PREMISES and len(claim.demand.condition.symbols) > 1:
+                self._add_premise(claim)
+        return self.solved.keys() - before[0].keys()
+
+    def simplified(self, size: Expr) -> Size:
+        """The size in the light of all that was learned."""
+        result = substitute(size, self.solved)
+        for premise in self.premises:
+            if isinstance(current := substitute(premise, self.solved), Expr):
+                result = assuming(result, current)
+        return result
 
     def is_disputed(self, claim: Claim) -> bool:
         """Whether it is about a symbol that takes part in a contradiction."""
@@ -66,6 +81,12 @@ class Unifier:
                 seen |= new
                 pending += sorted(new)
         return list(found)
+
+    def _add_premise(self, claim: Claim) -> None:
+        (size, comparison), *alternatives = claim.demand.condition.relations
+        is_linear = is_polynomial(size) and all(len(monomial) < 2 for monomial in size.terms)
+        if comparison == ">=" and is_linear and not alternatives and not self.is_disputed(claim):
+            self.premises.setdefault(size, claim)
 
     def _solve(self, claims: Sequence[Claim]) -> None:
         for _ in range(_SWEEPS):

@@ -42,6 +42,7 @@ def model_that_needs(*conditions, **options):
         (["n * m == 6 * n"], ["m == 6"]),
         (["m == 2 * n", "m <= 20"], ["n <= 10", "m == 2 * n"]),
         (["n <= m"], ["m >= n"]),
+        (["min(n + m, 48) == n + m", "min(n, 48) == n", "n + m <= 48 or n == 1"], ["m + n <= 48"]),
     ],
 )
 def test_requirements_are_solved(conditions, requires):
