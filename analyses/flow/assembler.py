@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from analyses.flow.program import Instance, Program
@@ -51,6 +51,13 @@ class Assembler:
             self._gate(node, (gate,))
         return program.outputs(node)
 
+    def hand_on(self, tensors: Iterable[int], successors: Iterable[int]) -> None:
+        """Note what helpers' outputs become, so that they can be reported under the model's names."""
+        program = self.program
+        for tensor, successor in zip(tensors, successors):
+            if program.producer(tensor) in program.helpers:
+                program.stand_ins[tensor] = successor
+
     def close_loop(self, head: int, entries: Sequence[int], backs: Sequence[int]) -> None:
         """A head reads its own output, so that it is visited again to check what came of it."""
         self.program.heads[head] = len(entries)
@@ -72,6 +79,7 @@ class Assembler:
         program.starts += [start + shift for start in body.output_starts[1:]]
         for parameter, argument in bound.items():
             program.operands[instance.first_node + body.producer(parameter)] = (argument,)
+        self.hand_on(bound.values(), [parameter + shift for parameter in bound])
         self._connect(instance, scope, gate)
         return [ABSENT if tensor == ABSENT else tensor + shift for tensor in body.results]
 

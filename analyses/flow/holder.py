@@ -69,6 +69,12 @@ class Holder:
         operator = Operator(name, FLOW, frozendict(attrs))
         return self._assembler.add(self._node, operator, operands, self.gate if gate is None else gate)[0]
 
+    def refine(self, name: str, tensor: int, evidence: Sequence[int]) -> int:
+        """An `op` whose output is `tensor` again, known better."""
+        refined = self.op(name, [tensor, *evidence])
+        self._assembler.hand_on([tensor], [refined])
+        return refined
+
     def call(self, body: Graph, label: str, arguments: Sequence[int], gate: int | None) -> Sequence[int]:
         """The results of a body that runs when `gate` is live."""
         if len(arguments) != len(body.parameters):
@@ -98,7 +104,9 @@ class Holder:
         return self._assembler.add(self._node, flow_operator(Role.SWITCH, ways), (token, selector))
 
     def choose(self, selector: int, options: Sequence[int]) -> int:
-        return self._step(Role.CHOOSE, (selector, *options), self.gate)
+        chosen = self._step(Role.CHOOSE, (selector, *options), self.gate)
+        self._assembler.hand_on(options, [chosen] * len(options))
+        return chosen
 
     def open_loop(self, initial: Sequence[int]) -> OpenLoop:
         entries = [self._step(Role.ENTER, (tensor,), self.gate) for tensor in (self.start, *initial)]
@@ -130,6 +138,7 @@ class Holder:
         program.gates.pop(node, None)
         program.gates.update({node: 1} if gates else {})
         program.roles[node] = Role.FORWARD
+        self._assembler.hand_on(results, program.outputs(node))
 
     def _step(self, role: Role, operands: Sequence[int], gate: int | None = None) -> int:
         return self._assembler.add(self._node, flow_operator(role), operands, gate)[0]

@@ -1,9 +1,21 @@
 """ONNX's If, Loop, Scan and SequenceMap as roles."""
 
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from analyses.flow.holder import Holder, MalformedError
 from graph import ABSENT, Graph, TensorType
+
+
+class _Iterations(NamedTuple):
+    """`growth` and `others` are dead if there was no iteration."""
+
+    finals: Sequence[int]
+    """The carried values at the end."""
+    growth: Sequence[int]
+    """For each of them, what one iteration adds to each axis."""
+    others: Sequence[int]
+    """The body's remaining results, as one iteration gave them."""
 
 
 def _if(holder: Holder) -> Sequence[int]:
@@ -17,16 +29,18 @@ def _loop(holder: Holder) -> Sequence[int]:
     if condition == ABSENT:
         condition = holder.op("Scalar", [], dtype="bool", value=True)
     runs = holder.op("LoopRuns", [limit, condition])
-    results = _repeat(
-        holder,
-        body,
-        runs,
-        [condition, *initial],
-        lambda running, carried: [holder.op("Scalar", [], running, dtype="int64"), *carried],
-    )
-    count = 1 + len(initial)
-    trips = holder.op("LoopTrips", [limit, runs, results[0]])
-    return [*results[1:count], *_stacked(holder, body, runs, trips, results, [0] * (len(results) - count))]
+
+    def arguments(running: int, carried: Sequence[int]) -> Sequence[int]:
+        return [holder.op("Scalar", [], running, dtype="int64"), *carried]
+
+    finals, growth, others = _repeat(holder, body, runs, [condition, *initial], arguments)
+    trips = holder.op("LoopTrips", [limit, runs, finals[0]])
+    can_run = holder.op("Possibly", [runs])
+    grown = [
+        holder.choose(can_run, [first, holder.refine("Grown", final, [first, step, trips])])
+        for final, first, step in zip(finals[1:], initial, growth[1:])
+    ]
+    return [*grown, *_stacked(holder, body, runs, trips, others, [0] * len(others))]
 
 
 def _scan(holder: Holder) -> Sequence[int]:
@@ -47,8 +61,8 @@ def _scan(holder: Holder) -> Sequence[int]:
     def arguments(running: int, carried: Sequence[int]) -> Sequence[int]:
         return [*carried, *(holder.op("Slice", [x], running, axis=a) for x, a in zip(scanned, input_axes))]
 
-    results = _repeat(holder, body, runs, inputs[:count], arguments)
-    outputs = [*results[:count], *_stacked(holder, body, runs, trips, results, output_axes)]
+    finals, _, others = _repeat(holder, body, runs, inputs[:count], arguments)
+    outputs = [*finals, *_stacked(holder, body, runs, trips, others, output_axes)]
     if not batched:
         return outputs
     batch = holder.op("ScanLength", holder.inputs[1:], axes=(0,) * len(inputs))
@@ -58,7 +72,7 @@ def _scan(holder: Holder) -> Sequence[int]:
 def _sequence_map(holder: Holder) -> Sequence[int]:
     sequence = holder.input(0)
     runs = holder.op("Nonempty", [sequence])
-    results = _repeat(
+    _, _, items = _repeat(
         holder,
         _region(holder, "body"),
         runs,
@@ -66,7 +80,7 @@ def _sequence_map(holder: Holder) -> Sequence[int]:
         lambda running, _: [holder.op("Item", [x], running) for x in holder.inputs],
     )
     empty = holder.op("Collect", [sequence])
-    return [holder.choose(runs, [empty, holder.op("Collect", [sequence, item])]) for item in results]
+    return [holder.choose(runs, [empty, holder.op("Collect", [sequence, item])]) for item in items]
 
 
 def _repeat(
@@ -75,26 +89,28 @@ def _repeat(
     runs: int,
     initial: Sequence[int],
     arguments: Callable[[int, Sequence[int]], Sequence[int]],
-) -> list[int]:
-    """A loop that has a first iteration if `runs`. Returns the final carried values, then the other results.
-
-    Those others are as one iteration gave them, and dead if there was none.
-    """
+) -> _Iterations:
+    """A loop that has a first iteration if `runs`."""
     loop = holder.open_loop(initial)
     _, entered = holder.switch(loop.pivot, runs)
-    results = holder.call(body, "body", arguments(entered, loop.carried), entered)
+    carried = [holder.refine("Counted", x, [holder.op("Items", [x])]) for x in loop.carried]
+    results = holder.call(body, "body", arguments(entered, carried), entered)
     holder.close_loop(loop, entered, results[: len(initial)])
     last = [holder.leave(result, entered) for result in results]
-    return [*(holder.choose(runs, options) for options in zip(initial, last)), *last[len(initial) :]]
+    steps = [holder.leave(holder.op("Growth", pair, entered), entered) for pair in zip(carried, results)]
+    return _Iterations(
+        [holder.choose(runs, options) for options in zip(initial, last)],
+        steps,
+        last[len(initial) :],
+    )
 
 
 def _stacked(
     holder: Holder, body: Graph, runs: int, trips: int, results: Sequence[int], axes: Sequence[int]
 ) -> list[int]:
-    """The scan outputs, which are the last results. With no iteration, a runtime has only their types."""
-    first = len(results) - len(axes)
+    """The scan outputs, which are the body's last results. With no iteration, a runtime has only types."""
     outputs = []
-    for tensor, result, axis in zip(body.results[first:], results[first:], axes):
+    for tensor, result, axis in zip(body.results[len(body.results) - len(axes) :], results, axes):
         declared = body.stored_types.get(tensor, TensorType())
         empty = holder.op("EmptyStack", [trips], axis=axis, declared=declared)
         outputs.append(holder.choose(runs, [empty, holder.op("Stack", [trips, result], axis=axis)]))

@@ -43,6 +43,8 @@ class Program:
         """For each loop head, how many entries it has. Its back edges follow, and last its own output."""
         self.helpers: dict[int, int] = {}
         """The nodes that expansion added, each with the model's node that it works for."""
+        self.stand_ins: dict[int, int] = {}
+        """Outputs of helpers, each with a tensor that it is handed on to."""
         self.malformed: dict[int, str] = {}
         """Nodes that could not be expanded, and why."""
 
@@ -109,8 +111,15 @@ class Program:
             node = instance.holder
         return tuple(reversed(names))
 
+    def model_tensor(self, tensor: int) -> int:
+        """The tensor itself, or the model's tensor that a helper's output becomes, if there is one."""
+        while tensor in self.stand_ins:
+            tensor = self.stand_ins[tensor]
+        return tensor
+
     def tensor_name(self, tensor: int) -> str:
-        """Its name in its own graph. A helper's output goes by the holder's name."""
+        """Its name in its own graph. A tensor that the model does not have goes by the holder's name."""
+        tensor = self.model_tensor(tensor)
         node = self.producer(tensor)
         if node in self.helpers:
             return self.node_name(node)

@@ -7,6 +7,7 @@ from functools import cached_property
 from types import MappingProxyType
 from typing import Generic, TypeVar
 
+from analyses.flow.places import prefix
 from analyses.flow.program import Instance, Program
 from graph import ABSENT, Graph
 
@@ -31,6 +32,17 @@ class GraphFacts(Generic[T]):
         first = self._instance.first_tensor
         facts = dict(zip(self.graph.tensor_names, self._facts[first : first + self.graph.output_starts[-1]]))
         facts.pop("", None)
+        return MappingProxyType(facts)
+
+    @cached_property
+    def all_tensors(self) -> Mapping[str, T]:
+        """`tensors`, and then those of the bodies within, under names such as `loop > body > add:0`."""
+        program, facts = self._program, dict(self.tensors)
+        outer = prefix(program, self._instance)
+        for instance in program.instances:
+            if (inner := prefix(program, instance)).startswith(outer) and instance is not self._instance:
+                named = GraphFacts(program, self._facts, instance).tensors
+                facts.update({inner[len(outer) :] + name: fact for name, fact in named.items()})
         return MappingProxyType(facts)
 
     def inputs(self, node: str) -> tuple[T | None, ...]:

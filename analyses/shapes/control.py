@@ -3,11 +3,11 @@
 from analyses.flow import FLOW
 from analyses.shapes import functions
 from analyses.shapes.algebra import Size, below, highest, maximum, unknown
-from analyses.shapes.call import Call, Dialect, Outputs, ShapeRules
+from analyses.shapes.call import Call, Dialect, Outputs, ShapeRules, complete
 from analyses.shapes.demands import same_size
-from analyses.shapes.facts import DEAD, Contents, Element, Fact
+from analyses.shapes.facts import DEAD, Contents, Element, Fact, Shape
 from analyses.shapes.values import elements
-from analyses.shapes.values.tensors import constant, only_element, scalar
+from analyses.shapes.values.tensors import constant, only_element, scalar, vector
 from graph import CORE
 
 rules = ShapeRules(FLOW)
@@ -48,6 +48,42 @@ def _loop_trips(call: Call) -> Outputs:
     if not isinstance(limit, Size):
         return (unknown(int(runs is True)),)
     return (maximum(limit, 0) if never_stops else unknown(int(runs is True), max(highest(limit), 1)),)
+
+
+@rules.register("Possibly")
+def _possibly(call: Call) -> Outputs:
+    return scalar("bool", only_element(call.input(0)) is not False)
+
+
+@rules.register("Items")
+def _items(call: Call) -> Outputs:
+    """A vector as long as a sequence. It gives the length a name, as only an axis can."""
+    return _extents(call.input(0)) if _is_sequence(call.input(0)) else (0,)
+
+
+@rules.register("Counted")
+def _counted(call: Call) -> Outputs:
+    return _with_extents(call.input(0), call.shape(1, 1)) if _is_sequence(call.input(0)) else call.forward(0)
+
+
+@rules.register("Growth")
+def _growth(call: Call) -> Outputs:
+    """A vector of what one iteration adds to each extent. Leaving the loop keeps the steady ones."""
+    before, after = _extents(call.input(0)), _extents(call.input(1))
+    if len(before) != len(after) or _is_sequence(call.input(0)) != _is_sequence(call.input(1)):
+        return Fact("int64")
+    return vector("int64", [new - old for old, new in zip(before, after)])
+
+
+@rules.register("Grown")
+def _grown(call: Call) -> Outputs:
+    """A carried value at the end, with the exact size of each extent that grows steadily."""
+    final, first, growth = _extents(call.input(0)), _extents(call.input(1)), call.input(2).elements
+    if not growth or not len(final) == len(first) == len(growth):
+        return call.input(0)
+    (trips,) = call.shape(3, 1)
+    sizes = [a + trips * step if isinstance(step, Size) else z for a, step, z in zip(first, growth, final)]
+    return _with_extents(call.input(0), tuple(sizes))
 
 
 @rules.register("ScanLength")
@@ -91,7 +127,7 @@ def _empty_stack(call: Call) -> Outputs:
 def _item(call: Call) -> Outputs:
     """One item of a sequence. A plain tensor goes to each iteration whole."""
     fact = call.input(0)
-    if fact.contents and fact.contents.kind == "list" and len(fact.contents.parts) > 1:
+    if fact.contents and _is_sequence(fact):
         return fact.contents.parts[1]
     return None if fact.dtype in (None, "variant") else fact
 
@@ -113,11 +149,26 @@ def _stacked(call: Call, item: Fact) -> Fact:
     return Fact(item.dtype, (*item.shape[:axis], *call.shape(0, 1), *item.shape[axis:]))
 
 
-def _length(sequence: Fact) -> Element:
-    contents = sequence.contents
-    return (
-        only_element(contents.parts[0]) if contents and contents.kind == "list" and contents.parts else None
-    )
+def _is_sequence(fact: Fact) -> bool:
+    return fact.contents is not None and fact.contents.kind == "list" and len(fact.contents.parts) > 1
+
+
+def _length(fact: Fact) -> Element:
+    return only_element(fact.contents.parts[0]) if fact.contents and _is_sequence(fact) else None
+
+
+def _extents(fact: Fact) -> Shape:
+    """What can grow in a loop: a sequence's length, or a tensor's axes."""
+    if _is_sequence(fact):
+        return (length if isinstance(length := _length(fact), Size) else unknown(),)
+    return complete(fact.shape or ())
+
+
+def _with_extents(fact: Fact, extents: Shape) -> Fact:
+    if not fact.contents or not _is_sequence(fact):
+        return fact.with_shape(extents)
+    parts = scalar("int64", extents[0]), *fact.contents.parts[1:]
+    return Fact(fact.dtype, fact.shape, None, fact.contents._replace(parts=parts))
 
 
 DIALECT = Dialect(rules)

@@ -59,7 +59,12 @@ class ShapeResult(GraphFacts[Fact]):
         symbols = {}
         for name, origin in self._analysis.symbols.origins.items():
             if origin.kind == "input" or name in used:
-                place = " > ".join([*program.path(origin.node)[:-1], program.tensor_name(origin.tensor)])
+                place = " > ".join(
+                    [
+                        *program.path(program.producer(program.model_tensor(origin.tensor)))[:-1],
+                        program.tensor_name(origin.tensor),
+                    ]
+                )
                 symbols[name] = SymbolOrigin(place, origin.axis, origin.kind)
         return MappingProxyType(symbols)
 

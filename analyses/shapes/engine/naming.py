@@ -42,14 +42,21 @@ class SymbolTable:
         """The name of an output's axis: a unique identifier, made from `wanted` or from the node's name."""
         tensor = self._program.starts[node] + port
         if (name := self._names.get((tensor, axis))) is None:
-            wanted = wanted or f"{self._program.node_name(node)}{f'_{port}' if port else ''}_{axis}"
-            name = stem = self._prefix + identifier(wanted)
+            name = stem = self._prefix + identifier(wanted or f"{self._stem(node, port)}_{axis}")
             while name in self.origins:
                 self._suffixes[stem] = suffix = self._suffixes.get(stem, 1) + 1
                 name = f"{stem}_{suffix}"
             self._names[tensor, axis] = name
             self.origins[name] = Origin(kind, tensor, axis, node, len(self.origins))
         return name
+
+    def _stem(self, node: int, port: int) -> str:
+        program = self._program
+        if node in program.helpers:
+            tensor = program.model_tensor(program.starts[node] + port)
+            node = program.producer(tensor)
+            port = tensor - program.starts[node]
+        return f"{program.node_name(node)}_{port}" if port else program.node_name(node)
 
     def size(self, kind: Kind, node: int, port: int, axis: int, low: Bound = 0, high: Bound = inf) -> Size:
         key = node, port, axis, low, high
