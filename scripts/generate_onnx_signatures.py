@@ -12,7 +12,7 @@ from onnxruntime.capi._pybind_state import get_all_operator_schema
 from graph.onnx.dtypes import DTYPES
 
 TARGET = Path(__file__).parent.parent / "analyses" / "shapes" / "onnx" / "signatures.txt"
-DOMAINS = {"": "ai.onnx", "ai.onnx.ml": "ai.onnx.ml", "com.microsoft": "com.microsoft"}
+DOMAINS = ("", "ai.onnx.ml", "ai.onnx.preview", "com.microsoft")
 NAMES = {f"tensor({onnx.TensorProto.DataType.Name(number).lower()})": name for number, name in DTYPES.items()}
 
 
@@ -42,7 +42,7 @@ def table() -> str:
     # Where both know a version of an op, the standard's own schema comes last and wins.
     for schema in (*get_all_operator_schema(), *onnx.defs.get_all_schemas_with_history()):
         if schema.domain in DOMAINS:
-            ops[f"{DOMAINS[schema.domain]}:{schema.name}"][schema.since_version] = signature(schema)
+            ops[f"{schema.domain or 'ai.onnx'}:{schema.name}"][schema.since_version] = signature(schema)
     lines = []
     for op, versions in sorted(ops.items()):
         history = sorted(versions.items())

@@ -2,7 +2,7 @@
 
 from analyses.shapes.algebra import Expr, Size, equals, unknown
 from analyses.shapes.algebra.extrema import stretched
-from analyses.shapes.demands import require, require_rank
+from analyses.shapes.demands import require, require_rank, same_size
 from analyses.shapes.facts import Shape
 
 
@@ -32,8 +32,10 @@ def _broadcast_sizes(a: Size, b: Size) -> Size:
         return a
     if a == 1:
         return b
+    if (same := equals(a, b)).holds:
+        return same_size(a, b)
     a_stretches, b_stretches = equals(a, 1), equals(b, 1)
-    require(equals(a, b) | a_stretches | b_stretches, "sizes must be equal or 1 to broadcast", a, b)
+    require(same | a_stretches | b_stretches, "sizes must be equal or 1 to broadcast", a, b)
     if a_stretches.fails and (isinstance(b, Expr) or not b_stretches.fails):
         return a
     if b_stretches.fails:

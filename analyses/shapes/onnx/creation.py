@@ -23,7 +23,6 @@ rules.update(
     {
         "Bernoulli RandomNormalLike RandomUniformLike": lambda call: call.input(0).shape,
         "RandomNormal RandomUniform": lambda call: tuple(map(nonnegative, call.attrs.integers("shape"))),
-        "Multinomial": lambda call: (call.shape(0, 2)[0], nonnegative(call.attrs.integer("sample_size", 1))),
     }
 )
 
@@ -144,3 +143,9 @@ def _eye(call: Call) -> Output:
     offset = call.attrs.integer("k", 0)
     diagonal = [column - row == offset for row, column in movement.coordinates(small)]
     return tensors.cast(Fact("bool", shape, diagonal), output_dtypes(call)[0])
+
+
+@rules.register("Multinomial")
+def _multinomial(call: Call) -> Output:
+    # onnxruntime takes other ranks too.
+    return call.shape(0)[0] if call.rank(0) == 2 else None, nonnegative(call.attrs.integer("sample_size", 1))

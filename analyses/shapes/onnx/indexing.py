@@ -20,6 +20,7 @@ _COMBINATIONS: Final[Mapping[str, elements.Binary]] = {
     "mul": elements.multiply,
     "max": elements.maximum,
     "min": elements.minimum,
+    "mean": lambda a, b: None,
 }
 
 
@@ -100,6 +101,11 @@ def _scatter_slices(call: Call) -> Fact:
     if (expected := functions.gather_nd(call.shape(0), call.shape(1))) is not None:
         same_shape(expected, call.shape(2, len(expected)), what="the sizes of updates and their places")
     return _scattered(call, _slice_places(call))
+
+
+@rules.register("TensorScatter", "ReverseSequence")
+def _rewrite_in_place(call: Call) -> Fact:
+    return call.like(0)
 
 
 def _element_places(call: Call) -> list[int] | None:

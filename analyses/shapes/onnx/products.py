@@ -60,3 +60,12 @@ def _determinant(call: Call) -> Shape:
     shape = call.shape(0, min_rank=2)
     same_size(*shape[-2:], what="the sides of a matrix")
     return shape[:-2]
+
+
+@rules.register("GroupedMatMul")
+def _grouped_matmul(call: Call) -> Shape:
+    rows, columns = functions.matmul(
+        call.shape(0, 2), call.shape(1, 3)[1:], transpose_b=call.attrs.flag("transB", False)
+    )
+    tokens, selections = call.shape(2, 2)
+    return same_size(rows, tokens, what="the numbers of tokens"), selections, columns

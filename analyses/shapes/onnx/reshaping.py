@@ -1,9 +1,11 @@
 """Ops that give the same elements another shape."""
 
 from collections import Counter
+from math import gcd
 
 from analyses.shapes import functions
-from analyses.shapes.algebra import Expr, Size, at_most, differs, equals, lowest, select, substitute, unknown
+from analyses.shapes.algebra import Expr, Size, at_most, differs, equals, lowest, select, unknown
+from analyses.shapes.algebra.expression import from_terms
 from analyses.shapes.call import Call, Output, ShapeRules, UnknownShape
 from analyses.shapes.demands import require
 from analyses.shapes.facts import Fact, Shape
@@ -40,16 +42,17 @@ def _with_zeros_copied(shape: Shape | None, target: Shape, doubtful: list[int]) 
         elif isinstance(size, Expr) and not size.anonymous and not differs(size, 0).holds:
             if shape is None:
                 sizes[axis] = unknown(min(size.low, 0))
-            elif not _copy_is_harmless(shape, target, axis):
+            elif _is_zero_with(shape[axis], size):
+                continue
+            elif _fails_at_zero(shape, target, size):
+                require(differs(size, 0), "a size of 0 copies an axis that the empty input cannot fill")
+            else:
                 sizes[axis] = select(equals(size, 0), shape[axis], size)
     return tuple(sizes)
 
 
-def _copy_is_harmless(shape: Shape, target: Shape, axis: int) -> bool:
-    """Whether, when the size at `axis` is 0, the one that it copies is 0 as well or the op fails."""
-    size = target[axis]
-    if _is_zero_with(shape[axis], size):
-        return True
+def _fails_at_zero(shape: Shape, target: Shape, size: Expr) -> bool:
+    """Whether, when `size` is 0, the input has no elements and the target has some."""
     copied = [
         shape[place] if place < len(shape) and _is_zero_with(other, size) else other
         for place, other in enumerate(target)
@@ -57,15 +60,14 @@ def _copy_is_harmless(shape: Shape, target: Shape, axis: int) -> bool:
     return all(lowest(other) > 0 for other in copied) and any(_is_zero_with(other, size) for other in shape)
 
 
-def _is_zero_with(size: Size, cause: Size) -> bool:
-    """Whether `size` is 0 whenever `cause` is."""
-    if size in (cause, 0):
-        return True
-    if not isinstance(cause, Expr) or len(cause.terms) > 1:
-        return False
-    (factors,) = cause.terms
-    symbols = [symbol for symbol in cause.symbols if symbol.low < 1]
-    return cause.symbols.issuperset(factors) and all(substitute(size, {s: 0}) == 0 for s in symbols)
+def _is_zero_with(size: Size, cause: Expr) -> bool:
+    """Whether `size` is a multiple of the part of `cause` that can be 0."""
+    if len(cause.terms) == 1:
+        (factors,) = cause.terms
+        core = functions.product(from_terms({(atom,): 1}) for atom in factors if atom.low < 1)
+    else:
+        core = cause // gcd(*cause.terms.values())
+    return size // core * core == size
 
 
 @rules.register("Flatten")

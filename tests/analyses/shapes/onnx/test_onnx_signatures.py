@@ -1,0 +1,28 @@
+"""The table of dtypes against the schemas of the installed onnx package."""
+
+import subprocess
+import sys
+
+import pytest
+
+from analyses.shapes.onnx import signatures
+
+onnx = pytest.importorskip("onnx")
+
+
+def test_outputs_that_share_an_input_type_variable_get_its_dtype():
+    checked = 0
+    for schema in onnx.defs.get_all_schemas_with_history():
+        if schema.domain or schema.since_version > 21 or not (schema.inputs and schema.outputs):
+            continue
+        source, result = schema.inputs[0], schema.outputs[0]
+        if source.type_str == result.type_str and source.is_homogeneous and "tensor(float)" in source.types:
+            found = signatures._resolve("ai.onnx", schema.name, schema.since_version, ("float32",), 1)
+            assert found == ("float32",), (schema.name, schema.since_version)
+            checked += 1
+    assert checked > 200
+
+
+def test_the_dialect_does_not_import_onnx():
+    script = "import sys, analyses.shapes.onnx; sys.exit('onnx' in sys.modules or 'numpy' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
