@@ -75,7 +75,7 @@ class Statements(Expressions):
             case ast.Return() | ast.Break() | ast.Continue() | ast.Raise() | ast.Assert():
                 yield self._jump(node)
             case _ if is_type_alias(node):
-                yield self.store(vars(node)["name"])
+                self.access("assign", node, vars(node)["name"].id)
             case _:
                 yield self.evaluate_all(ast.iter_child_nodes(node))
                 self.emit("point", node)

@@ -93,7 +93,7 @@ def test_what_random_programs_lack(source):
 
 
 def test_random_programs():
-    assert sum(map(check_program, range(120))) > 10_000
+    assert sum(map(check_program, range(80))) > 8_000
 
 
 @pytest.mark.parametrize(

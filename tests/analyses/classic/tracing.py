@@ -57,7 +57,10 @@ def accesses(code):
     """The kind, variable and line of the access at each offset."""
     found, previous = {}, None
     for instruction in dis.get_instructions(code):
-        if instruction.opname in ACCESSES:
+        moves_cell = (
+            "FAST" in instruction.opname and instruction.argval in code.co_cellvars + code.co_freevars
+        )
+        if instruction.opname in ACCESSES and not moves_cell:
             access = (
                 KINDS[instruction.opname.split("_")[0]],
                 instruction.argval,
