@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from math import prod
 from typing import Final, NamedTuple, TypeAlias
 
+from analyses.interning import Interned
 from analyses.shapes.algebra import Expr, Size, evaluate
 from analyses.shapes.algebra.terms import Symbol
-from analyses.shapes.interning import Interned
 
 MAX_ELEMENTS: Final = 128
 """The most elements of an integer or boolean tensor that are tracked."""

@@ -7,6 +7,7 @@ from itertools import count
 from math import inf
 from typing import Literal, TypeAlias
 
+from analyses.interning import Interned
 from analyses.shapes.algebra.terms import (
     Atom,
     Bound,
@@ -20,7 +21,6 @@ from analyses.shapes.algebra.terms import (
     precedence,
     scale,
 )
-from analyses.shapes.interning import Interned
 
 MAX_WEIGHT = 600
 """An expression with more leaves than this becomes a fresh symbol."""
