@@ -4,7 +4,7 @@ from functools import partial
 
 from analyses.shapes.algebra import Condition, Size, divides, unknown
 from analyses.shapes.call import Call, Output, ShapeRules, UnknownShape
-from analyses.shapes.demands import require, require_rank, same_size
+from analyses.shapes.demands import require, same_size
 from analyses.shapes.facts import Shape
 from analyses.shapes.functions import pad, product
 from analyses.shapes.tensorflow.patterns import is_empty, pattern, same_unless
@@ -42,8 +42,6 @@ def _rank(call: Call) -> int:
     return 5 if "3D" in call.operator.type else 4
 
 
-@rules.register("Conv2D", "Conv3D", "DepthwiseConv2dNative")
-@rules.register("_FusedConv2D", "_FusedConv3D", "_FusedDepthwiseConv2dNative")
 def convolution(call: Call) -> Shape:
     is_vectorized = call.attrs.text("data_format", "NHWC") == "NCHW_VECT_C"
     if is_vectorized or call.attrs.text("filter_format", "HWIO") != "HWIO":
@@ -56,12 +54,12 @@ def convolution(call: Call) -> Shape:
 @rules.register("Conv")
 def _batched_convolution(call: Call) -> Output:
     rank, batch_rank = len(call.attrs.integers("strides")), call.attrs.integer("batch_dims")
-    require(rank in (4, 5), "attribute 'strides' must have 4 or 5 entries", rank, code="bad-attribute")
-    require(batch_rank >= 0, "attribute 'batch_dims' must not be negative", batch_rank, code="bad-attribute")
-    shape = call.shape(0)
-    require_rank(shape, batch_rank + rank - 1)
-    batch = shape[:batch_rank]
-    return batch + convolve(call, (product(batch), *shape[batch_rank:]), call.shape(1, rank))[1:]
+    if rank not in (4, 5) or batch_rank < 0 or (call.rank(0), call.rank(1)) != (batch_rank + rank - 1, rank):
+        raise UnknownShape
+    batch = call.shape(0)[:batch_rank]
+    flat = convolve(call, (product(batch), *call.shape(0)[batch_rank:]), call.shape(1))
+    # The kernel flattens the batch, and does not restore it if the result is empty.
+    return batch + flat[1:] if batch_rank == 1 or is_empty(flat).fails else None
 
 
 def _padded_convolution(call: Call, resized: bool) -> Output:
@@ -119,6 +117,8 @@ def _patches(call: Call, rank: int) -> Output:
 
 rules.update(
     {
+        """Conv2D Conv3D DepthwiseConv2dNative _FusedConv2D _FusedConv3D
+        _FusedDepthwiseConv2dNative""": convolution,
         "FusedPadConv2D": partial(_padded_convolution, resized=False),
         "FusedResizeAndPadConv2D": partial(_padded_convolution, resized=True),
         "Conv2DBackpropInput Conv3DBackpropInputV2 DepthwiseConv2dNativeBackpropInput": partial(

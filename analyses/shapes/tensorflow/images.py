@@ -1,7 +1,7 @@
 """Resizing, cropping, colours, image files and boxes."""
 
 from analyses.shapes.algebra import Size, highest, minimum, unknown
-from analyses.shapes.call import Call, Output, Outputs, ShapeRules
+from analyses.shapes.call import Call, Output, ShapeRules
 from analyses.shapes.demands import require, same_size
 from analyses.shapes.facts import Fact, Shape
 from analyses.shapes.tensorflow.patterns import is_empty, pattern
@@ -10,7 +10,6 @@ from analyses.shapes.tensorflow.sliding import require_positive
 rules = ShapeRules("tensorflow")
 
 
-@rules.register("ResizeBilinear", "ResizeBicubic", "ResizeArea", "ResizeNearestNeighbor", "ScaleAndTranslate")
 def resize(call: Call) -> Shape:
     batch, _, _, channels = call.shape(0, 4)
     return (batch, *require_positive(call.sizes(1, 2), "the new height and width"), channels)
@@ -25,7 +24,6 @@ def _channels(call: Call) -> Size:
     return channels or unknown(1, 4)
 
 
-@rules.register("DecodeJpeg", "DecodePng", "DecodeBmp", "DecodeJxl")
 def _decode(call: Call) -> Output:
     return (None, None, _channels(call))
 
@@ -43,7 +41,7 @@ def _decode_window(call: Call) -> Output:
 
 @rules.register("SampleDistortedBoundingBox", "SampleDistortedBoundingBoxV2")
 @rules.register("StatelessSampleDistortedBoundingBox")
-def _sample_box(call: Call) -> Outputs:
+def _sample_box(call: Call) -> list[Output]:
     """The start and size of a slice that keeps every channel."""
     dtype = call.input(0).dtype
     is_signed = dtype is not None and dtype.startswith("int")
@@ -56,7 +54,7 @@ def _sample_box(call: Call) -> Outputs:
 
 @rules.register("NonMaxSuppression", "NonMaxSuppressionV2", "NonMaxSuppressionV3")
 @rules.register("NonMaxSuppressionV4", "NonMaxSuppressionV5", "NonMaxSuppressionWithOverlaps")
-def _suppress(call: Call) -> Outputs:
+def _suppress(call: Call) -> list[Output]:
     boxes, width = call.shape(0, 2)
     same_size(width, boxes if "Overlaps" in call.operator.type else 4, what="the row sizes of the boxes")
     boxes = same_size(boxes, *call.shape(1, 1), what="the numbers of boxes and scores")
@@ -70,7 +68,7 @@ def _suppress(call: Call) -> Outputs:
 
 
 @rules.register("CombinedNonMaxSuppression")
-def _suppress_by_class(call: Call) -> Outputs:
+def _suppress_by_class(call: Call) -> list[Output]:
     scores = call.shape(1, 3)
     batch = same_size(call.shape(0, 4)[0], scores[0], what="batch sizes")
     per_class, kept = call.sizes(2, 1) + call.sizes(3, 1)
@@ -94,6 +92,8 @@ def _crop_and_resize(call: Call) -> Output:
 
 rules.update(
     {
+        "DecodeJpeg DecodePng DecodeBmp DecodeJxl": _decode,
+        "ResizeBilinear ResizeBicubic ResizeArea ResizeNearestNeighbor ScaleAndTranslate": resize,
         "ResizeBilinearGrad ResizeBicubicGrad ScaleAndTranslateGrad": pattern(
             "[n _ _ c] [_ h w _] -> [n h w c]"
         ),

@@ -1,7 +1,7 @@
 """Decompositions, solvers, and the diagonals of batches of matrices."""
 
 from analyses.shapes.algebra import Size, at_most, maximum, minimum
-from analyses.shapes.call import Call, Output, Outputs, ShapeRules
+from analyses.shapes.call import Call, Output, ShapeRules
 from analyses.shapes.demands import require, same_size
 from analyses.shapes.facts import Shape
 from analyses.shapes.functions import broadcast
@@ -18,14 +18,14 @@ def _matrices(call: Call, index: int = 0) -> tuple[Shape, Size, Size]:
 
 
 @rules.register("Qr")
-def _qr(call: Call) -> Outputs:
+def _qr(call: Call) -> list[Output]:
     batch, rows, columns = _matrices(call)
     inner = rows if call.attrs.flag("full_matrices") else minimum(rows, columns)
     return [(*batch, rows, inner), (*batch, inner, columns)]
 
 
 @rules.register("Svd", "BatchSvd")
-def _svd(call: Call) -> Outputs:
+def _svd(call: Call) -> list[Output]:
     batch, *sides = _matrices(call)
     least, is_full = minimum(sides[0], sides[1]), call.attrs.flag("full_matrices")
     if not call.attrs.flag("compute_uv"):
@@ -34,7 +34,7 @@ def _svd(call: Call) -> Outputs:
 
 
 @rules.register("SelfAdjointEigV2", "BatchSelfAdjointEigV2", "Eig")
-def _eigen(call: Call) -> Outputs:
+def _eigen(call: Call) -> list[Output]:
     batch, rows, columns = _matrices(call)
     side = same_size(rows, columns, what="the sides of the matrix")
     return [(*batch, side), (*batch, side, side) if call.attrs.flag("compute_v") else None]

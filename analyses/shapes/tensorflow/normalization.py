@@ -1,6 +1,6 @@
 """Biases, normalisation, softmax and losses."""
 
-from analyses.shapes.call import Call, Output, Outputs, ShapeRules
+from analyses.shapes.call import Call, Output, ShapeRules
 from analyses.shapes.demands import require, require_rank, same_size
 from analyses.shapes.facts import Shape
 from analyses.shapes.functions import broadcast, with_axis
@@ -10,7 +10,6 @@ from analyses.shapes.tensorflow.sliding import channel_axis
 rules = ShapeRules("tensorflow")
 
 
-@rules.register("BiasAdd", "BiasAddV1")
 def add_bias(call: Call) -> Output:
     (count,) = call.shape(1, 1)
     if call.rank(0) is None:
@@ -36,7 +35,7 @@ def _normalized(call: Call, data: int, scale: int) -> tuple[Output, Shape]:
 
 
 @rules.register("FusedBatchNorm", "FusedBatchNormV2", "FusedBatchNormV3", "_FusedBatchNormEx")
-def _batch_norm(call: Call) -> Outputs:
+def _batch_norm(call: Call) -> list[Output]:
     """The shape of a sixth output, the kernel's workspace, depends on the device."""
     shape, statistics = _normalized(call, 0, 1)
     same_size(*statistics, *call.shape(2, 1), what="the scales and the offsets")
@@ -44,13 +43,13 @@ def _batch_norm(call: Call) -> Outputs:
 
 
 @rules.register("FusedBatchNormGrad", "FusedBatchNormGradV2", "FusedBatchNormGradV3")
-def _batch_norm_gradient(call: Call) -> Outputs:
+def _batch_norm_gradient(call: Call) -> list[Output]:
     shape, statistics = _normalized(call, 1, 2)
     return [shape, statistics, statistics, (0,), (0,)]
 
 
 @rules.register("SoftmaxCrossEntropyWithLogits")
-def _cross_entropy(call: Call) -> Outputs:
+def _cross_entropy(call: Call) -> list[Output]:
     if None in (call.rank(0), call.rank(1)):
         return [(None,), (None, None)]
     shape = broadcast(call.shape(0), call.shape(1))
@@ -60,6 +59,7 @@ def _cross_entropy(call: Call) -> Outputs:
 
 rules.update(
     {
+        "BiasAdd BiasAddV1": add_bias,
         "Softmax LogSoftmax": pattern("[... _] -> =0"),
         "LRN": pattern("[_ _ _ _] -> =0"),
         "LRNGrad": pattern("[n h w c] [n h w c] [n h w c] -> [n h w c]"),

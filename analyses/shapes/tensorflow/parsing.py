@@ -2,7 +2,7 @@
 
 from analyses.attributes import BadAttributeError
 from analyses.shapes.algebra import unknown
-from analyses.shapes.call import Call, Output, Outputs, ShapeRules
+from analyses.shapes.call import Call, Output, ShapeRules
 from analyses.shapes.facts import Axis, Shape
 from analyses.shapes.tensorflow.patterns import like_first, pattern, scalars
 from analyses.shapes.tensorflow.sparse import by_component, sparse
@@ -39,7 +39,7 @@ def _dense_features(call: Call, prefix: str, types: str, leading: tuple[Axis, ..
 def _ragged_features(call: Call, prefix: str, batch: _Batch, depth: int = 1) -> list[Output]:
     """The values, the outermost splits, and the inner ones."""
     count = _count(call, f"{prefix}ragged_value_types")
-    outer = (batch[0] + 1 if batch else None,)
+    outer = (batch[0] + 1,) if batch else None
     return [*[(None,)] * count, *[outer] * count, *[(None,)] * (count * (depth - 1))]
 
 
@@ -57,12 +57,12 @@ def _batch(call: Call) -> _Batch:
 
 
 @rules.register("ParseExample", "ParseExampleV2", "ParseSingleExample")
-def _parse_examples(call: Call) -> Outputs:
+def _parse_examples(call: Call) -> list[Output]:
     return _features(call, _batch(call))
 
 
 @rules.register("ParseSequenceExample", "ParseSequenceExampleV2", "ParseSingleSequenceExample")
-def _parse_sequences(call: Call) -> Outputs:
+def _parse_sequences(call: Call) -> list[Output]:
     batch, lists = _batch(call), "feature_list_"
     dense = _dense_features(call, lists, f"{lists}dense_types", None if batch is None else (*batch, None))
     lengths = [] if "Single" in call.operator.type else [batch] * len(dense)
@@ -76,7 +76,7 @@ def _parse_sequences(call: Call) -> Outputs:
 
 
 @rules.register("DecodeCSV")
-def _decode_csv(call: Call) -> Outputs:
+def _decode_csv(call: Call) -> list[Output]:
     return [call.like(0)] * call.output_count
 
 
@@ -87,7 +87,7 @@ def _decode_padded(call: Call) -> Output:
 
 
 @rules.register("DecodeProtoV2")
-def _decode_proto(call: Call) -> Outputs:
+def _decode_proto(call: Call) -> list[Output]:
     shape, fields = call.shape(0), call.output_count - 1
     return [(*shape, fields), *[(*shape, None)] * fields]
 

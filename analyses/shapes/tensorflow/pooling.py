@@ -2,7 +2,7 @@
 
 from analyses.attributes import BadAttributeError
 from analyses.shapes.algebra import Size, divides, highest, unknown
-from analyses.shapes.call import Call, Output, Outputs, ShapeRules
+from analyses.shapes.call import Call, Output, ShapeRules
 from analyses.shapes.demands import require
 from analyses.shapes.facts import Shape
 from analyses.shapes.tensorflow.patterns import pattern
@@ -23,27 +23,26 @@ def _pooled(call: Call, rank: int, kernel: Image, strides: Image) -> Shape:
     return image._replace(channels=image.channels // kernel.channels).shape(call)
 
 
-@rules.register("MaxPool", "AvgPool", "MaxPool3D", "AvgPool3D")
 def pool(call: Call) -> Shape:
     rank = 5 if "3D" in call.operator.type else 4
     return _pooled(call, rank, per_axis(call, "ksize", rank), per_axis(call, "strides", rank))
 
 
 @rules.register("MaxPoolWithArgmax")
-def _pool_with_positions(call: Call) -> Outputs:
+def _pool_with_positions(call: Call) -> list[Output]:
     return [pool(call)] * 2
 
 
 @rules.register("MaxPoolV2")
 def _pool_by_inputs(call: Call) -> Output:
-    kernel, strides = (Image.of(call, call.sizes(index, 4)) for index in (1, 2))
+    kernel, strides = (Image.of(call, call.integers(index, 4)) for index in (1, 2))
     if not isinstance(kernel.channels, int):
         return (call.shape(0, 4)[0], None, None, None)
     return _pooled(call, 4, kernel, strides)
 
 
 @rules.register("FractionalMaxPool", "FractionalAvgPool")
-def _fractional_pool(call: Call) -> Outputs:
+def _fractional_pool(call: Call) -> list[Output]:
     ratios = call.attrs.reals("pooling_ratio")
     if len(ratios) != 4 or not all(1 <= ratio < 2**31 for ratio in ratios):
         raise BadAttributeError(
@@ -65,6 +64,7 @@ def _shrunk(size: Size, ratio: float) -> Size:
 
 rules.update(
     {
+        "MaxPool AvgPool MaxPool3D AvgPool3D": pool,
         "MaxPoolGrad MaxPoolGradV2 MaxPoolGradWithArgmax FractionalMaxPoolGrad": pattern("[_ _ _ _] -> =0"),
         "MaxPool3DGrad": pattern("[_ _ _ _ _] -> =0"),
         "MaxPoolGradGrad MaxPoolGradGradV2": pattern("[_ _ _ _] [_ _ _ _] -> =1"),

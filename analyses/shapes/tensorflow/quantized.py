@@ -3,18 +3,19 @@
 from collections.abc import Callable
 
 from analyses.shapes import functions
-from analyses.shapes.call import Call, Output, Outputs, ShapeRule, ShapeRules, UnknownShape
+from analyses.shapes.call import Call, Output, ShapeRule, ShapeRules, UnknownShape
 from analyses.shapes.tensorflow.convolution import convolution
 from analyses.shapes.tensorflow.images import resize
 from analyses.shapes.tensorflow.normalization import add_bias
-from analyses.shapes.tensorflow.patterns import like_first, pattern, scalars
+from analyses.shapes.tensorflow.patterns import is_empty, like_first, pattern, scalars
 from analyses.shapes.tensorflow.pooling import pool
+from analyses.shapes.tensorflow.runtime import plain_matmul
 
 rules = ShapeRules("tensorflow")
 
 
 def _with_range(rule: Callable[[Call], Output]) -> ShapeRule:
-    def ranged(call: Call) -> Outputs:
+    def ranged(call: Call) -> list[Output]:
         try:
             return [rule(call), (), ()]
         except UnknownShape:
@@ -23,17 +24,13 @@ def _with_range(rule: Callable[[Call], Output]) -> ShapeRule:
     return ranged
 
 
-def _matmul(call: Call) -> Output:
-    flags = call.attrs.flag("transpose_a", False), call.attrs.flag("transpose_b", False)
-    return functions.matmul(call.shape(0, 2), call.shape(1, 2), *flags)
-
-
 def _broadcast(call: Call) -> Output:
     return functions.broadcast(call.shape(0), call.shape(1))
 
 
 def _reshape(call: Call) -> Output:
-    return functions.reshape(call.shape_if_ranked(0), call.integers(1))
+    target = call.integers(1)
+    return functions.reshape(call.shape_if_ranked(0) if is_empty(target).fails else None, target)
 
 
 def _concat(call: Call) -> Output:
@@ -41,7 +38,7 @@ def _concat(call: Call) -> Output:
 
 
 @rules.register("QuantizeV2")
-def _quantize(call: Call) -> Outputs:
+def _quantize(call: Call) -> list[Output]:
     axis = call.attrs.integer("axis")
     if axis == -1:
         return [call.like(0), (), ()]
@@ -50,7 +47,7 @@ def _quantize(call: Call) -> Outputs:
 
 
 @rules.register("QuantizeAndDequantizeV4Grad")
-def _quantize_gradient(call: Call) -> Outputs:
+def _quantize_gradient(call: Call) -> list[Output]:
     ends = () if call.attrs.integer("axis") == -1 else call.shape_if_ranked(2)
     return [call.like(1), ends, ends]
 
@@ -75,11 +72,11 @@ rules.update(
         "QuantizedMaxPool QuantizedAvgPool": _with_range(pool),
         "QuantizedBiasAdd": _with_range(add_bias),
         "QuantizedResizeBilinear": _with_range(resize),
-        "QuantizedMatMul": _with_range(_matmul),
+        "QuantizedMatMul": _with_range(plain_matmul),
         "QuantizedAdd QuantizedMul": _with_range(_broadcast),
         "QuantizedReshape": _with_range(_reshape),
         "QuantizedConcat": _with_range(_concat),
-        "UniformQuantizedDot UniformQuantizedDotHybrid": _matmul,
+        "UniformQuantizedDot UniformQuantizedDotHybrid": plain_matmul,
         "UniformQuantizedAdd": _broadcast,
     }
 )

@@ -1,7 +1,7 @@
 """Fused recurrent cells, and connectionist temporal classification."""
 
 from analyses.shapes.algebra import Size, unknown
-from analyses.shapes.call import Call, Outputs, ShapeRules
+from analyses.shapes.call import Call, Output, ShapeRules
 from analyses.shapes.demands import same_size
 from analyses.shapes.tensorflow.patterns import pattern
 
@@ -14,7 +14,7 @@ _GRU_CELL = "[batch input] [batch cell] [input+cell 2*cell] [input+cell cell] [2
 
 
 @rules.register("CudnnRNN", "CudnnRNNV2", "CudnnRNNV3")
-def _cudnn(call: Call) -> Outputs:
+def _cudnn(call: Call) -> list[Output]:
     """The last axis of the hidden state is the projection's size, if there is one."""
     hidden = call.shape(1, 3)
     directions = 2 if call.attrs.text("direction") == "bidirectional" else 1
@@ -23,7 +23,7 @@ def _cudnn(call: Call) -> Outputs:
 
 
 @rules.register("CTCGreedyDecoder", "CTCBeamSearchDecoder")
-def _decode_paths(call: Call) -> Outputs:
+def _decode_paths(call: Call) -> list[Output]:
     """Each path is a sparse matrix. The last output scores them."""
     batch = same_size(call.shape(0, 3)[1], *call.shape(1, 1), what="batch sizes")
     counts: list[Size] = [unknown() for _ in range(call.output_count // 3)]

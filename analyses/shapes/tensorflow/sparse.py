@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from analyses.shapes import functions
 from analyses.shapes.algebra import Size, maximum, unknown
-from analyses.shapes.call import Call, Output, Outputs, ShapeRules, UnknownShape
+from analyses.shapes.call import Call, Output, ShapeRules, UnknownShape
 from analyses.shapes.demands import require, same_size
 from analyses.shapes.facts import Axis, Shape
 from analyses.shapes.tensorflow.patterns import pattern, shape_value
@@ -51,13 +51,13 @@ def _reduce_to_dense(call: Call) -> Output:
 
 
 @rules.register("SparseReduceSumSparse", "SparseReduceMaxSparse")
-def _reduce(call: Call) -> Outputs:
+def _reduce(call: Call) -> list[Output]:
     dense = _reduced(call)
     return _of_any_rank(unknown()) if dense is None else sparse(unknown(), dense)
 
 
 @rules.register("SparseReshape")
-def _reshape(call: Call) -> Outputs:
+def _reshape(call: Call) -> list[Output]:
     count, (rank,) = call.shape(0, 2)[0], call.shape(2, 1)
     if (target := _dense_shape(call, 2)) is None:
         return [(count, rank), (rank,)]
@@ -65,7 +65,7 @@ def _reshape(call: Call) -> Outputs:
 
 
 @rules.register("SparseConcat")
-def _concat(call: Call) -> Outputs:
+def _concat(call: Call) -> list[Output]:
     parts = len(call.inputs) // 3
     count = sum(call.shape(index, 2)[0] for index in range(parts))
     shapes = [shape for index in range(parts) if (shape := _dense_shape(call, 2 * parts + index))]
@@ -75,7 +75,7 @@ def _concat(call: Call) -> Outputs:
 
 
 @rules.register("SparseSplit")
-def _split(call: Call) -> Outputs:
+def _split(call: Call) -> list[Output]:
     parts, dense, axes = call.output_count // 3, _dense_shape(call, 3), call.constants_if_known(0)
     if dense is None:
         return by_component([_of_any_rank(unknown()) for _ in range(parts)])
@@ -88,9 +88,16 @@ def _split(call: Call) -> Outputs:
 
 
 @rules.register("SparseAdd")
-def _add(call: Call) -> Outputs:
+def _add(call: Call) -> list[Output]:
     count = unknown()
     return [(count, call.shape(2, 1)[0]), (count,), call.forward(2)]
+
+
+@rules.register("SparseFillEmptyRows")
+def _fill_empty_rows(call: Call) -> list[Output]:
+    (given, rank), dense = call.shape(0, 2), _dense_shape(call, 2)
+    count = unknown()
+    return [(count, rank), (count,), (dense[0] if dense else None,), (given,)]
 
 
 @rules.register("SparseTensorDenseMatMul")
@@ -101,14 +108,14 @@ def _matmul(call: Call) -> Output:
 
 
 @rules.register("SparseCross", "SparseCrossV2", "SparseCrossHashed")
-def _cross(call: Call) -> Outputs:
+def _cross(call: Call) -> list[Output]:
     columns = call.attrs.integer("N")
     batch = call.integers(2 * columns, 2)[0] if columns else call.shape(0, 2)[0]
     return sparse(unknown(), (batch, None))
 
 
 @rules.register("DenseToDenseSetOperation", "DenseToSparseSetOperation", "SparseToSparseSetOperation")
-def _combine_sets(call: Call) -> Outputs:
+def _combine_sets(call: Call) -> list[Output]:
     """The sets lie along the last axis."""
     dense = call.shape_if_ranked(0) if call.operator.type.startswith("Dense") else _dense_shape(call, 2)
     return _of_any_rank(unknown()) if dense is None else sparse(unknown(), (*dense[:-1], None))
@@ -139,7 +146,6 @@ rules.update(
         "SparseSliceGrad": pattern("_ [n _] -> [n]"),
         "SparseAddGrad": pattern("_ [a _] [b _] -> [a] [b]"),
         "SparseSparseMaximum SparseSparseMinimum": pattern("[_ rank] -> [n rank] [n]"),
-        "SparseFillEmptyRows": pattern("[value rank] [value] <rows ...> -> [n rank] [n] [rows] [value]"),
         "SparseFillEmptyRowsGrad RaggedFillEmptyRowsGrad": pattern("[n] [_] -> [n] []"),
         "SetSize": pattern("_ _ <*groups _> -> [*groups]"),
         "SerializeSparse": pattern("-> [3]"),

@@ -3,7 +3,7 @@
 from functools import partial
 
 from analyses.shapes.algebra import maximum, minimum
-from analyses.shapes.call import Call, Output, Outputs, ShapeRules
+from analyses.shapes.call import Call, Output, ShapeRules
 from analyses.shapes.demands import require
 from analyses.shapes.tensorflow.patterns import pattern
 
@@ -33,7 +33,7 @@ def _spectrogram(call: Call) -> Output:
 
 
 @rules.register("DecodeWav")
-def _decode_wav(call: Call) -> Outputs:
+def _decode_wav(call: Call) -> list[Output]:
     wanted = (call.attrs.integer(name) for name in ("desired_samples", "desired_channels"))
     return [tuple([None if size < 0 else size for size in wanted]), ()]
 

@@ -2,7 +2,7 @@
 
 from analyses.shapes import functions
 from analyses.shapes.algebra import unknown
-from analyses.shapes.call import Call, Output, Outputs, ShapeRules
+from analyses.shapes.call import Call, Output, ShapeRules
 from analyses.shapes.demands import same_shape
 from analyses.shapes.tensorflow.patterns import like_first, pattern, scalars
 from analyses.shapes.tensorflow.sparse import sparse
@@ -28,7 +28,7 @@ def _reduce_join(call: Call) -> Output:
 
 
 @rules.register("StringSplit", "StringSplitV2")
-def _split(call: Call) -> Outputs:
+def _split(call: Call) -> list[Output]:
     return sparse(unknown(), (*call.shape(0, 1), None))
 
 
@@ -38,7 +38,7 @@ def _substring(call: Call) -> Output:
 
 
 @rules.register("UnicodeDecode", "UnicodeDecodeWithOffsets")
-def _decode_unicode(call: Call) -> Outputs:
+def _decode_unicode(call: Call) -> list[Output]:
     rows = unknown() if call.rank(0) is None else functions.product(call.shape(0))
     return [(rows + 1,), *[(unknown(),)] * (call.output_count - 1)]
 
@@ -57,7 +57,7 @@ rules.update(
         "StringNGrams": pattern("[_] [_] -> [_] =1"),
         "Fingerprint": pattern("[batch ...] -> [batch 8]"),
         "MatchingFiles": pattern("-> [_]"),
-        """StringFormat ReadFile WriteFile ShardedFilename ShardedFilespec FileSystemSetConfiguration
+        """StringFormat ReadFile WriteFile FileSystemSetConfiguration
         ScalarSummary HistogramSummary ImageSummary AudioSummary AudioSummaryV2 TensorSummary TensorSummaryV2
         MergeSummary SummaryWriter CreateSummaryFileWriter CreateSummaryDbWriter FlushSummaryWriter
         CloseSummaryWriter ImportEvent WriteSummary WriteScalarSummary WriteHistogramSummary WriteImageSummary

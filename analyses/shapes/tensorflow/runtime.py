@@ -1,0 +1,38 @@
+"""Ops that TensorFlow's optimisers, distribution strategies and training utilities put into graphs."""
+
+from analyses.shapes.algebra import unknown
+from analyses.shapes.call import Call, Output, ShapeRules
+from analyses.shapes.functions import matmul, with_axis
+from analyses.shapes.tensorflow.patterns import like_first, pattern, scalars
+
+rules = ShapeRules("tensorflow")
+
+
+def plain_matmul(call: Call) -> Output:
+    flags = call.attrs.flag("transpose_a", False), call.attrs.flag("transpose_b", False)
+    return matmul(call.shape(0, 2), call.shape(1, 2), *flags)
+
+
+@rules.register("_ListToArray", "_ArrayToList")
+def _pass_on(call: Call) -> list[Output]:
+    return list(call.inputs)
+
+
+@rules.register("CollectiveGather", "CollectiveGatherV2", "CollectiveReduceScatterV2")
+def _across_replicas(call: Call) -> Output:
+    return with_axis(call.shape(0, min_rank=1), 0, unknown())
+
+
+rules.update(
+    {
+        "_FusedMatMul": plain_matmul,
+        """_UnaryOpsComposition _HostCast _EagerConst XlaSharding CrossReplicaSum
+        CollectivePermute NcclAllReduce NcclReduce NcclBroadcast CollectiveReduce
+        CollectiveReduceV2 CollectiveReduceV3 CollectiveBcastSend CollectiveBcastSendV2
+        CollectiveAllToAllV2 CollectiveAllToAllV3""": like_first,
+        "CollectiveBcastRecvV2": pattern("_ _ _ <*shape> -> [*shape]"),
+        "GetSessionHandle DeleteSessionTensor": scalars,
+        "LoadAndRemapMatrix": pattern("-> [$num_rows $num_cols]"),
+        "GenerateVocabRemapping": pattern("-> [$num_new_vocab] []"),
+    }
+)

@@ -1,0 +1,76 @@
+"""Regenerates `docs/ops.md` from the rule registries."""
+
+import pkgutil
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+
+from analyses.flow import onnx as onnx_flow
+from analyses.flow import tensorflow as tensorflow_flow
+from analyses.flow.roles import role_of
+from analyses.shapes import onnx, tensorflow
+from graph import Operator
+from graph.tensorflow.assembly import PLACEHOLDERS
+from graph.tensorflow.signatures import op_names
+
+TARGET = Path(__file__).parent.parent / "docs" / "ops.md"
+
+INTRODUCTION = """\
+# Supported ops
+
+These ops have a shape rule. Any other op gives outputs of unknown shape and one warning for its type, and the
+analysis goes on. To add a rule of your own, pass `rules=` to `infer_shapes` or `--rules` to the command.
+
+`Conv3DBackpropFilter{,V2}` stands for `Conv3DBackpropFilter` and `Conv3DBackpropFilterV2`. Each family is a
+module of `analyses/shapes/tensorflow/` or `analyses/shapes/onnx/`. `python scripts/generate_op_coverage.py`
+writes this page.
+"""
+
+Families = dict[str, set[tuple[str, str]]]
+"""The domain and type of each op, by the name of its family."""
+
+
+def families(dialect: ModuleType, domain: str, built_in: Iterable[str]) -> Families:
+    """`built_in` are the ops that the reader or the engine handles with no rule."""
+    found = {"inputs and control flow": {(domain, op) for op in built_in}}
+    served = set(dialect.DIALECT.rules)
+    for name in sorted(module.name for module in pkgutil.iter_modules(dialect.__path__)):
+        if ops := served.intersection(getattr(import_module(f"{dialect.__name__}.{name}"), "rules", ())):
+            found[name.replace("_", " ")] = ops
+    return found
+
+
+def abbreviated(ops: Iterable[str]) -> str:
+    """Ops that differ only in a version suffix are written once."""
+    versions = defaultdict(list)
+    for op in sorted(ops):
+        stem = re.sub(r"V\d$", "", op)
+        versions[stem].append(op.removeprefix(stem))
+    return " ".join(
+        stem + (ends[0] if len(ends) == 1 else f"{{{','.join(ends)}}}") for stem, ends in versions.items()
+    )
+
+
+def section(title: str, domain: str, by_family: Families) -> Iterator[str]:
+    own = {family: [op for owner, op in ops if owner == domain] for family, ops in by_family.items()}
+    yield f"## {title}: {len(set().union(*own.values()))} ops\n"
+    yield "| Family | Ops |\n|---|---|"
+    yield from (f"| {family} | `{abbreviated(ops)}` |" for family, ops in own.items() if ops)
+    yield ""
+
+
+def page() -> str:
+    with_roles = [op for op in op_names() if role_of(Operator(op, "tensorflow"))]
+    built_in = [*PLACEHOLDERS, "Const", *with_roles, *tensorflow_flow.EXPANSIONS]
+    lines = [INTRODUCTION, *section("TensorFlow", "tensorflow", families(tensorflow, "tensorflow", built_in))]
+    onnx_families = families(onnx, "ai.onnx", ["Constant", *onnx_flow.EXPANSIONS])
+    for domain in sorted({domain for ops in onnx_families.values() for domain, _ in ops}):
+        lines += section(f"ONNX, `{domain}`", domain, onnx_families)
+    return "\n".join(lines)
+
+
+if __name__ == "__main__":
+    TARGET.write_text(page(), encoding="utf-8")
