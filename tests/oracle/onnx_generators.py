@@ -47,7 +47,9 @@ def pick(model, dtype="float32", rank=range(5), where=lambda tensor: True):
         return rng.choice(found[-4:] if rng.random() < 0.7 else found)
     for _ in range(20):
         shape = [any_size(rng) for _ in range(rng.choice(ranks))]
-        tensor = model.input(shape, dtype or rng.choice(["float32", "int64"]), ranked=rng.random() < 0.95)
+        tensor = model.input(
+            shape, dtype or rng.choice(["float32", "int64"]), ranked=model.empty or rng.random() < 0.93
+        )
         if where(tensor):
             return tensor
     raise Rejected("no tensor fits")
@@ -82,6 +84,8 @@ def grow(model, generators, steps):
     usable = [generator for generator, opsets in generators if model.opset in opsets]
     model.generators = generators
     for _ in range(steps):
+        if not model.runs:  # a body, whose last runs have failed around it
+            raise Rejected("no run is left")
         generator = model.rng.choice(usable)
         try:
             generator(model, model.rng)

@@ -102,7 +102,7 @@ class Model:
         self.opset, self.sizes, self.empty = opset, dict(sizes), empty
         self.opsets = {"": opset, MICROSOFT: 1, ML: ml_opset}
         self.rng = Random(seed)
-        self.runs = list(range(min(map(len, self.sizes.values()), default=RUNS)))
+        self._runs = set(range(min(map(len, self.sizes.values()), default=RUNS)))
         self.min_runs = 1
         """A node that would leave fewer runs is rejected."""
         self.parent, self.functions = None, []
@@ -110,6 +110,11 @@ class Model:
         self.steps, self.refused = [], []
         """The random generators that were applied, and those that were not, each with the reason."""
         self._numbers = count()
+
+    @property
+    def runs(self):
+        """Those in which no node has failed, here or around this body."""
+        return sorted(self._runs.intersection(self.parent.runs) if self.parent else self._runs)
 
     def name(self, prefix):
         return f"{prefix}{next(self._numbers)}"
@@ -156,9 +161,9 @@ class Model:
         """
         node, operands = self._node(op, inputs, outputs, domain, attributes)
         types, results, failure = self._execute(node, operands)
-        if len(results) < min(self.min_runs, len(self.runs)):
+        if not results or len(results) < min(self.min_runs, len(self.runs)):
             raise Rejected(f"{op}: {failure}")
-        self.runs[:] = results
+        self._runs = set(results)
         self._append(node, operands)
         made = [
             Tensor(self, name, type, {run: values[port] for run, values in results.items()})
@@ -177,7 +182,7 @@ class Model:
     def body(self):
         """A branch or a loop's body. It may use the tensors around it, and ends with `subgraph`."""
         body = Model(self.opset, empty=self.empty)
-        body.parent, body.runs, body.min_runs = self, list(self.runs), len(self.runs)
+        body.parent, body._runs, body.min_runs = self, set(self.runs), len(self.runs)
         body.rng, body.opsets, body.functions = self.rng, self.opsets, self.functions
         body._numbers = self._numbers
         return body
@@ -189,9 +194,10 @@ class Model:
         array = _array(like, None)
         return self._declare(_tensor_type(array.dtype), dict.fromkeys(self.runs, array), shape)
 
-    def subgraph(self, *results):
+    def subgraph(self, *results, ranked=False):
+        """With `ranked`, the results' ranks are declared, which Scan's kernel needs."""
         copies = [self.op("Identity", result) for result in results]
-        return Subgraph(self._graph(copies), list(self.captures.values()))
+        return Subgraph(self._graph(copies, ranked), list(self.captures.values()))
 
     def function(self, *results):
         """Make this body a local function. Returns its name, and what it uses from outside, as arguments."""
@@ -267,9 +273,9 @@ class Model:
                 results[run] = values
         return [output.type for output in session.get_outputs()], results, failure
 
-    def _graph(self, results):
+    def _graph(self, results, ranked=False):
         initializers = [tensor.initializer for tensor in self.tensors if tensor.initializer]
-        outputs = [_value_info(result) for result in results]
+        outputs = [_value_info(result, [None] * result.rank if ranked else None) for result in results]
         return helper.make_graph(self.nodes, self.name("graph"), self.inputs, outputs, initializers)
 
     def _model(self, body):

@@ -136,7 +136,7 @@ def scan(model, rng):
         "Scan",
         start,
         sequence,
-        body=body.subgraph(body.op("Neg", state), each),
+        body=body.subgraph(body.op("Neg", state), each, ranked=True),
         num_scan_inputs=1,
         scan_input_axes=[axis],
         scan_output_axes=maybe(rng, [rng.randint(0, each.rank)]),

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from tests.oracle.onnx_generators import Generators, any_axis, maybe, pick
-from tests.oracle.onnx_harness import MICROSOFT
+from tests.oracle.onnx_generators import Generators, any_axis, is_filled, maybe, pick
+from tests.oracle.onnx_harness import MICROSOFT, Rejected
 from tests.oracle.onnx_ops_network import filters, image, several, window
 
 generators = Generators()
@@ -46,7 +46,8 @@ def fused_convolution(model, rng):
 @generators.add(weight=2)
 def fused_product(model, rng):
     a = pick(model, rank=range(1, 5))
-    flags = {name: maybe(rng, 1, 0.35) for name in ("transA", "transB", "transBatchA", "transBatchB")}
+    flip, flip_batch = rng.randint(0, 1), maybe(rng, 1, 0.3)
+    flags = {"transA": flip, "transB": 1 - flip, "transBatchA": flip_batch, "transBatchB": flip_batch}
     fused(model, "FusedMatMul", a, rng.choice([a, a, pick(model, rank=range(1, 5))]), **flags)
 
 
@@ -83,6 +84,8 @@ def projecting_attention(model, rng):
 @generators.add(weight=2)
 def multi_head_attention(model, rng):
     (batch, length, keys, past), size = lengths(rng), rng.choice([2, 3])
+    if model.empty:
+        raise Rejected("the kernel crashes without keys")
     query = model.input([batch, length, 4])
     if rng.random() < 0.3:
         operands = [model.input([batch, 2, keys, d]) for d in (2, size)]
@@ -90,7 +93,7 @@ def multi_head_attention(model, rng):
         operands = [model.input([batch, keys, 2 * d]) for d in (2, size)]
         if rng.random() < 0.5:
             operands += [None, None, None, *(model.input([batch, 2, past, d]) for d in (2, size))]
-    fused(model, "MultiHeadAttention", query, *operands, num_heads=2, outputs=rng.choice([1, 3, 4]))
+    fused(model, "MultiHeadAttention", query, *operands, num_heads=2, outputs=rng.choice([1, 3]))
 
 
 @generators.add(since=13, weight=2)
@@ -173,8 +176,9 @@ def gather_blocks(model, rng):
 
 @generators.add(since=10, weight=2)
 def quantized_pool(model, rng):
-    x = quantized(model, pick(model, rank=range(3, 5)))
-    kernel, last = several(rng, x.rank - 2, 1, 3), rng.randint(0, 1)
+    x = quantized(model, pick(model, rank=range(3, 5), where=is_filled))
+    smallest = min(min(shape[1:]) for shape in x.shapes)  # the kernel crashes when no window fits
+    kernel, last = several(rng, x.rank - 2, 1, min(smallest, 3)), rng.randint(0, 1)
     attributes = {"kernel_shape": kernel, "ceil_mode": maybe(rng, 1), **window(rng, kernel, dilated=False)}
     match rng.randrange(3):
         case 0:

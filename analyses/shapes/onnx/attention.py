@@ -2,7 +2,7 @@
 
 from analyses.shapes.call import Call, Output, Outputs, ShapeRules, UnknownShape
 from analyses.shapes.demands import require, same_size
-from analyses.shapes.facts import Shape
+from analyses.shapes.facts import Fact, Shape
 from analyses.shapes.onnx.operands import like_first, positive, share
 
 rules = ShapeRules("ai.onnx")
@@ -51,9 +51,9 @@ def _linear_attention(call: Call) -> list[Output]:
     batch, _, length, key_size = split_heads(call.shape(0, 3), query_heads)
     value_size = split_heads(call.shape(2, 3), value_heads)[3]
     state = (value_heads, key_size, value_size)
-    window = call.attrs.integer("state_window", 0)
+    window, dtype = call.attrs.integer("state_window", 0), call.input(3 if call.has(3) else 0).dtype
     return [
         (batch, length, max(query_heads, value_heads) * value_size),
-        (window, batch, *state) if window > 0 else (batch, *state),
-        (batch, length, *state),
+        Fact(dtype, (window, batch, *state) if window > 0 else (batch, *state)),
+        Fact(dtype, (batch, length, *state)),
     ]

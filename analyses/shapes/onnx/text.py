@@ -12,9 +12,15 @@ rules.update(
     {
         "RegexFullMatch": like_first,
         "StringConcat": lambda call: functions.broadcast(call.shape(0), call.shape(1)),
-        "StringSplit": lambda call: [(*call.shape(0), unknown()), call.shape(0)],
     }
 )
+
+
+@rules.register("StringSplit")
+def _split(call: Call) -> list[Shape]:
+    """The new axis is as long as the most pieces that one string has."""
+    shape = call.shape(0)
+    return [(*shape, 0 if 0 in shape else unknown()), shape]
 
 
 @rules.register("StringNormalizer")

@@ -1,0 +1,34 @@
+"""A quick round of the ONNX fuzzer. It runs in a child process, since a kernel may crash on odd sizes."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from analyses.shapes.call import ShapeRules
+from tests.oracle import onnx_fuzz
+from tests.oracle.onnx_harness import Model, check
+
+
+@pytest.mark.parametrize(("graphs", "only"), [(80, []), (60, ["--only", "network", "fused", "classical"])])
+def test_random_graphs_contradict_no_claim(graphs, only):
+    command = [sys.executable, "-m", "tests.oracle.fuzz", "onnx", "--graphs", str(graphs), *only]
+    run = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True, check=False)
+    assert run.returncode == 0, run.stdout + run.stderr
+    assert int(run.stdout.splitlines()[-1].split()[0]) > 0.9 * graphs
+
+
+def test_a_seed_gives_one_graph():
+    first, again = (onnx_fuzz.build(3, ["softmax", "pool"]).proto() for _ in range(2))
+    assert first == again
+    assert first.graph.node
+
+
+def test_a_wrong_rule_is_caught():
+    wrong = ShapeRules("ai.onnx")
+    wrong.update({"Relu": lambda call: call.shape(0)[::-1]}, since=17)
+    model = Model(17, {"n": [2, 3]})
+    model.op("Relu", model.input(["n", 3]))
+    with pytest.raises(AssertionError):
+        check(model, rules=wrong)
