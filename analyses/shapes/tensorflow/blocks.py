@@ -7,6 +7,7 @@ from analyses.shapes.algebra import Size, at_most, below, divides
 from analyses.shapes.call import Call, Outputs, ShapeRules
 from analyses.shapes.demands import nonnegative, require, require_rank, same_shape
 from analyses.shapes.facts import Shape
+from analyses.shapes.tensorflow.operands import vector_sizes
 from analyses.shapes.tensorflow.patterns import like_first
 from analyses.shapes.values import movement
 
@@ -61,7 +62,7 @@ def _space_and_batch(to_batch: bool, call: Call) -> Outputs:
         blocks: Shape = (_square_block(call),) * 2
         shape = call.shape(0, 4)
     else:
-        blocks = call.integers(1)
+        blocks = vector_sizes(call, 1)
         shape = call.shape(0, min_rank=len(blocks) + 1)
     for block in blocks:
         require(below(0, block), "a block size must be positive", block)

@@ -1,11 +1,20 @@
 """Tensors made from sizes: fills, ranges and one-hot codes."""
 
+from collections.abc import Iterator
+from itertools import count, islice
+
 from analyses.shapes import functions
 from analyses.shapes.algebra import Size, at_most, below, highest, lowest
 from analyses.shapes.call import Call, Outputs, ShapeRules
 from analyses.shapes.demands import nonnegative, require
 from analyses.shapes.facts import MAX_EVALUATED, Element, Fact
-from analyses.shapes.tensorflow.operands import integer, require_single, result_dtype
+from analyses.shapes.tensorflow.operands import (
+    integer,
+    require_flat,
+    require_single,
+    result_dtype,
+    scalar_size,
+)
 from analyses.shapes.tensorflow.variants import summed
 from analyses.shapes.values import elements, movement, tensors
 from analyses.shapes.values.dtypes import FLOATS, INTEGER_RANGES, fit
@@ -15,6 +24,7 @@ rules = ShapeRules("tensorflow")
 
 @rules.register("Fill")
 def _fill(call: Call) -> Outputs:
+    require_flat(call, 0)
     require_single(call, 1)
     return tensors.filled(call.input(1).dtype, call.sizes(0), tensors.only_element(call.input(1)))
 
@@ -49,6 +59,8 @@ def _range(call: Call) -> Outputs:
 
 
 def _float_range(dtype: str | None, start: Element, limit: Element, step: Element) -> Outputs:
+    require(step != 0, "a step must not be 0")
+
     def quotient(dividend: Element) -> Element:
         return fit(elements.divide(dividend, step), dtype)
 
@@ -61,25 +73,35 @@ def _float_range(dtype: str | None, start: Element, limit: Element, step: Elemen
     if length != other or not isinstance(length, Size) or dtype not in FLOATS:
         return (None,)
     nonnegative(length, "the number of steps")
-    if isinstance(length, int) and length <= MAX_EVALUATED:
-        strides = [elements.multiply(step, float(index)) for index in range(length)]
-        values = [elements.add(start, stride) for stride in strides]
-        # Where nothing is rounded, it does not matter whether the kernel multiplies or keeps adding.
-        if dtype != "float64" and all(fit(value, dtype) == value for value in (*strides, *values)):
-            return Fact(dtype, (length,), values)
-    return (length,)
+    if not isinstance(length, int) or length > MAX_EVALUATED:
+        return (length,)
+    return Fact(dtype, (length,), list(islice(_float_steps(dtype, start, step), length)))
+
+
+def _float_steps(dtype: str | None, start: Element, step: Element) -> Iterator[Element]:
+    """A kernel may keep adding, or multiply with one rounding or two. A value counts where all agree."""
+    total = start
+    for index in count():
+        stride = elements.multiply(step, float(index))
+        products = [fit(elements.add(start, term), dtype) for term in (stride, fit(stride, dtype))]
+        yield total if products == [total, total] else None
+        total = fit(elements.add(total, step), dtype)
 
 
 @rules.register("LinSpace")
 def _lin_space(call: Call) -> Outputs:
-    count = integer(call, 2)
-    require(below(0, count), "the number of points must be positive", count)
-    return (count,)
+    for bound in range(2):
+        call.shape(bound, 0)
+    points = scalar_size(call, 2)
+    require(below(0, points), "the number of points must be positive", points)
+    return (points,)
 
 
 @rules.register("OneHot")
 def _one_hot(call: Call) -> Outputs:
-    depth, axis = call.sizes(1, 1)[0], call.attrs.integer("axis", -1)
+    for value in (2, 3):
+        call.shape(value, 0)
+    depth, axis = scalar_size(call, 1), call.attrs.integer("axis", -1)
     indices, dtype = call.input(0), call.input(2).dtype
     spread = functions.unsqueeze(call.shape(0), (axis,))
     shape = functions.with_axis(spread, axis, depth)

@@ -13,7 +13,7 @@ from analyses.shapes.state import dereferenced
 from analyses.shapes.tensorflow.operands import common_rank, result_dtype, unchanged
 from analyses.shapes.tensorflow.variants import summed
 from analyses.shapes.values import elements, movement, tensors
-from analyses.shapes.values.dtypes import FLOATS, fit
+from analyses.shapes.values.dtypes import FLOATS
 
 rules = ShapeRules("tensorflow")
 
@@ -219,4 +219,4 @@ def _to_bool(call: Call) -> Outputs:
     fact = call.input(0)
     if shape := call.shape_if_ranked(0):
         return tensors.scalar("bool", differs(functions.product(shape), 0).indicator())
-    return tensors.scalar("bool", fit(elements.cast(tensors.only_element(fact), fact.dtype, "bool"), "bool"))
+    return tensors.scalar("bool", elements.cast(tensors.only_element(fact), fact.dtype, "bool"))

@@ -1,13 +1,7 @@
-"""Aggressive evaluation of the small ops whose rules give no value.
-
-A result is given only where it is the kernel's to the last bit, whatever the order of its arithmetic and the
-processor. So transcendental functions, which TensorFlow approximates, stay unknown.
-"""
+"""Aggressive evaluation of the small ops whose rules give no value."""
 
 import math
-import operator
 from collections.abc import Callable, Sequence
-from fractions import Fraction
 from functools import partial
 from itertools import product as combinations
 from typing import NamedTuple, TypeAlias
@@ -15,10 +9,9 @@ from typing import NamedTuple, TypeAlias
 from analyses.shapes import functions
 from analyses.shapes.call import Call
 from analyses.shapes.facts import MAX_EVALUATED, Element, Fact
-from analyses.shapes.values.dtypes import FLOATS, INTEGER_RANGES, fit
+from analyses.shapes.tensorflow import exact
+from analyses.shapes.values.dtypes import FLOATS, fit
 from analyses.shapes.values.movement import offsets, stretched_elements
-
-_SIGNIFICANT_BITS = {"float16": 11, "bfloat16": 8, "float32": 24, "float64": 53}
 
 
 class _Tensor(NamedTuple):
@@ -63,11 +56,15 @@ def evaluated(call: Call, outputs: list[Fact]) -> list[Fact]:
     except (ArithmeticError, ValueError, LookupError):  # the kernel fails, or its result is not defined
         return outputs
     return [
-        Fact(fact.dtype, fact.shape, [fit(element, fact.dtype) for element in result])
+        Fact(fact.dtype, fact.shape, [_stored(element, fact.dtype) for element in result])
         if fact.elements is None or None in fact.elements
         else fact
         for fact, result in zip(outputs, results)
     ]
+
+
+def _stored(element: Element, dtype: str | None) -> Element:
+    return fit(element, dtype and dtype.removeprefix("q"))
 
 
 def _small_shape(fact: Fact) -> tuple[int, ...] | None:
@@ -78,114 +75,11 @@ def _small_shape(fact: Fact) -> tuple[int, ...] | None:
 def _known(fact: Fact) -> _Tensor | None:
     shape = _small_shape(fact)
     numbers = [
-        e for e in fact.elements or () if isinstance(e, (int, float)) and fit(e, fact.dtype) is not None
+        e for e in fact.elements or () if isinstance(e, (int, float)) and _stored(e, fact.dtype) is not None
     ]
     if shape is None or fact.dtype is None or len(numbers) != math.prod(shape):
         return None
     return _Tensor(fact.dtype, shape, numbers)
-
-
-def _rounded(number: float, dtype: str) -> float:
-    if not isinstance(result := fit(number, dtype), (int, float)):
-        raise ArithmeticError
-    return result
-
-
-def _sum(terms: Sequence[float], dtype: str) -> float:
-    """Raises unless no partial sum, in any order, is rounded."""
-    if dtype not in FLOATS:
-        return _rounded(sum(terms), dtype)
-    fractions = list(map(Fraction, terms))
-    unit = min((Fraction(f.numerator & -f.numerator, f.denominator) for f in fractions if f), default=1)
-    largest = sum(map(abs, fractions))
-    if largest >= unit * 2 ** _SIGNIFICANT_BITS[dtype] or math.isinf(_rounded(float(largest), dtype)):
-        raise ArithmeticError
-    return float(sum(fractions))
-
-
-def _product(factors: Sequence[float], dtype: str) -> float:
-    """Raises unless no partial product, in any order, is rounded."""
-    if dtype in FLOATS:
-        numerators = [abs(Fraction(factor).numerator) for factor in factors if factor]
-        extremes = (math.prod(pick(abs(f) or 1.0, 1.0) for f in factors) for pick in (min, max))
-        if math.prod(n // (n & -n) for n in numerators) >> _SIGNIFICANT_BITS[dtype] or not all(
-            0 < _rounded(float(extreme), dtype) < math.inf for extreme in extremes
-        ):
-            raise ArithmeticError
-        return float(math.prod(factors))
-    return math.prod(factors)
-
-
-def _mean(terms: Sequence[float], dtype: str) -> float:
-    if dtype in FLOATS:
-        return _sum(terms, dtype) / len(terms)
-    if _sum(terms, dtype) != sum(terms):  # kernels add narrow integers in a wider type
-        raise ArithmeticError
-    return int(Fraction(int(sum(terms)), len(terms)))
-
-
-def _floor_modulo(dtype: str, a: float, b: float) -> float:
-    remainder = math.fmod(a, b)
-    return remainder + b if remainder and (b < 0) != (remainder < 0) else remainder
-
-
-def _power(dtype: str, base: float, exponent: float) -> Element:
-    if dtype in INTEGER_RANGES:
-        return pow(int(base), int(exponent), 2**64) if exponent >= 0 else None
-    return _product([base] * int(exponent), dtype) if exponent in range(4) else None
-
-
-def _shift(dtype: str, amount: float) -> int:
-    """Kernels clamp the amount to the width."""
-    low, high = INTEGER_RANGES[dtype]
-    return min(max(int(amount), 0), (high - low).bit_length() - 1)
-
-
-def _unsigned(dtype: str, number: int) -> int:
-    low, high = INTEGER_RANGES[dtype]
-    return number % (high - low + 1)
-
-
-def _rounded_quotient(rounding: Callable[[float], int], dtype: str, a: float, b: float) -> Element:
-    return math.copysign(rounding(_rounded(a / b, dtype)), a / b) if dtype in FLOATS else None
-
-
-def _plain(operation: Callable[..., Element]) -> Callable[..., Element]:
-    return lambda dtype, *numbers: operation(*numbers)
-
-
-def _bitwise(operation: Callable[..., Element]) -> Callable[..., Element]:
-    return lambda dtype, *numbers: operation(*numbers) if dtype in INTEGER_RANGES else None
-
-
-_ELEMENTWISE: dict[str, Callable[..., Element]] = {
-    "Sqrt": _plain(math.sqrt),
-    "Reciprocal Inv": lambda dtype, a: 1 / a if dtype in FLOATS else None,
-    "Sign": lambda dtype, a: type(a)((a > 0) - (a < 0)) if a == a else None,
-    "Relu": lambda dtype, a: max(a, type(a)(0)) if a == a else None,
-    "Relu6": lambda dtype, a: min(max(a, type(a)(0)), type(a)(6)) if a == a else None,
-    "Maximum": lambda dtype, a, b: max(a, b) if a <= b or b <= a else None,
-    "Minimum": lambda dtype, a, b: min(a, b) if a <= b or b <= a else None,
-    "IsFinite": _plain(math.isfinite),
-    "IsInf": _plain(math.isinf),
-    "IsNan": _plain(math.isnan),
-    "FloorDiv": partial(_rounded_quotient, math.floor),
-    "TruncateDiv": partial(_rounded_quotient, math.trunc),
-    "FloorMod": lambda dtype, a, b: _floor_modulo(dtype, a, b) if dtype in FLOATS else None,
-    "Pow": _power,
-    "SquaredDifference": lambda dtype, a, b: _rounded(a - b, dtype) * _rounded(a - b, dtype),
-    "DivNoNan": lambda dtype, a, b: a / b if b else 0.0,
-    "MulNoNan": lambda dtype, a, b: a * b if b else 0.0,
-    "Xdivy": lambda dtype, a, b: a / b if a else 0.0,
-    "AddN AccumulateNV2": lambda dtype, *terms: _sum(terms, dtype),
-    "Invert": _bitwise(operator.invert),
-    "BitwiseAnd": _bitwise(operator.and_),
-    "BitwiseOr": _bitwise(operator.or_),
-    "BitwiseXor": _bitwise(operator.xor),
-    "LeftShift": lambda dtype, a, b: int(a) << _shift(dtype, b),
-    "RightShift": lambda dtype, a, b: int(a) >> _shift(dtype, b),
-    "PopulationCount": lambda dtype, a: _unsigned(dtype, a).bit_count(),
-}
 
 
 def _elementwise(operation: Callable[..., Element]) -> _Evaluator:
@@ -235,7 +129,7 @@ def _matmul(call: Call, inputs: Sequence[_Tensor], shape: tuple[int, ...]) -> li
     rows, columns = a.groups([1 - flag("transpose_a", False)]), b.groups([int(flag("transpose_b", False))])
 
     def dot(row: Sequence[float], column: Sequence[float]) -> float:
-        return _sum([_product(pair, a.dtype) for pair in zip(row, column)], a.dtype)
+        return exact.total([exact.product(pair, a.dtype) for pair in zip(row, column)], a.dtype)
 
     return [[_attempt(dot, row, column) for row in rows for column in columns]]
 
@@ -245,7 +139,9 @@ def _segment_sum(call: Call, inputs: Sequence[_Tensor], shape: tuple[int, ...]) 
     columns = data.groups(range(len(ids.shape)))
     return [
         [
-            _attempt(_sum, [term for term, at in zip(column, ids.numbers) if at == segment], data.dtype)
+            _attempt(
+                exact.total, [term for term, at in zip(column, ids.numbers) if at == segment], data.dtype
+            )
             for segment in range(shape[0])
             for column in columns
         ]
@@ -266,7 +162,20 @@ def _scatter(call: Call, inputs: Sequence[_Tensor], shape: tuple[int, ...]) -> l
             terms[offset].append(next(numbers) * (-1 if op.endswith("Sub") else 1))
     if op.endswith("Update"):
         return [[written[-1] if len(written) < 3 else None for written in terms]]
-    return [[_attempt(_sum, written, updates.dtype) for written in terms]]
+    return [[_attempt(exact.total, written, updates.dtype) for written in terms]]
+
+
+def _quantized(operation: Callable[[exact.Quantized, exact.Quantized], exact.Quantized]) -> _Evaluator:
+    def evaluate(call: Call, inputs: Sequence[_Tensor], shape: tuple[int, ...]) -> list[Sequence[Element]]:
+        if {inputs[0].dtype, inputs[1].dtype} != {"quint8"}:
+            raise LookupError
+        x, y = (side.integers() for side in inputs[:2])
+        bounds = [bound.numbers[0] for bound in inputs[2:]]
+        codes, low, high = operation(exact.Quantized(x, *bounds[:2]), exact.Quantized(y, *bounds[2:]))
+        # The kernels broadcast in a way of their own, with other rounding.
+        return [codes if inputs[0].shape == inputs[1].shape and len(x) > 1 else (), [low], [high]]
+
+    return evaluate
 
 
 def _moved(source: Callable[[Call, Sequence[_Tensor], Sequence[int]], Sequence[int] | None]) -> _Evaluator:
@@ -297,10 +206,10 @@ def _on_diagonal(call: Call, inputs: Sequence[_Tensor], place: Sequence[int]) ->
 _EVALUATORS: dict[str, _Evaluator] = {
     op: evaluate
     for ops, evaluate in {
-        **{ops: _elementwise(operation) for ops, operation in _ELEMENTWISE.items()},
-        "Sum": _reduction(_sum),
-        "Prod": _reduction(_product),
-        "Mean": _reduction(_mean),
+        **{ops: _elementwise(operation) for ops, operation in exact.ELEMENTWISE.items()},
+        "Sum": _reduction(exact.total),
+        "Prod": _reduction(exact.product),
+        "Mean": _reduction(exact.mean),
         "Max": _reduction(lambda numbers, dtype: max(_ordered(numbers))),
         "Min": _reduction(lambda numbers, dtype: min(_ordered(numbers))),
         "ArgMax": _reduction(partial(_sole_place, max)),
@@ -309,6 +218,8 @@ _EVALUATORS: dict[str, _Evaluator] = {
         "MatMul": _matmul,
         "SegmentSum UnsortedSegmentSum": _segment_sum,
         "ScatterNd TensorScatterUpdate TensorScatterAdd TensorScatterSub": _scatter,
+        "QuantizedAdd": _quantized(exact.quantized_sum),
+        "QuantizedMul": _quantized(exact.quantized_product),
         "MirrorPad": _moved(_mirrored),
         "Diag": _moved(_on_diagonal),
         "DiagPart": _moved(lambda call, inputs, place: [*place, *place]),

@@ -5,7 +5,14 @@ from analyses.shapes.algebra import Size, lowest, unknown
 from analyses.shapes.call import Call, Outputs, ShapeRules
 from analyses.shapes.demands import nonnegative, require_rank, same_shape, same_size
 from analyses.shapes.facts import Element, Fact, Shape
-from analyses.shapes.tensorflow.operands import constant_if_known, unknown_shape, vector_length
+from analyses.shapes.tensorflow.operands import (
+    require_index,
+    scalar_if_known,
+    scalar_size,
+    unknown_shape,
+    vector_length,
+    vector_sizes,
+)
 from analyses.shapes.values import movement
 
 rules = ShapeRules("tensorflow")
@@ -14,7 +21,7 @@ rules = ShapeRules("tensorflow")
 @rules.register("Gather", "GatherV2")
 def _gather(call: Call) -> Outputs:
     shape, indices = call.shape(0, min_rank=1), call.shape(1)
-    axis, batch = constant_if_known(call, 2) if call.has(2) else 0, call.attrs.integer("batch_dims", 0)
+    axis, batch = scalar_if_known(call, 2) if call.has(2) else 0, call.attrs.integer("batch_dims", 0)
     if batch < 0:
         batch = functions.normalize_axis(batch, len(indices))
     if axis is None:
@@ -26,10 +33,20 @@ def _gather(call: Call) -> Outputs:
     return movement.gather(call.input(0), shape, call.input(1), indices, axis, wraps=False)
 
 
+def _require_within(call: Call, indices: int, shape: Shape) -> None:
+    """The last axis of the indices holds coordinates in a tensor of this shape."""
+    depth, coordinates = call.shape(indices)[-1], call.constants_if_known(indices)
+    if coordinates and isinstance(depth, int) and call.attrs.text("bad_indices_policy", "") != "IGNORE":
+        for axis in range(depth):
+            for pick in (min, max):
+                require_index(pick(coordinates[axis::depth]), shape[axis])
+
+
 @rules.register("GatherNd")
 def _gather_nd(call: Call) -> Outputs:
     fact, indices = call.input(0), call.shape(1)
     result = functions.gather_nd(call.shape(0), indices)
+    _require_within(call, 1, call.shape(0, min_rank=1))
     sizes, coordinates, depth = fact.static_shape, call.constants_if_known(1), indices[-1]
     if not (fact.elements and sizes and coordinates and isinstance(depth, int)):
         return result
@@ -45,15 +62,16 @@ def _scattered(call: Call, shape: Shape, indices: int, updates: int) -> Shape:
     coordinates, given = call.shape_if_ranked(indices), call.shape_if_ranked(updates)
     # Kernels are lenient about a single vector of indices.
     if coordinates and given is not None and len(coordinates) > 1:
-        same_shape(
-            functions.gather_nd(shape, coordinates) or given, given, what="the updates and their places"
-        )
+        expected = functions.gather_nd(shape, coordinates)
+        same_shape(expected or given, given, what="the updates and their places")
+        if all(lowest(size) > 0 for size in given):
+            _require_within(call, indices, shape)
     return shape
 
 
 rules.update(
     {
-        "ScatterNd": lambda call: _scattered(call, call.sizes(2), 0, 1),
+        "ScatterNd": lambda call: _scattered(call, vector_sizes(call, 2), 0, 1),
         "TensorScatterUpdate TensorScatterAdd TensorScatterSub TensorScatterMin TensorScatterMax": (
             lambda call: _scattered(call, call.shape(0, min_rank=1), 1, 2)
         ),
@@ -87,7 +105,7 @@ def _unsorted_segments(call: Call) -> Outputs:
     shape, ids = call.shape(0), call.shape(1)
     require_rank(shape, len(ids), or_more=True)
     same_shape(ids, shape[: len(ids)], what="the shapes of the ids and of the rows")
-    return (*call.sizes(2, 1), *shape[len(ids) :])
+    return (scalar_size(call, 2), *shape[len(ids) :])
 
 
 _SPARSE_SEGMENTS = ("SparseSegmentSum", "SparseSegmentMean", "SparseSegmentSqrtN")
@@ -96,7 +114,7 @@ _SPARSE_SEGMENTS = ("SparseSegmentSum", "SparseSegmentMean", "SparseSegmentSqrtN
 @rules.register(*[op + form for op in _SPARSE_SEGMENTS for form in ("", "WithNumSegments", "Grad")])
 def _sparse_segments(call: Call) -> Outputs:
     same_size(vector_length(call, 1), vector_length(call, 2), what="the numbers of indices and of ids")
-    return _rows(call, call.sizes(3, 1)[0] if call.has(3) else _segment_count(call, 2))
+    return _rows(call, scalar_size(call, 3) if call.has(3) else _segment_count(call, 2))
 
 
 @rules.register(*[f"{op}GradV2" for op in _SPARSE_SEGMENTS])

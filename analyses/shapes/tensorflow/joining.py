@@ -1,6 +1,7 @@
 """Ops that make one tensor of several, or several of one."""
 
 from itertools import accumulate
+from math import prod
 
 from analyses.shapes import functions
 from analyses.shapes.algebra import Size, equals, highest, lowest, select, unknown
@@ -11,6 +12,7 @@ from analyses.shapes.tensorflow.operands import (
     common_rank,
     constant_if_known,
     result_dtype,
+    scalar_if_known,
     unknown_shape,
     vector_length,
 )
@@ -23,7 +25,7 @@ rules = ShapeRules("tensorflow")
 def _pack(call: Call) -> Outputs:
     inputs = range(len(call.inputs))
     if (rank := common_rank(call, inputs)) is None:
-        return None
+        return call.unranked(0, 1)
     axis = call.attrs.integer("axis", 0)
     shape = functions.unsqueeze(same_shape(*[call.shape(index, rank) for index in inputs]), (axis,))
     return movement.concat(call.inputs, [shape] * len(inputs), axis)
@@ -40,9 +42,8 @@ def _unpack(call: Call) -> Outputs:
 
 def _concat(call: Call, inputs: range, axis: int | None) -> Outputs:
     if (rank := common_rank(call, inputs)) is None:
-        return None
-    # The kernel takes scalars as vectors of one element.
-    shapes = [call.shape(index, rank) or (1,) for index in inputs]
+        return call.like(inputs[0])
+    shapes = [call.shape(index, rank) for index in inputs]
     if axis is None and rank > 1:
         return unknown_shape(rank)
     return movement.concat([call.inputs[index] for index in inputs], shapes, axis or 0)
@@ -59,7 +60,7 @@ rules.update(
 
 @rules.register("ConcatOffset")
 def _concat_offset(call: Call) -> Outputs:
-    inputs, axis = range(1, len(call.inputs)), constant_if_known(call, 0)
+    inputs, axis = range(1, len(call.inputs)), scalar_if_known(call, 0)
     rank = same_size(*[vector_length(call, index) for index in inputs], what="the lengths of the shapes")
     if axis is None or not isinstance(rank, int) or rank > 255:
         return [Fact(None, (rank,))] * len(inputs)
@@ -77,6 +78,7 @@ def _split_axis(call: Call, index: int, shape: Shape) -> int | None:
 
 @rules.register("Split")
 def _split(call: Call) -> Outputs:
+    call.shape(0, 0)
     shape, count = call.shape(1, min_rank=1), call.output_count
     if (axis := _split_axis(call, 0, shape)) is None:
         return [shape if count == 1 else unknown_shape(len(shape))] * count
@@ -86,6 +88,7 @@ def _split(call: Call) -> Outputs:
 @rules.register("SplitV")
 def _split_v(call: Call) -> Outputs:
     """One size may be -1, and takes what is left."""
+    vector_length(call, 1)
     shape, given = call.shape(0, min_rank=1), call.integers(1, call.output_count)
     if (axis := _split_axis(call, 2, shape)) is None:
         return [unknown_shape(len(shape)) for _ in given]
@@ -118,12 +121,12 @@ def _dynamic_stitch(call: Call) -> Outputs:
     known = [places for places in indices if places is not None]
     if len(known) < count:
         return (None, *row)
-    shape = (max((max(places, default=-1) for places in known), default=-1) + 1, *row)
+    named = [place for places in known for place in places]
+    require(min(named, default=0) >= 0, "an index must not be negative", code="bad-index")
+    shape = (max(named, default=-1) + 1, *row)
     if (small := movement.small_shape(shape)) is None:
         return shape
-    width = functions.product(small[1:])
-    assert isinstance(width, int)
-    in_order = call.operator.type == "DynamicStitch"
+    width, in_order = prod(small[1:]), call.operator.type == "DynamicStitch"
     stitched: dict[int, Element] = {}
     for places, fact in zip(known, call.inputs[count:]):
         targets = [place * width + column for place in places for column in range(width)]
@@ -143,7 +146,7 @@ def _dynamic_partition(call: Call) -> Outputs:
         return [(total if len(lengths) == 1 else length, *row) for length in lengths]
     for label in {min(labels, default=0), max(labels, default=0)}:
         require(0 <= label < call.output_count, "a partition must exist", label, code="bad-index")
-    rows, across = call.input(0).with_shape((total, *row)), map(range, movement.small_shape(row) or ())
-    columns = list(across)
+    rows = call.input(0).with_shape((total, *row))
+    columns = [range(size) for size in movement.small_shape(row) or ()]
     chosen = [[at for at, label in enumerate(labels) if label == part] for part in range(call.output_count)]
     return [movement.take(rows, [places, *columns], (len(places), *row)) for places in chosen]

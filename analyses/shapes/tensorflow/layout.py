@@ -5,14 +5,16 @@ from itertools import product as combinations
 from analyses.shapes import functions
 from analyses.shapes.algebra import Size, at_most, equals, lowest, maximum, select
 from analyses.shapes.call import Call, Outputs, ShapeRules, UnknownShape
-from analyses.shapes.demands import nonnegative, require, require_rank, same_size
-from analyses.shapes.facts import Element, Fact, Shape
+from analyses.shapes.demands import nonnegative, require, require_rank, same_shape, same_size
+from analyses.shapes.facts import Fact, Shape
+from analyses.shapes.state import dereferenced
 from analyses.shapes.tensorflow.operands import (
     constant_if_known,
-    dereferenced,
+    require_flat,
     result_dtype,
     unknown_shape,
     vector_length,
+    vector_sizes,
 )
 from analyses.shapes.values import elements, movement, tensors
 
@@ -35,6 +37,7 @@ def _shape_for_vector(call: Call, index: int) -> Shape:
 
 @rules.register("Reshape")
 def _reshape(call: Call) -> Outputs:
+    require_flat(call, 1)
     shape = call.shape_if_ranked(0)
     try:
         target = call.integers(1)
@@ -74,7 +77,10 @@ def _expand_dims(call: Call) -> Outputs:
 
 @rules.register("Squeeze")
 def _squeeze(call: Call) -> Outputs:
-    return _reshaped(call, functions.squeeze(call.shape(0), call.attrs.integers("squeeze_dims", ()) or None))
+    axes = call.attrs.integers("squeeze_dims", ())
+    if call.rank(0) is None and len(axes) == 1:
+        return call.unranked(0, -1)
+    return _reshaped(call, functions.squeeze(call.shape(0), axes or None))
 
 
 @rules.register("Transpose", "ConjugateTranspose")
@@ -113,7 +119,7 @@ def _tile_gradient(call: Call) -> Outputs:
 
 @rules.register("BroadcastTo")
 def _broadcast_to(call: Call) -> Outputs:
-    shape, target = call.shape_if_ranked(0), call.sizes(1)
+    shape, target = call.shape_if_ranked(0), vector_sizes(call, 1)
     if shape is None:
         return target
     functions.broadcast_to(shape, target)
@@ -153,19 +159,18 @@ def _padding(call: Call) -> tuple[Shape, Shape, Shape]:
 @rules.register("Pad", "PadV2")
 def _pad(call: Call) -> Outputs:
     fact, (shape, before, after) = call.input(0), _padding(call)
-    result = functions.pad(shape, before, after)
-    if fact.elements is None or (small := movement.small_shape(result)) is None:
-        return result
-    filler: Element = elements.cast(0, "int32", fact.dtype)
+    filler = elements.cast(0, "int32", fact.dtype)
     if call.has(2):
+        call.shape(2, 0)
         filler = tensors.only_element(call.input(2))
+    result = functions.pad(shape, before, after)
+    sizes, starts, small = map(movement.small_shape, (shape, before, result))
+    if fact.elements is None or sizes is None or starts is None or small is None:
+        return result
     inner = iter(fact.elements)
     inside = [
-        [at_most(start, i).holds and at_most(i + 1, start + size).holds for i in range(total)]
-        for start, size, total in zip(before, shape, small)
+        [0 <= i - start < size for i in range(total)] for start, size, total in zip(starts, sizes, small)
     ]
-    if not all(isinstance(start, int) for start in before):
-        return result
     return Fact(fact.dtype, result, [next(inner) if all(at) else filler for at in combinations(*inside)])
 
 
@@ -198,11 +203,16 @@ def _reverse_v2(call: Call) -> Outputs:
     # The kernel returns a scalar or an empty tensor before it looks at the axes.
     if not shape or axes is None or any(lowest(size) < 1 for size in shape):
         return call.like(0)
-    return _reversed(call, functions.normalize_axes(axes, len(shape)))
+    vector_length(call, 1)
+    flipped = functions.normalize_axes(axes, len(shape))
+    require(len(set(flipped)) == len(flipped), f"axes {list(axes)} must differ", code="bad-axis")
+    return _reversed(call, flipped)
 
 
 @rules.register("Reverse")
 def _reverse(call: Call) -> Outputs:
+    if call.rank(0):
+        _shape_for_vector(call, 1)
     flags = call.constants_if_known(1)
     if flags is None:
         return call.like(0)
@@ -221,6 +231,8 @@ def _reverse_sequence(call: Call) -> Outputs:
 @rules.register("Roll")
 def _roll(call: Call) -> Outputs:
     fact, shifts, axes = call.input(0), call.constants_if_known(1), call.constants_if_known(2)
+    if None not in (call.rank(1), call.rank(2)):
+        same_shape(call.shape(1), call.shape(2), what="the numbers of shifts and of axes")
     if fact.shape is None or axes is None:
         return call.like(0)
     require_rank(fact.shape, 1, or_more=True)

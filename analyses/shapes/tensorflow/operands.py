@@ -1,10 +1,10 @@
 """Ways of reading a call that several families share."""
 
-from analyses.shapes.algebra import Size, equals, unknown
+from analyses.shapes.algebra import Size, at_most, below, equals, unknown
 from analyses.shapes.call import Call
 from analyses.shapes.demands import require
 from analyses.shapes.facts import Fact, Shape
-from analyses.shapes.state import dereferenced
+from analyses.shapes.state import is_reference
 
 
 def result_dtype(call: Call) -> str | None:
@@ -12,8 +12,8 @@ def result_dtype(call: Call) -> str | None:
 
 
 def unchanged(call: Call, index: int = 0) -> Fact:
-    fact = call.input(index)
-    return call.forward(index) if dereferenced(fact) is fact else call.like(index)
+    """Only the Ref ops pass on a reference to a variable."""
+    return call.like(index) if is_reference(call.input(index)) else call.forward(index)
 
 
 def integer(call: Call, index: int) -> Size:
@@ -23,6 +23,31 @@ def integer(call: Call, index: int) -> Size:
 def constant_if_known(call: Call, index: int) -> int | None:
     value = integer(call, index)
     return value if isinstance(value, int) else None
+
+
+def scalar_if_known(call: Call, index: int) -> int | None:
+    call.shape(index, 0)
+    return constant_if_known(call, index)
+
+
+def scalar_size(call: Call, index: int) -> Size:
+    call.shape(index, 0)
+    return call.sizes(index, 1)[0]
+
+
+def vector_sizes(call: Call, index: int) -> Shape:
+    call.shape(index, 1)
+    return call.sizes(index)
+
+
+def require_flat(call: Call, index: int) -> None:
+    rank = call.rank(index) or 0
+    require(rank < 2, f"input {index} must have rank 0 or 1", rank, code="rank-mismatch")
+
+
+def require_index(index: Size, size: Size, least: Size = 0) -> None:
+    for fits in (at_most(least, index), below(index, size)):
+        require(fits, "an index must lie within the axis", index, size, code="bad-index")
 
 
 def vector_length(call: Call, index: int) -> Size:

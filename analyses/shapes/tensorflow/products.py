@@ -3,7 +3,7 @@
 from analyses.shapes import functions
 from analyses.shapes.algebra import Size, equals, lowest
 from analyses.shapes.call import Call, Outputs, ShapeRules
-from analyses.shapes.demands import require, same_shape
+from analyses.shapes.demands import require, require_rank, same_shape
 from analyses.shapes.facts import Shape
 from analyses.shapes.tensorflow.operands import common_rank
 
@@ -37,6 +37,9 @@ def _einsum(call: Call) -> Outputs:
     operands = equation.replace(" ", "").partition("->")[0].split(",")
     ranks = {index: len(letters) for index, letters in enumerate(operands) if "." not in letters}
     shapes = [call.shape(index, ranks.get(index)) for index in range(len(call.inputs))]
+    if "..." not in equation.partition("->")[2]:  # the kernel does not sum over an ellipsis
+        for letters, shape in zip(operands, shapes):
+            require_rank(shape, len(letters.replace("...", "")))
     return functions.einsum(equation, _zeros_replaced(operands, shapes))
 
 

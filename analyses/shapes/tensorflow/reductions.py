@@ -8,7 +8,12 @@ from analyses.shapes.algebra import Size, below, differs, equals, maximum, unkno
 from analyses.shapes.call import Call, Outputs, ShapeRules
 from analyses.shapes.demands import require, require_rank
 from analyses.shapes.facts import Axis, Contents, Element, Fact, Shape
-from analyses.shapes.tensorflow.operands import constant_if_known, result_dtype, unknown_shape
+from analyses.shapes.tensorflow.operands import (
+    result_dtype,
+    scalar_if_known,
+    unknown_shape,
+    vector_length,
+)
 from analyses.shapes.values import elements, movement, tensors
 from analyses.shapes.values.dtypes import FLOATS, fit
 
@@ -22,8 +27,10 @@ operand's size is not 1.
 
 
 def _reduction(operation: elements.Binary | None, empty: int | None, call: Call) -> Outputs:
-    fact, shape, keep = call.input(0), call.shape(0), call.attrs.flag("keep_dims", False)
-    axes = call.constants_if_known(1)
+    fact, axes, keep = call.input(0), call.constants_if_known(1), call.attrs.flag("keep_dims", False)
+    if fact.shape is None and (keep or axes is not None):
+        return call.unranked(0, 0 if keep else -len(axes or ()))
+    shape = call.shape(0)
     if axes is None:
         return _kept_after_any_axes(call, shape) if keep else _left_after_any_axes(call, shape)
     axes = tuple(functions.normalize_axes(axes, len(shape)))
@@ -76,7 +83,7 @@ rules.update(
 
 @rules.register("ArgMax", "ArgMin")
 def _arg_reduction(call: Call) -> Outputs:
-    shape, axis = call.shape(0, min_rank=1), constant_if_known(call, 1)
+    shape, axis = call.shape(0, min_rank=1), scalar_if_known(call, 1)
     if axis is None:
         return unknown_shape(len(shape) - 1)
     size = shape[functions.normalize_axis(axis, len(shape))]
@@ -85,7 +92,7 @@ def _arg_reduction(call: Call) -> Outputs:
 
 
 def _scan(operation: elements.Binary | None, start: int, call: Call) -> Outputs:
-    fact, axis = call.input(0), constant_if_known(call, 1)
+    fact, axis = call.input(0), scalar_if_known(call, 1)
     if axis is None or fact.shape is None:
         return call.like(0)
     axis, sizes = functions.normalize_axis(axis, len(fact.shape)), fact.static_shape
@@ -114,7 +121,8 @@ rules.update(
 @rules.register("BroadcastGradientArgs")
 def _broadcast_gradient_args(call: Call) -> Outputs:
     """For each of two shapes, the axes of size 1 once it is padded. Equal shapes give no axes at all."""
-    if any(fact.static_shape is None for fact in call.inputs):
+    lengths = vector_length(call, 0), vector_length(call, 1)
+    if not all(isinstance(length, int) for length in lengths):
         return [unknown_shape(1), unknown_shape(1)]
     first, second = call.integers(0), call.integers(1)
     stretched, dtype = functions.broadcast(first, second), result_dtype(call)

@@ -8,7 +8,7 @@ from analyses.shapes.algebra import Size, at_most, below, differs, highest, lowe
 from analyses.shapes.call import Call, Outputs, ShapeRules
 from analyses.shapes.demands import nonnegative, require, same_size
 from analyses.shapes.facts import Fact, Shape
-from analyses.shapes.tensorflow.operands import unknown_shape, vector_length
+from analyses.shapes.tensorflow.operands import require_flat, scalar_size, unknown_shape, vector_length
 from analyses.shapes.values import tensors
 
 rules = ShapeRules("tensorflow")
@@ -70,7 +70,7 @@ def _top(call: Call, count: Size, axis: int) -> list[Shape]:
 
 @rules.register("TopK", "TopKV2", "TopKUnique", "TopKWithUnique")
 def _top_k(call: Call) -> Outputs:
-    return _top(call, call.sizes(1, 1)[0] if call.has(1) else nonnegative(call.attrs.integer("k"), "k"), -1)
+    return _top(call, scalar_size(call, 1) if call.has(1) else nonnegative(call.attrs.integer("k"), "k"), -1)
 
 
 @rules.register("ApproxTopK")
@@ -83,7 +83,7 @@ def _approximate_top_k(call: Call) -> Outputs:
 
 @rules.register("NthElement")
 def _nth_element(call: Call) -> Outputs:
-    shape, place = call.shape(0, min_rank=1), call.sizes(1, 1)[0]
+    shape, place = call.shape(0, min_rank=1), scalar_size(call, 1)
     require(below(place, shape[-1]), "n must lie within the last axis", place, shape[-1], code="bad-index")
     return shape[:-1]
 
@@ -96,8 +96,8 @@ def _search_sorted(call: Call) -> Outputs:
 
 @rules.register("DenseBincount")
 def _dense_bincount(call: Call) -> Outputs:
-    bins, shape = call.sizes(1, 1), call.shape(0)
-    return (*shape[:-1], *bins)
+    bins = scalar_size(call, 1)
+    return (*call.shape(0)[:-1], bins)
 
 
 @rules.register("SparseBincount")
@@ -108,14 +108,15 @@ def _sparse_bincount(call: Call) -> Outputs:
 
 @rules.register("UnravelIndex")
 def _unravel_index(call: Call) -> Outputs:
+    require_flat(call, 0)
     return (vector_length(call, 1), *call.shape(0))
 
 
 rules.update(
     {
-        "Bincount": lambda call: call.sizes(1, 1),
+        "Bincount": lambda call: (scalar_size(call, 1),),
         "RaggedBincount": lambda call: (nonnegative(functions.product(call.shape(0)) - 1), *call.sizes(2, 1)),
-        "HistogramFixedWidth": lambda call: call.sizes(2, 1),
+        "HistogramFixedWidth": lambda call: (scalar_size(call, 2),),
         "IsotonicRegression": lambda call: [call.shape(0)] * 2,
     }
 )

@@ -7,7 +7,7 @@ from analyses.shapes.algebra import Expr, Size, at_most, below, equals, highest,
 from analyses.shapes.call import Call, Outputs, ShapeRules
 from analyses.shapes.demands import require, require_rank, same_shape, same_size
 from analyses.shapes.facts import Shape
-from analyses.shapes.tensorflow.operands import vector_length
+from analyses.shapes.tensorflow.operands import require_index, vector_length
 from analyses.shapes.tensorflow.patterns import like_first
 from analyses.shapes.values import movement
 
@@ -67,19 +67,15 @@ def _select(call: Call, shape: Shape) -> _Selection:
         elif new_axis & bit:
             selection.shape.append(1)
         elif shrink & bit:
-            selection.add(_index(begin, next(sizes)), 1, 1, kept=False)
+            require(below(0, stride), "the step of a single index must be positive", stride, code="bad-index")
+            require_index(begin, size := next(sizes), -size)
+            selection.add(begin + size if highest(begin) < 0 else begin, 1, 1, kept=False)
         else:
             bounds = None if no_begin & bit else begin, None if no_end & bit else end
             selection.add(*functions.slice_axis(next(sizes), *bounds, stride), stride)
     for size in sizes:
         selection.add(0, size, 1)
     return selection
-
-
-def _index(index: Size, size: Size) -> Size:
-    for fits in (at_most(-size, index), below(index, size)):
-        require(fits, "an index must lie within the axis", index, size, code="bad-index")
-    return index + size if highest(index) < 0 else index
 
 
 @rules.register("StridedSlice")

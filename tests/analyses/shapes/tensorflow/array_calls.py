@@ -100,6 +100,14 @@ def binary(r):
 
 
 @_call
+def quantized(r):
+    shape = r.shape()
+    codes = [r.between(r.stretchable(shape), 0, 255).astype(tf.quint8.as_numpy_dtype) for _ in range(2)]
+    bounds = [np.array(sign * r.uniform(0, 9), "float32") for sign in (r.choice((-1, 0)), 1, -1, 1)]
+    return r.op("QuantizedAdd QuantizedMul"), [*codes, *bounds], {}
+
+
+@_call
 def same_shapes(r):
     shape = r.shape()
     op = r.op("ReluGrad EluGrad SoftplusGrad TanhGrad RsqrtGrad ApproximateEqual ClipByValue Betainc")

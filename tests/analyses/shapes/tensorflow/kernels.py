@@ -75,7 +75,7 @@ class Blur:
             return Fact(dtype)
         if self._hits(0.5):
             return Fact(dtype, [self._size(size, 0) for size in array.shape])
-        data = TensorData(dtype, array.shape, lambda: tuple(array.ravel().tolist()))
+        data = TensorData(dtype, array.shape, lambda: _flat(array))
         elements = tensors.constant(data).elements or ()
         if dtype in ("int32", "int64"):
             elements = [self._size(element, -inf) if abs(element) < 99 else element for element in elements]
@@ -107,10 +107,15 @@ def faults(operator, arrays, results, blur):
         if all(s.name in blur.sizes for s in condition.symbols) and not condition.evaluate(blur.sizes):
             found.append(f"demands {condition}: {reason}")
     for fact, result in zip(outputs, results):
-        pairs = [*zip(fact.shape or (), result.shape), *zip(fact.elements or (), result.ravel().tolist())]
+        pairs = [*zip(fact.shape or (), result.shape), *zip(fact.elements or (), _flat(result))]
         if fact.rank not in (None, result.ndim) or not all(_agrees(*pair, blur.sizes) for pair in pairs):
-            found.append(f"claims {fact}, ran as {result.shape} {result.ravel()[:17].tolist()}")
+            found.append(f"claims {fact}, ran as {result.shape} {_flat(result)[:17]}")
     return [f"{facts}: {fault}" for fault in found]
+
+
+def _flat(array):
+    """NumPy holds a quantised element as a record with one field."""
+    return tuple((array[array.dtype.names[0]] if array.dtype.names else array).ravel().tolist())
 
 
 def _agrees(claim, actual, sizes):
