@@ -7,6 +7,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from frozendict import frozendict
+
 from graph.attributes import TensorType
 from graph.errors import GraphError
 from graph.ir import Graph
@@ -15,7 +17,7 @@ from graph.onnx.dtypes import DTYPES
 if TYPE_CHECKING:
     from google.protobuf.message import Message
 
-__all__ = ["DTYPES", "annotate", "read_file", "read_proto"]
+__all__ = ["DTYPES", "annotate", "external_files", "read_file", "read_proto"]
 
 
 def read_file(path: Path) -> Graph:
@@ -34,12 +36,22 @@ def read_proto(message: Message) -> Graph:
     return model.read_proto(message)
 
 
-def annotate(path: Path, types: Mapping[str, TensorType]) -> bytes:
-    """The model at `path`, with `types` written into its top-level `value_info` and outputs."""
+def annotate(
+    path: Path, types: Mapping[str, TensorType], *, inputs: Mapping[str, TensorType] = frozendict()
+) -> bytes:
+    """The model at `path`, with `types` in its top-level `value_info` and outputs, and `inputs` redeclared."""
     _require_onnx(str(path))
     from graph.onnx import writer
 
-    return writer.annotate(path, types)
+    return writer.annotate(path, types, inputs)
+
+
+def external_files(encoded: bytes) -> list[str]:
+    """The files in which a model keeps its weights, relative to its own folder."""
+    _require_onnx(None)
+    from graph.onnx import writer
+
+    return writer.external_files(encoded)
 
 
 def _require_onnx(file: str | None) -> None:

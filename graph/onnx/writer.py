@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Final
 
 import onnx
-from google.protobuf.message import DecodeError
+from google.protobuf.message import DecodeError, Message
 
 from graph.attributes import TensorType
 from graph.errors import GraphError
@@ -15,7 +15,7 @@ from graph.onnx.views import DAMAGED
 _NUMBERS: Final = {name: number for number, name in DTYPES.items()}
 
 
-def annotate(path: Path, types: Mapping[str, TensorType]) -> bytes:
+def annotate(path: Path, types: Mapping[str, TensorType], inputs: Mapping[str, TensorType]) -> bytes:
     try:
         model = onnx.ModelProto.FromString(path.read_bytes())
     except OSError as error:
@@ -23,6 +23,9 @@ def annotate(path: Path, types: Mapping[str, TensorType]) -> bytes:
     except DecodeError:
         raise GraphError(DAMAGED, file=str(path)) from None
     graph = model.graph
+    for value in (*graph.input, *graph.output, *graph.value_info):
+        if value.name in inputs:
+            _write(inputs[value.name], value.type)
     computed = {name: types[name] for node in graph.node for name in node.output if name and name in types}
     listed = [*graph.output, *graph.value_info]
     for value in listed:
@@ -35,6 +38,20 @@ def annotate(path: Path, types: Mapping[str, TensorType]) -> bytes:
             graph.value_info.add(name=name, type=written)
     encoded: bytes = model.SerializeToString()
     return encoded
+
+
+def external_files(encoded: bytes) -> list[str]:
+    locations: set[str] = set()
+    pending: list[Message] = [onnx.ModelProto.FromString(encoded)]
+    while pending:
+        message = pending.pop()
+        if not isinstance(message, onnx.TensorProto):
+            for field, value in message.ListFields():
+                if field.message_type:
+                    pending += [value] if isinstance(value, Message) else value
+        elif message.data_location == onnx.TensorProto.EXTERNAL:
+            locations.update(str(entry.value) for entry in message.external_data if entry.key == "location")
+    return sorted(locations)
 
 
 def _write(inferred: TensorType, stored: onnx.TypeProto) -> bool:

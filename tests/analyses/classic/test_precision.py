@@ -2,6 +2,7 @@
 
 import ast
 from math import inf
+from pathlib import Path
 
 import pytest
 
@@ -117,3 +118,10 @@ def test_reaching_definitions():
     cfg = function("x = 1\nx = 2\nwhile p:\n    x = 3\ny = 4\ndel y\nreturn\nx = 5")
     reaching = classic.reaching_definitions(cfg).before[cfg.exit]
     assert {(step.variable, step.line) for step in reaching} == {("p", 1), ("x", 3), ("x", 5)}
+
+
+def test_the_manual_s_example_holds():
+    page = (Path(__file__).parents[3] / "docs" / "classic.md").read_text(encoding="utf-8")
+    names = {}
+    exec(page.split("```python")[1].split("```")[0], names)
+    assert names["risky"]

@@ -168,7 +168,8 @@ class Checker:
                 node = self.nodes.get(line)
                 hidden = self.shadowed.get(node, set()) if kind != "unbind" else set()
                 visible = (variables if code is main else variables & set(code.co_freevars)) - hidden
-                if variable in visible:
+                # Since Python 3.12 a comprehension itself saves and restores the names that it hides.
+                if variable in visible and not (hasattr(node, "generators") and kind != "unbind"):
                     owner = frame
                     while owner.f_code.co_name in COMPREHENSIONS:
                         owner = owner.f_back
