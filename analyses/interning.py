@@ -3,38 +3,42 @@
 from collections.abc import Hashable
 from threading import RLock
 from typing import Generic, TypeVar
-from weakref import KeyedRef
+from weakref import ref
 
 T = TypeVar("T")
+
+
+class _Entry(ref[T]):
+    __slots__ = ("key",)
+    key: Hashable
 
 
 class Interned(Generic[T]):
     """A table that holds its values weakly: it forgets a model's facts once nothing uses them."""
 
     def __init__(self) -> None:
-        self._references: dict[Hashable, KeyedRef[Hashable, T]] = {}
+        self._entries: dict[Hashable, _Entry[T]] = {}
         self._lock = RLock()  # reentrant, since the collector may run `_forget` at any allocation
+        self._on_death = self._forget  # one bound method serves every entry
 
     def find(self, key: Hashable) -> T | None:
-        reference = self._references.get(key)
-        return reference() if reference else None
+        entry = self._entries.get(key)
+        return entry() if entry else None
 
     def add(self, key: Hashable, value: T) -> T:
         """Returns `value`, or the one that another thread added first."""
-        new = KeyedRef(value, self._forget, key)
-        if self._references.setdefault(key, new) is new:
-            return value
-        with self._lock:
-            while (old := self._references.setdefault(key, new)) is not new:
-                if (rival := old()) is not None:
-                    return rival
-                self._forget(old)
+        new = _Entry(value, self._on_death)
+        new.key = key
+        while (old := self._entries.setdefault(key, new)) is not new:
+            if (rival := old()) is not None:
+                return rival
+            self._forget(old)
         return value
 
-    def _forget(self, reference: "KeyedRef[Hashable, T]") -> None:
+    def _forget(self, entry: _Entry[T]) -> None:
         with self._lock:
-            if self._references.get(reference.key) is reference:
-                del self._references[reference.key]
+            if self._entries.get(entry.key) is entry:
+                del self._entries[entry.key]
 
     def __len__(self) -> int:
-        return len(self._references)
+        return len(self._entries)

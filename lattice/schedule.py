@@ -86,15 +86,15 @@ class Schedule:
     @cached_property
     def heads(self) -> Collection[int]:
         """The nodes that read a value before it is defined. Every cycle passes through one."""
-        heads: set[int] = set()
-        for start, stop in self.cycles:
-            for position in range(start, stop):
-                node = self.order[position]
-                for value in range(self.result_starts[node], self.result_starts[node + 1]):
-                    for reader in self.readers[value]:
-                        if reader <= position:
-                            heads.add(self.order[reader])
-        return heads
+        order, operands, defined = self.order, self.operands, self.result_starts[-1]
+        producers, positions = self.producers, self.positions
+        return {
+            order[position]
+            for cycle in self.cycles
+            for position in range(*cycle)
+            for value in operands[order[position]]
+            if 0 <= value < defined and positions[producers[value]] >= position
+        }
 
     @cached_property
     def cycle_at(self) -> dict[int, tuple[int, int]]:

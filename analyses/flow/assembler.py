@@ -6,8 +6,10 @@ from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
+from frozendict import frozendict
+
 from analyses.flow.program import Instance, Program
-from analyses.flow.roles import Role, flow_operator, role_of
+from analyses.flow.roles import FLOW, Role, flow_operator, role_of
 from graph import ABSENT, Graph, Operator
 
 _STEERING = frozenset({Role.SWITCH, Role.ENTER, Role.BACK})
@@ -30,6 +32,8 @@ class Assembler:
         self.pending: deque[tuple[int, Scope]] = deque()
         self._needs_expansion = needs_expansion
         self._surveys: dict[Graph, tuple[dict[int, Role], list[int]]] = {}
+        self._unexpanded: dict[tuple[Role, Graph], Operator] = {}
+        self._helper_outputs: set[int] = set()
         self.distinct_nodes = 0
         """The size of the model, counting each body once."""
         self._connect(self.program.instances[0], None, None)
@@ -49,13 +53,21 @@ class Assembler:
             program.roles[node] = role
         if gate is not None:
             self._gate(node, (gate,))
-        return program.outputs(node)
+        self._helper_outputs.update(outputs := program.outputs(node))
+        return outputs
+
+    def unexpanded(self, role: Role, body: Graph) -> Operator:
+        """The operator of a body that is not expanded."""
+        if (role, body) not in self._unexpanded:
+            dtypes = (None,) * len(body.results)
+            self._unexpanded[role, body] = Operator(role.name.title(), FLOW, frozendict(body=body), dtypes)
+        return self._unexpanded[role, body]
 
     def hand_on(self, tensors: Iterable[int], successors: Iterable[int]) -> None:
         """Note what helpers' outputs become, so that they can be reported under the model's names."""
         program = self.program
         for tensor, successor in zip(tensors, successors):
-            if program.producer(tensor) in program.helpers:
+            if tensor in self._helper_outputs:
                 program.stand_ins[tensor] = successor
 
     def close_loop(self, head: int, entries: Sequence[int], backs: Sequence[int]) -> None:

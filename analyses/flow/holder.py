@@ -12,9 +12,10 @@ from analyses.flow.roles import FLOW, Role, flow_operator
 from graph import ABSENT, Attribute, FunctionRef, Graph, Operator
 
 # Calls can multiply without limit, so a body is expanded again only while the program is within
-# _REPEATS times the model's size, plus _ALLOWANCE nodes.
+# _REPEATS times the model's size, plus _ALLOWANCE nodes, and has gained fewer than _MOST_ADDED.
 _REPEATS = 8
 _ALLOWANCE = 50_000
+_MOST_ADDED = 500_000
 
 
 class MalformedError(ValueError):
@@ -85,8 +86,9 @@ class Holder:
         if assembler.has_used(body):
             if self._is_inside(body):
                 return self._unexpanded(Role.OPAQUE, body, bound, gate)
-            room = _ALLOWANCE + _REPEATS * assembler.distinct_nodes - len(assembler.program.operators)
-            if room < 0 or not self._repeat:
+            size = assembler.distinct_nodes
+            limit = min(_ALLOWANCE + _REPEATS * size, size + _MOST_ADDED)
+            if len(assembler.program.operators) > limit or not self._repeat:
                 return self._unexpanded(Role.SUMMARY, body, bound, gate)
         return assembler.add_body(self._node, self._scope, body, label, bound, gate)
 
@@ -150,5 +152,6 @@ class Holder:
         return scope is not None
 
     def _unexpanded(self, role: Role, body: Graph, bound: dict[int, int], gate: int | None) -> Sequence[int]:
-        operator = Operator(role.name.title(), FLOW, frozendict(body=body), (None,) * len(body.results))
-        return self._assembler.add(self._node, operator, list(bound.values()), gate)
+        return self._assembler.add(
+            self._node, self._assembler.unexpanded(role, body), list(bound.values()), gate
+        )

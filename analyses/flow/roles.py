@@ -11,6 +11,8 @@ FLOW: Final = "flow"
 
 
 class Role(Enum):
+    __hash__ = object.__hash__  # Enum's own is written in Python
+
     IDENTITY = auto()
     """An ordinary op that returns its input, so two conditionals can be seen to share a predicate."""
     FORWARD = auto()

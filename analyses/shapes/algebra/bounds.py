@@ -35,7 +35,7 @@ def highest(size: expression.Size) -> Bound:
 
 def lower_bound(terms: Terms, effort: Iterator[int] | None = None) -> Bound:
     plain = interval(terms)[0]
-    if not _may_cancel(terms):
+    if len(terms) - (() in terms) < 2 or not _may_cancel(terms):
         return plain
     effort = effort or iter(range(_EFFORT, 0, -1))
     if not next(effort, 0):
@@ -56,8 +56,6 @@ def lower_bound(terms: Terms, effort: Iterator[int] | None = None) -> Bound:
 
 def _may_cancel(terms: Terms) -> bool:
     """Whether a symbol stands in both a positive and a negative term."""
-    if len(terms) - (() in terms) < 2:
-        return False
     added: set[Symbol] = set()
     taken: set[Symbol] = set()
     for monomial, coefficient in terms.items():

@@ -144,7 +144,7 @@ class Application(Atom):
         self.low, self.high = _moderate(low, high)
         self.key = f"{{{function} {' '.join(map(key_of, arguments))}}}"
         self.weight = 1 + sum(map(weight_of, arguments))
-        self._symbols = frozenset[Symbol]().union(*(a.symbols for a in arguments if isinstance(a, Expr)))
+        self._symbols = _NO_SYMBOLS.union(*(a.symbols for a in arguments if isinstance(a, Expr)))
 
     @property
     def symbols(self) -> frozenset[Symbol]:
@@ -152,7 +152,9 @@ class Application(Atom):
 
 
 _EXPRESSIONS: Interned[Expr] = Interned()
-_ATOMS: Interned[Atom] = Interned()
+_APPLICATIONS: Interned[Application] = Interned()
+_SYMBOLS: Interned[Symbol] = Interned()
+_NO_SYMBOLS = frozenset[Symbol]()
 _serials = count()
 
 
@@ -179,10 +181,10 @@ def application_in(size: Size, function: Function) -> Application | None:
 def from_terms(terms: Terms) -> Size:
     if len(terms) <= (() in terms):
         return terms.get((), 0)
-    key = frozenset(terms.items())
+    key = next(iter(terms.items())) if len(terms) == 1 else frozenset(terms.items())
     if found := _EXPRESSIONS.find(key):
         return found
-    weight, symbols = 0, frozenset[Symbol]()
+    weight, symbols = 0, _NO_SYMBOLS
     for monomial, coefficient in terms.items():
         if len(monomial) > _MAX_DEGREE or abs(coefficient) > _MAX_COEFFICIENT:
             return unknown(-inf)
@@ -199,7 +201,7 @@ def apply(function: Function, arguments: tuple[Size, ...], low: Bound, high: Bou
     if low == high:
         return int(low)
     key = function, arguments
-    atom = _ATOMS.find(key) or _ATOMS.add(key, Application(function, arguments, low, high))
+    atom = _APPLICATIONS.find(key) or _APPLICATIONS.add(key, Application(function, arguments, low, high))
     return from_terms({(atom,): 1})
 
 
@@ -212,19 +214,29 @@ def symbol(name: str, low: Bound = 1, high: Bound = inf, multiple_of: int = 1) -
     if low == high:
         return int(low) * multiple_of
     key = name, low, high, multiple_of
-    atom = _ATOMS.find(key) or _ATOMS.add(key, Symbol(name, *_moderate(low, high), multiple_of))
-    return from_terms({(atom,): multiple_of})
+    atom = _SYMBOLS.find(key) or _SYMBOLS.add(key, Symbol(name, *_moderate(low, high), multiple_of))
+    return bare(atom) * multiple_of
 
 
 def unknown(low: Bound = 0, high: Bound = inf) -> Size:
     """A size that equals no other. Where a rule returns one as an axis, it is named after that axis."""
     if low == high:
         return int(low)
-    return from_terms({(Symbol(f"~{next(_serials):015}", *_moderate(low, high), anonymous=True),): 1})
+    return bare(Symbol(f"~{next(_serials):015}", *_moderate(low, high), anonymous=True))
+
+
+def bare(atom: Symbol) -> Expr:
+    """The size that is this atom alone."""
+    key = (atom,), 1
+    if found := _EXPRESSIONS.find(key):
+        return found
+    size = Expr({key[0]: 1}, frozenset(key[0]), 1)
+    size._low, size._high = atom.low, atom.high
+    return _EXPRESSIONS.add(key, size)
 
 
 def _moderate(low: Bound, high: Bound) -> tuple[Bound, Bound]:
-    if low >= -_MAX_BOUND and high <= _MAX_BOUND:
+    if -_MAX_BOUND <= low <= _MAX_BOUND and (high == inf or high <= _MAX_BOUND):
         return low, high
     return (
         -inf if low < -_MAX_BOUND else min(low, _MAX_BOUND),

@@ -5,7 +5,7 @@ from functools import partial
 from math import gcd, inf
 
 from analyses.shapes.algebra.conditions import Condition, equals
-from analyses.shapes.algebra.expression import Application, Expr, Size, from_terms, symbol, unknown
+from analyses.shapes.algebra.expression import Application, Expr, Size, bare, symbol, unknown
 from analyses.shapes.algebra.substitution import evaluate
 from analyses.shapes.algebra.terms import Atom, Bound, Symbol, by_key
 
@@ -87,12 +87,11 @@ def first_passing(test: Callable[[int], bool], low: int, high: Bound) -> int:
 
 def _forced_step(condition: Condition, atom: Symbol) -> int:
     """`d`, if the condition says that the atom is a multiple of it."""
-    bare = from_terms({(atom,): 1})
     for monomial in condition.relations[0].size.terms:
         if monomial and isinstance(quotient := monomial[0], Application) and quotient.function == "//":
             dividend, divisor = quotient.arguments
             factor = dividend.terms.get((atom,), 0) if isinstance(dividend, Expr) else 0
-            if isinstance(divisor, int) and factor and condition == equals(factor * bare % divisor, 0):
+            if isinstance(divisor, int) and factor and condition == equals(factor * bare(atom) % divisor, 0):
                 return divisor // gcd(factor, divisor)
     return 1
 

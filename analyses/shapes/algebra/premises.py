@@ -1,6 +1,6 @@
 """Simplifying under a premise about several symbols, such as `past + seq <= 1024`, which no range holds."""
 
-from analyses.shapes.algebra.expression import Expr, Size, from_terms, unknown
+from analyses.shapes.algebra.expression import Expr, Size, bare, unknown
 from analyses.shapes.algebra.substitution import substitute
 from analyses.shapes.algebra.terms import Symbol, by_key
 
@@ -14,7 +14,7 @@ def assuming(size: Size, premise: Expr) -> Size:
     for atom in sorted(premise.symbols, key=by_key):
         sign = premise.terms.get((atom,))
         if sign in (1, -1):
-            there = substitute(size, {atom: from_terms({(atom,): 1}) + sign * (slack - premise)})
+            there = substitute(size, {atom: bare(atom) + sign * (slack - premise)})
             back = substitute(there, dict.fromkeys(slack.symbols, premise))
             if isinstance(back, int) or (back.weight < size.weight and not back.anonymous):
                 return back

@@ -10,14 +10,14 @@ from analyses.shapes.algebra.terms import Atom, Symbol
 
 def substitute(size: expression.Size, replacements: Mapping[Symbol, expression.Size]) -> expression.Size:
     """The size with these symbols replaced, simplified again."""
-    if isinstance(size, int) or not any(atom in replacements for atom in size.symbols):
+    if isinstance(size, int) or replacements.keys().isdisjoint(size.symbols):
         return size
 
     def replace(atom: Atom) -> expression.Size:
         if isinstance(atom, expression.Application):
             return _function(atom)(*[substitute(argument, replacements) for argument in atom.arguments])
         assert isinstance(atom, Symbol)
-        return replacements[atom] if atom in replacements else expression.from_terms({(atom,): 1})
+        return replacements[atom] if atom in replacements else expression.bare(atom)
 
     total: expression.Size = 0
     for monomial, coefficient in size.terms.items():

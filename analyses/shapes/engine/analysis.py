@@ -6,7 +6,7 @@ from functools import cache, cached_property, partial
 from analyses.flow import Program, Role
 from analyses.flow.certainty import conditional_nodes, needed_nodes
 from analyses.shapes.algebra import Expr, Size, substitute
-from analyses.shapes.algebra.expression import from_terms
+from analyses.shapes.algebra.expression import bare
 from analyses.shapes.algebra.terms import Symbol
 from analyses.shapes.engine.evaluation import Evaluator
 from analyses.shapes.engine.inputs import Inputs
@@ -39,7 +39,7 @@ class Analysis:
         self.ranks: dict[int, tuple[int, int]] = {}
         """Tensors whose rank follows only from a demand, each with that rank and the node that demands it."""
         self.visits = self.bound = 0
-        self._evaluator = evaluator
+        self.evaluator = evaluator
         self._summaries = Summaries(evaluator)
         self.first = self.last = self._solve()
         for passes in range(1, _MAX_PASSES + 1):
@@ -66,7 +66,7 @@ class Analysis:
             tensor: partial(self._override, tensor) for tensor in (*self.request.feeds, *self.ranks)
         }
         summarize = self._summaries.summarize
-        solution = Solution(self.program, self._evaluator, self.symbols, given, overrides, summarize)
+        solution = Solution(self.program, self.evaluator, self.symbols, given, overrides, summarize)
         self.visits += solution.visits
         self.bound += solution.bound
         vars(self).pop("_conditional", None)
@@ -112,7 +112,7 @@ class Analysis:
             sizes.setdefault(atom.name, size * atom.step)
         for size in self.unifier.solved.values():
             for atom in size.symbols if isinstance(size, Expr) else ():
-                sizes.setdefault(atom.name, from_terms({(atom,): atom.step}))
+                sizes.setdefault(atom.name, bare(atom) * atom.step)
         return sizes
 
     def _lost_something_to(self, replaced: set[Symbol]) -> bool:

@@ -24,29 +24,18 @@ _NO_DIALECT = Dialect(ShapeRules())
 class Outcome:
     """What a rule gave and asked for. Its `facts` may hold unknowns that each node names for itself."""
 
-    __slots__ = (
-        "added_axes",
-        "demands",
-        "error",
-        "facts",
-        "is_plain",
-        "mirror",
-        "ranks",
-        "ruled",
-        "warnings",
-    )
+    demands: Sequence[Demand] = ()
+    ranks: Sequence[tuple[int, int]] = ()
+    """Inputs of unknown rank, each with the rank that the op needs."""
+    mirror: int | None = None
+    """The input whose shape the only output has, but for `added_axes`."""
+    added_axes = 0
+    warnings: Sequence[tuple[str, str]] = ()
+    ruled = True
 
     def __init__(self, facts: Sequence[Fact], error: ShapeError | None = None) -> None:
         self.facts = facts
         self.error = error
-        self.demands: Sequence[Demand] = ()
-        self.ranks: Sequence[tuple[int, int]] = ()
-        """Inputs of unknown rank, each with the rank that the op needs."""
-        self.mirror: int | None = None
-        """The input whose shape the only output has, but for `added_axes`."""
-        self.added_axes = 0
-        self.warnings: Sequence[tuple[str, str]] = ()
-        self.ruled = True
         self.is_plain = False
         """The facts serve any node as they are."""
 
@@ -81,7 +70,7 @@ class Evaluator:
             is_failed |= fact.failed
         if is_failed:
             outcome.facts = [failed(fact) for fact in outcome.facts]
-        else:
+        elif demands or call.ranks:
             outcome.demands, outcome.ranks = demands, call.ranks
         if call.mirror and outcome.facts == [call.mirror[1]]:
             outcome.mirror, outcome.added_axes = call.mirror[0], call.added_axes
@@ -89,7 +78,8 @@ class Evaluator:
         outcome.is_plain = outcome.ruled
         for fact in outcome.facts:
             outcome.is_plain &= not fact.unnamed
-            self.meet(fact)
+            if fact.contents or fact.elements or 2 + 2 * len(fact.shape or ()) > self.height:
+                self.meet(fact)
             if fact.contents is None and fact.dtype == "resource":  # the rule lost track of any handle
                 for given in inputs:
                     call.state.escape(given)

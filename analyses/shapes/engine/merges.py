@@ -74,7 +74,7 @@ class LoopHead:
         self._entry = self._sent = DEAD
         self._dtype = self._rank = False
         self._axes: dict[int, int] = {}  # each varying axis, with the least size seen: 0, or 1 for any other
-        self._elements: set[int] = set()
+        self._elements = 0  # a bit for each varying element
         self._held: tuple[Contents | None] | None = None
 
     def visit(self, entry: Fact, backs: Sequence[Fact], depth: int) -> Fact:
@@ -107,7 +107,7 @@ class LoopHead:
         returned = back.elements if back.shape == sent.shape else None
         for index, element in enumerate(sent.elements or ()):
             if element is not None and not (returned and same_element(element, returned[index])):
-                self._elements.add(index)
+                self._elements |= 1 << index
                 widened = True
         return widened
 
@@ -122,7 +122,9 @@ class LoopHead:
                 shape[axis] = (
                     None if is_reference(entry) else self._symbols.size("merge", self._node, 0, axis, low)
                 )
-        value = entry.elements and [None if i in self._elements else e for i, e in enumerate(entry.elements)]
+        value = entry.elements and [
+            None if self._elements >> i & 1 else e for i, e in enumerate(entry.elements)
+        ]
         contents = join_contents(entry.contents, self._held[0]) if self._held else entry.contents
         if self._dtype:
             return Fact(None, shape, None, contents, entry.failed)

@@ -116,7 +116,9 @@ class SymbolTable:
 
 def identifier(text: str) -> str:
     """A Python identifier that resembles the text."""
-    name = text if text.isidentifier() and text.isascii() else _NOT_A_WORD.sub("_", text).strip("_")
+    name = text.replace("/", "_").lstrip("_") if "/" in text else text
+    if not (name.isidentifier() and name.isascii()):
+        name = _NOT_A_WORD.sub("_", name).strip("_")
     if not name[:1].isidentifier():
         name = f"n{name}"
     return f"{name}_" if keyword.iskeyword(name) or name in ("min", "max") else name

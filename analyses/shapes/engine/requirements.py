@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from math import inf
 
 from analyses.shapes.algebra import Condition, Expr, Size, highest, substitute, symbol
-from analyses.shapes.algebra.expression import from_terms
+from analyses.shapes.algebra.expression import bare
 from analyses.shapes.algebra.narrowing import first_passing
 from analyses.shapes.algebra.periodic import Solutions, runs, solve
 from analyses.shapes.algebra.terms import Bound, Symbol
@@ -86,7 +86,7 @@ class Requirements:
         for premise in unifier.premises:
             current = substitute(premise, unifier.solved)
             if isinstance(current, Expr) and current.terms.get((atom,)) == -1 and len(current.symbols) > 1:
-                yield highest(current + from_terms({(atom,): 1})) * atom.step
+                yield highest(current + bare(atom)) * atom.step
 
 
 def _within(atom: Symbol, low: Bound, high: Bound) -> Size:

@@ -1,7 +1,7 @@
 """One run of the solver over a program: the transfer function of the shape analysis."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from functools import cache, cached_property, partial
 
 from analyses.flow import Program, Role
 from analyses.shapes.algebra import Expr, Size, equals
@@ -58,7 +58,7 @@ class Solution:
         while self._state.release_readers():
             worklist.solve()
         self.visits, self.bound = worklist.visits, worklist.bound
-        del self._steps, self._state  # they refer back to this object
+        del self._steps, self._state, self._heads  # they refer back to this object
 
     def inputs(self, node: int) -> Facts:
         return tuple([self.facts[tensor] for tensor in self.program.data(node)])
@@ -72,7 +72,11 @@ class Solution:
 
     def _cell_height(self) -> int:
         """A cell holds a fact for each input of the widest writer."""
-        return self._evaluator.height * max(map(len, self.program.operands))
+        return self._evaluator.height * self._most_operands
+
+    @cached_property
+    def _most_operands(self) -> int:
+        return max(map(len, self.program.operands))
 
     def _describe(self, node: int) -> str:
         return " > ".join(self.program.path(node))
@@ -113,8 +117,9 @@ class Solution:
         for tensor, fact in given.items():
             self._evaluator.meet(fact)
             steps[program.producer(tensor)] = partial(_constantly, (fact,))
+        gated, recall = cache(partial(partial, self._gated)), self._recall
         for node, count in program.gates.items():
-            steps[node] = partial(self._gated, steps.get(node, self._recall), count)
+            steps[node] = gated(steps.get(node, recall), count)
         for node in {program.producer(tensor) for tensor in self._overrides}:
             steps[node] = partial(self._overridden, steps.get(node, self._recall))
         return steps
