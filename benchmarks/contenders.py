@@ -1,0 +1,105 @@
+"""Times one contender on one file, in a process of its own so that no cache is warm.
+
+Imports are done before the clock starts. It prints the processor seconds, and the peak memory in MB.
+"""
+
+import resource
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from statistics import median
+from typing import NamedTuple
+
+Job = Callable[[], object]
+
+
+def _monoflow(model: Path) -> Job:
+    from analyses import infer_shapes
+    from graph import load
+
+    if model.suffix == ".onnx":
+        import onnx  # noqa: F401
+
+    return lambda: [fact.shape for fact in infer_shapes(load(model)).tensors.values()]
+
+
+def _grappler(model: Path) -> Job:
+    """It gets the file already parsed. Its binding keeps an input's shape only on an InfeedDequeue."""
+    import tensorflow as tf
+    from tensorflow.python.grappler import _pywrap_tf_item
+    from tensorflow.python.grappler.item import Item
+
+    container = tf.compat.v1.MetaGraphDef(graph_def=tf.compat.v1.GraphDef.FromString(model.read_bytes()))
+    wanted = container.collection_def["train_op"].node_list.value
+    for node in container.graph_def.node:
+        wanted.append(node.name)
+        if node.op == "Placeholder":
+            node.op = "InfeedDequeue"
+    return lambda: _pywrap_tf_item.TF_GetOpProperties(Item(container).tf_item)
+
+
+def _onnx(model: Path) -> Job:
+    from onnx.shape_inference import infer_shapes
+
+    return lambda: infer_shapes(model.read_bytes(), data_prop=True)
+
+
+def _onnxruntime(model: Path) -> Job:
+    from onnx import load
+    from onnxruntime.tools.symbolic_shape_infer import SymbolicShapeInference
+
+    return lambda: SymbolicShapeInference.infer_shapes(load(model), auto_merge=True)
+
+
+def _onnx_shape_inference(model: Path) -> Job:
+    from onnx_ir import load
+    from onnx_shape_inference import infer_symbolic_shapes
+
+    return lambda: infer_symbolic_shapes(load(model))
+
+
+class Contender(NamedTuple):
+    prepare: Callable[[Path], Job]
+    needs: tuple[str, ...] = ()
+
+
+CONTENDERS = {
+    "monoflow": Contender(_monoflow),
+    "Grappler": Contender(_grappler, ("tensorflow",)),
+    "onnx": Contender(_onnx, ("onnx",)),
+    "onnxruntime": Contender(_onnxruntime, ("onnxruntime", "sympy")),
+    "onnx-shape-inference": Contender(_onnx_shape_inference, ("onnx_shape_inference",)),
+}
+
+
+class Timing(NamedTuple):
+    seconds: float
+    megabytes: float
+
+
+def measure(*entries: tuple[str, Path], runs: int = 3) -> list[Timing]:
+    """The median of each contender on its file. They take turns, so that a busy spell hits them all."""
+
+    def once(name: str, model: Path) -> list[float]:
+        command = [sys.executable, "-m", __name__, name, str(model)]
+        output = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+        return [float(figure) for figure in output.split()[-2:]]
+
+    rounds = [[once(*entry) for entry in entries] for _ in range(runs)]
+    return [Timing(*map(median, zip(*samples))) for samples in zip(*rounds)]
+
+
+def _peak_megabytes() -> float:
+    """On Linux `getrusage` starts from the parent's peak, so the process's own is read from /proc."""
+    if sys.platform == "linux":
+        return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) / 2**10
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+
+
+if __name__ == "__main__":
+    job = CONTENDERS[sys.argv[1]].prepare(Path(sys.argv[2]))
+    start = time.process_time()
+    job()
+    print(time.process_time() - start, _peak_megabytes())
