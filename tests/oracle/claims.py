@@ -30,12 +30,16 @@ class Seen(NamedTuple):
         )
 
 
-def faults(report, runs):
-    """A line for each claim that a run contradicts, each false error, and each rule that crashed."""
+def faults(report, runs, may_fail=None):
+    """A line for each claim that a run contradicts, each false error, and each rule that crashed.
+
+    `may_fail` picks the errors that the runs cannot refute, since their node may not have run.
+    """
     found = [
         f"{entry['severity']} {entry['code']} at {entry['node']}: {entry['message']}"
         for entry in report["diagnostics"]
-        if entry["code"] == "rule-failed" or (runs and entry["severity"] == "error")
+        if entry["code"] == "rule-failed"
+        or (runs and entry["severity"] == "error" and not (may_fail and may_fail(entry)))
     ]
     for run in runs:
         sizes = _symbol_sizes(report, run)

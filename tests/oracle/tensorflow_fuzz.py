@@ -9,6 +9,9 @@ from tests.oracle.fuzz import Trial
 from tests.oracle.tensorflow_draw import Draw, varying
 from tests.oracle.tensorflow_harness import Model, first_steps, tf
 
+GUARDED = "guarded"
+"""The name scope of ops that may never run."""
+
 _LARGEST = 5_000
 _REFUSALS = (ValueError, TypeError, IndexError, ZeroDivisionError, tf.errors.OpError)
 
@@ -56,6 +59,13 @@ class Chain:
         for tensor in filter(tf.is_tensor, outputs):
             self._offer(tensor)
 
+    def may_fail(self, error):
+        """A branch that is never taken, or a loop with no trips, may well hold an op that cannot work."""
+        if error["code"] == "contradiction" or not error["node"].startswith(GUARDED):
+            return False
+        ran = any(f"{error['node']}:0" in run for run in self.outcomes if isinstance(run, dict))
+        return len(error["path"]) > 1 or not ran
+
     def _model(self):
         g = self.draw
         graph_def = g.graph.as_graph_def()
@@ -88,13 +98,16 @@ def random_graph(seed, only=()):
     """`only` names families or generators."""
     table = generators()
     names = [name for name in table if not only or {name, *name.split(".")} & set(only)]
+    wrappers = [name for name in names if name.startswith("flow.")]
     chain = Chain(seed)
     for _ in range(chain.draw.integer(1, 4)):
-        name = chain.draw.choice(*names)
+        name = chain.draw.choice(*(wrappers if wrappers and chain.draw.flag(0.25) else names))
         chain.add(name, table[name])
     return chain
 
 
 def trial(seed, only=()):
     chain = random_graph(seed, only)
-    return Trial(chain.steps, chain.model.faults(chain.outcomes) if chain.model else [], chain.refused)
+    return Trial(
+        chain.steps, chain.model.faults(chain.outcomes, chain.may_fail) if chain.model else [], chain.refused
+    )

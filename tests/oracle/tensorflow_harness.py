@@ -9,6 +9,7 @@ Importing this module skips a test file where TensorFlow is missing, so take `tf
 """
 
 import re
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,9 @@ import analyses
 import graph
 from tests.oracle import claims
 from tests.oracle.tensorflow_runs import execute, tf, v1
+
+ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"
+"""The `shared_name` of a resource that is not shared."""
 
 _FIRST = "run_first"
 _SIZES = ((1, 1, 1, 1), (2, 3, 5, 4), (7, 4, 2, 3), (12, 9, 8, 6), (6, 6, 6, 6))
@@ -74,13 +78,13 @@ class Model(NamedTuple):
     def execute(self):
         return execute(self.graph_def, self.feeds, self.first)
 
-    def faults(self, outcomes, **options):
+    def faults(self, outcomes, may_fail=None, **options):
         """Runs with an empty dynamic axis are held against a second report, which allows for that."""
         ran = [(self._empty(feed), run) for feed, run in zip(self.feeds, outcomes) if isinstance(run, dict)]
-        found = claims.faults(self.report(**options), [run for empty, run in ran if not empty])
+        found = claims.faults(self.report(**options), [run for empty, run in ran if not empty], may_fail)
         if empty := sorted({name for names, _ in ran for name in names}):
             options["assume"] = [*options.get("assume", ()), *(f"{name} >= 0" for name in empty)]
-            found += claims.faults(self.report(**options), [run for _, run in ran])
+            found += claims.faults(self.report(**options), [run for _, run in ran], may_fail)
         return found
 
     def _empty(self, feed):
@@ -123,6 +127,18 @@ def check_error(build, *inputs, code=None, sizes=None, **options):
     assert len(errors) == 1, f"expected one error, found {errors}"
     assert code in (None, errors[0]["code"]), errors[0]
     return errors[0]
+
+
+@contextmanager
+def control_flow(functional):
+    """Whether `tf.cond` and `tf.while_loop` make If and While, or Switch and Merge."""
+    switches = (v1.disable_control_flow_v2, v1.enable_control_flow_v2)
+    before = v1.control_flow_v2_enabled()
+    switches[functional]()
+    try:
+        yield
+    finally:
+        switches[before]()
 
 
 def run_first(op):

@@ -1,6 +1,6 @@
 """Runs a GraphDef with TensorFlow's optimisers off, and records each tensor whenever it is computed."""
 
-from functools import partial
+from functools import cache
 
 import numpy as np
 import pytest
@@ -9,12 +9,18 @@ from tests.oracle.claims import Seen
 
 tf = pytest.importorskip("tensorflow")
 v1 = tf.compat.v1
+CallableOptions = pytest.importorskip("tensorflow.core.protobuf.config_pb2").CallableOptions
 
-_CONFIG = v1.ConfigProto(
-    inter_op_parallelism_threads=1, intra_op_parallelism_threads=1, operation_timeout_in_ms=20_000
-)
+_CONFIG = v1.ConfigProto(inter_op_parallelism_threads=1, intra_op_parallelism_threads=1)
 _CONFIG.graph_options.rewrite_options.disable_meta_optimizer = True
 _CONFIG.graph_options.optimizer_options.opt_level = v1.OptimizerOptions.L0
+
+
+_PATIENCE = v1.RunOptions(timeout_in_ms=20_000)
+
+_sightings = []
+"""What the probes have seen in the current run, each with its probe's number."""
+_CALLBACKS = tf.Graph()
 
 
 def execute(graph_def, feeds, first=()):
@@ -22,36 +28,52 @@ def execute(graph_def, feeds, first=()):
 
     A run is a step for each node named in `first`, then one for all the rest. State lives on between runs.
     """
-    run = {}
     with tf.Graph().as_default() as graph:
         tf.import_graph_def(graph_def, name="")
-        steps = [_with_ancestors([graph.get_operation_by_name(name)]) for name in first]
-        steps.append(_with_ancestors(set(graph.get_operations()).difference(*steps)))
-        probes = {op: [_probe(tensor, run) for tensor in op.outputs] for op in _watched(graph)}
+    ops = graph.get_operations()
+    steps = [_with_ancestors([graph.get_operation_by_name(name)]) for name in first]
+    steps.append(_with_ancestors(set(ops).difference(*steps)))
+    watched = [tensor for op in ops if op.type != "Const" for tensor in op.outputs]
+    probes = [(tensor.op, _probe(tensor, number)) for number, tensor in enumerate(watched)]
     targets = []
     for step in steps:
         # Reading a reference variable fails until an earlier step has filled it.
-        ops = [
-            op for op in step if op.type not in ("Variable", "VariableV2") or (first and step is steps[-1])
-        ]
-        watching = [probe for op in ops for probe in probes.get(op, ())]
-        targets.append([op for op in ops if op.type != "Placeholder"] + watching)
-    outcomes = []
+        unfilled = () if first and step is steps[-1] else ("Variable", "VariableV2")
+        names = sorted(op.name for op in step if op.type not in ("Placeholder", *unfilled))
+        targets.append(names + [probe.name for op, probe in probes if op in step and op.type not in unfilled])
     with v1.Session(graph=graph, config=_CONFIG) as session:
-        for feed in feeds:
-            run.clear()
-            try:
-                for step in targets:
-                    session.run(step, feed)
-            except tf.errors.OpError as error:
-                outcomes.append(error)
-            else:
-                outcomes.append(dict(run))
-    return outcomes
+        return list(_outcomes(session, targets, feeds, watched))
 
 
-def _watched(graph):
-    return [op for op in graph.get_operations() if op.type != "Const"]
+def _outcomes(session, targets, feeds, watched):
+    dtypes = {name: session.graph.get_tensor_by_name(name).dtype.as_numpy_dtype for name in feeds[0]}
+    try:
+        # `Session.run` would go through all the targets again at each call.
+        steps = [
+            session._make_callable_from_options(CallableOptions(feed=dtypes, target=t, run_options=_PATIENCE))
+            for t in targets
+        ]
+    except tf.errors.OpError as error:
+        yield from [error] * len(feeds)
+        return
+    for feed in feeds:
+        _sightings.clear()
+        try:
+            for step in steps:
+                step(*[np.asarray(feed[name], dtype) for name, dtype in dtypes.items()])
+        except tf.errors.OpError as error:
+            yield error
+            continue
+        run = {}
+        for number, array in _sightings:
+            tensor = watched[number]
+            seen = (
+                Seen.of(array)
+                if _has_value(tensor)
+                else Seen(tensor.dtype.base_dtype.name, tuple(array.tolist()))
+            )
+            run.setdefault(tensor.name, []).append(seen)
+        yield run
 
 
 def _with_ancestors(ops):
@@ -60,19 +82,26 @@ def _with_ancestors(ops):
         if (op := pending.pop()) not in found:
             found.add(op)
             pending += [*(tensor.op for tensor in op.inputs), *op.control_inputs]
-    return sorted(found, key=lambda op: op.name)
+    return found
 
 
-def _probe(tensor, run):
+def _has_value(tensor):
+    return tensor.dtype.name.startswith(("bool", "int", "uint", "float16", "float32", "float64", "complex"))
+
+
+def _probe(tensor, number):
     """An op that notes the tensor. Unlike a fetch, it runs in each iteration and skips a dead tensor."""
-    dtype = tensor.dtype.base_dtype
-    has_value = dtype.is_bool or dtype.is_integer or dtype.name.startswith(("float", "complex"))
-    watched = tensor if has_value else tf.raw_ops.Shape(input=tensor, out_type=tf.int64)
-    return tf.numpy_function(
-        partial(_note, run, tensor.name, None if has_value else dtype.name), [watched], []
-    )
+    if not _has_value(tensor):
+        shape = v1.NodeDef(name=f"probe_{number}_shape", op="Shape")
+        tensor = tf.Operation.from_node_def(shape, tensor.graph, [tensor]).outputs[0]
+    probe = v1.NodeDef(name=f"probe_{number}", op="PyFunc", attr=_callback(number))
+    probe.attr["Tin"].list.type.append(tensor.dtype.base_dtype.as_datatype_enum)
+    return tf.Operation.from_node_def(probe, tensor.graph, [tensor])
 
 
-def _note(run, name, opaque_dtype, array):
-    seen = Seen(opaque_dtype, tuple(array.tolist())) if opaque_dtype else Seen.of(np.asarray(array))
-    run.setdefault(name, []).append(seen)
+@cache
+def _callback(number):
+    """Registering a Python function is slow, so all graphs share these."""
+    with _CALLBACKS.as_default():
+        op = tf.numpy_function(lambda array: _sightings.append((number, np.array(array))), [0], [])
+    return {name: op.node_def.attr[name] for name in ("token", "Tout")}

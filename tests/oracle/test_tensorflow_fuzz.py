@@ -1,0 +1,54 @@
+"""A quick round of the fuzzer, and proof that its checks can fail."""
+
+import subprocess
+import sys
+from copy import deepcopy
+from pathlib import Path
+
+import pytest
+
+from tests.oracle import claims
+from tests.oracle.tensorflow_harness import check, tf
+
+
+def test_a_quick_round():
+    """In a process of its own, since some of TensorFlow's kernels abort."""
+    command = [sys.executable, "-m", "tests.oracle.fuzz", "tensorflow", "--graphs", "40"]
+    done = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert int(done.stdout.splitlines()[-1].split()[0]) >= 30
+
+
+@pytest.fixture(scope="module")
+def checked():
+    return check(lambda x: tf.shape(tf.concat([x, x], 0, "joined"), name="sizes"), ("n", 3))
+
+
+@pytest.mark.parametrize(
+    ("tensor", "change"),
+    [
+        ("joined:0", {"dtype": "int32"}),
+        ("joined:0", {"shape": ["n", 3]}),
+        ("joined:0", {"shape": ["n + 1", 3]}),
+        ("joined:0", {"shape": [None]}),
+        ("joined:0", {"shape": ["other", "other"]}),
+        ("joined:0", {"dead": True}),
+        ("sizes:0", {"value": ["2 * n", 4]}),
+    ],
+)
+def test_a_wrong_claim_is_found(checked, tensor, change):
+    report = deepcopy(checked.report)
+    report["tensors"][tensor].update(change)
+    assert tensor in claims.faults(report, checked.runs)[0]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"requires": ["n % 2 == 0"]},
+        {"diagnostics": [{"severity": "error", "code": "shape-mismatch", "node": "joined", "message": ""}]},
+        {"diagnostics": [{"severity": "warning", "code": "rule-failed", "node": "joined", "message": ""}]},
+    ],
+)
+def test_a_wrong_verdict_is_found(checked, change):
+    assert claims.faults(checked.report | change, checked.runs)
