@@ -47,7 +47,7 @@ class Evaluator:
         self.memo: dict[tuple[Operator, tuple[Fact, ...]], Outcome] = {}
         self.height = 3
         self._custom = rules
-        self._aggressive = aggressive
+        self.aggressive = aggressive
         self._found: dict[tuple[str, str, int], tuple[Dialect, ShapeRule | None]] = {}
 
     def evaluate(self, operator: Operator, inputs: tuple[Fact, ...], state: StateAccess) -> Outcome:
@@ -56,7 +56,7 @@ class Evaluator:
             outcome = self.memo[operator, inputs] = Outcome((DEAD,) * len(operator.output_dtypes))
             outcome.is_plain = True
             return outcome
-        call = Call(operator, inputs, self._aggressive, state)
+        call = Call(operator, inputs, self.aggressive, state)
         demands: list[Demand] = []
         token = listener.set(demands)
         try:
@@ -87,6 +87,16 @@ class Evaluator:
             self.memo[operator, inputs] = outcome
         return outcome
 
+    def refine(self, call: Call, facts: Sequence[Fact]) -> Outcome:
+        """Aggressive mode's outcome for facts that the engine worked out itself."""
+        refine = _DIALECTS.get(call.operator.domain, _NO_DIALECT).refine
+        try:
+            outcome = Outcome(refine(call, list(facts)) if refine else facts)
+        except BadAttributeError as error:
+            return Outcome(facts, ShapeError(str(error), "bad-attribute"))
+        outcome.warnings = call.warnings
+        return outcome
+
     def meet(self, fact: Fact) -> None:
         if (height := _height(fact)) > self.height:
             self.height = height
@@ -102,7 +112,7 @@ class Evaluator:
                 facts = _as_facts(rule(call) if rule else [], dtypes)
             except UnknownShape:
                 facts = _as_facts([], dtypes)
-            if self._aggressive and dialect.refine:
+            if self.aggressive and dialect.refine:
                 facts = dialect.refine(call, facts)
         except ShapeError as error:
             return Outcome(_as_facts([], dtypes), error.with_traceback(None))

@@ -5,7 +5,7 @@ from functools import cache, cached_property, partial
 
 from analyses.flow import Program, Role
 from analyses.shapes.algebra import Expr, Size, equals
-from analyses.shapes.call import OMITTED
+from analyses.shapes.call import OMITTED, Call
 from analyses.shapes.demands import Demand, ShapeError
 from analyses.shapes.engine.evaluation import Evaluator, Outcome, failed
 from analyses.shapes.engine.merges import LoopHead, leave_loop, merge
@@ -22,6 +22,7 @@ Summarize = Callable[[Program, int, Facts], Outcome]
 Override = Callable[[Fact], Fact]
 
 _PASSING = frozenset({Role.FORWARD, Role.ENTER, Role.BACK})
+_ANNOTATED = _PASSING | {Role.EXIT, Role.SWITCH}
 _NO_OUTCOME = Outcome(())
 _TOKEN = (Fact("bool", ()),)
 _INDEX = Fact("int32", ())
@@ -112,6 +113,9 @@ class Solution:
             Role.OPAQUE: self._unexpanded,
         }
         steps = {node: by_role[role] for node, role in program.roles.items() if role is not Role.IDENTITY}
+        for node in steps if self._evaluator.aggressive else ():
+            if program.roles[node] in _ANNOTATED:
+                steps[node] = partial(self._refined, steps[node])
         steps.update(dict.fromkeys(program.heads, self._head))
         steps.update(dict.fromkeys(program.malformed, self._malformed))
         for tensor, fact in given.items():
@@ -156,6 +160,12 @@ class Solution:
             if facts[-1].contents != fact.contents:
                 self._state.escape(fact)
         return facts
+
+    def _refined(self, step: Step, node: int, inputs: Facts) -> Sequence[Fact]:
+        """Aggressive mode also has its say on calls and control flow, which no rule sees."""
+        call = Call(self.program.operators[node], inputs, True, self._state)
+        self.outcomes[node] = self._evaluator.refine(call, step(node, inputs))
+        return self.outcomes[node].facts
 
     def _forward(self, node: int, inputs: Facts) -> Sequence[Fact]:
         return inputs or [UNKNOWN] * len(self.program.outputs(node))

@@ -108,7 +108,7 @@ def _one_hot(call: Call) -> Outputs:
     if indices.elements is None or (small := movement.small_shape(shape)) is None:
         return shape
     on, off = (tensors.only_element(call.input(index)) for index in (2, 3))
-    classes = tensors.arange(None, 0, depth, 1).with_shape(
+    classes = tensors.arange("int64", 0, depth, 1).with_shape(
         functions.with_axis((1,) * len(shape), axis, depth)
     )
     columns = [movement.stretched_elements(fact, small) for fact in (indices.with_shape(spread), classes)]

@@ -96,7 +96,7 @@ def binary(r):
     attrs = {"incompatible_shape_error": r.flag()} if op in ("Equal", "NotEqual") else {}
     a, b = (r.array(r.stretchable(shape), dtype) for _ in range(2))
     # The least integer over -1 stops the process.
-    return op, [a, np.where(b == -1, b * b, b) if "Div" in op or "Mod" in op else b], attrs
+    return op, [a, np.where(b == -1, -b, b) if "Div" in op or "Mod" in op else b], attrs
 
 
 @_call
