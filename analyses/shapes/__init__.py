@@ -5,8 +5,9 @@
 
 from analyses.shapes import algebra, functions
 from analyses.shapes.algebra import Expr, Size, symbol, unknown
-from analyses.shapes.call import Call, Outputs, ShapeRules, UnknownShape
+from analyses.shapes.call import Call, Outputs, ShapeRules, UnknownShape, complete
 from analyses.shapes.demands import Demand, ShapeError, recorded_demands, require, same_shape, same_size
+from analyses.shapes.explanation import Explanation, Loss, Step, Trace
 from analyses.shapes.facts import Fact, Shape
 from analyses.shapes.inference import infer_shapes
 from analyses.shapes.result import ShapeResult
@@ -15,8 +16,10 @@ from analyses.shapes.union import ShapeLattice
 __all__ = [
     "Call",
     "Demand",
+    "Explanation",
     "Expr",
     "Fact",
+    "Loss",
     "Outputs",
     "Shape",
     "ShapeError",
@@ -24,8 +27,11 @@ __all__ = [
     "ShapeResult",
     "ShapeRules",
     "Size",
+    "Step",
+    "Trace",
     "UnknownShape",
     "algebra",
+    "complete",
     "functions",
     "infer_shapes",
     "recorded_demands",
