@@ -39,7 +39,7 @@ def read_proto(message: Message) -> Graph:
 def annotate(
     path: Path, types: Mapping[str, TensorType], *, inputs: Mapping[str, TensorType] = frozendict()
 ) -> bytes:
-    """The model at `path`, with `types` in its top-level `value_info` and outputs, and `inputs` redeclared."""
+    """The model at `path`, with `types` in its top-level `value_info` and outputs, `inputs` redeclared."""
     _require_onnx(str(path))
     from graph.onnx import writer
 

@@ -173,7 +173,9 @@ class Checker:
                     owner = frame
                     while owner.f_code.co_name in COMPREHENSIONS:
                         owner = owner.f_back
-                    values = {name: frame.f_locals.get(name, UNBOUND) for name in visible}
+                    # It also clears the names of the comprehensions within it, unless it uses them.
+                    shown = {variable} if hidden else visible
+                    values = {name: frame.f_locals.get(name, UNBOUND) for name in shown}
                     is_own = owner.f_code is main and node not in self.annotations
                     events.append(Event(kind, variable, node, is_own, values))
                     if len(events) > LONGEST_TRACE:
