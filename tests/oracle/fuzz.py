@@ -70,6 +70,7 @@ def main(arguments=None):
     )
     options = parser.parse_args(arguments)
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
     trial = import_module(f"tests.oracle.{options.format}_fuzz").trial
 
     totals, kept, refused = Counter(), Counter(), {}

@@ -9,7 +9,15 @@ SHAPE, SEED = "shape: n 2*m", [1, 2]
 KEYED = (np.uint64([1]), np.uint64([1, 2]), 1)
 SAMPLED = {"num_true": 2, "num_sampled": 3, "unique": True}
 
+
+def _generator():
+    return tf.Variable(np.int64([1, 2, 3])).handle
+
+
 SAMPLING = [
+    Case("StatefulStandardNormalV2 StatefulTruncatedNormal StatefulUniform", _generator, 1, SHAPE),
+    Case("StatefulUniformInt", _generator, 1, SHAPE, 0, 5),
+    Case("RngReadAndSkip", _generator, 1, 1),
     Case("RandomUniform RandomStandardNormal TruncatedNormal", SHAPE, dtype=tf.float32),
     Case("RandomUniformInt", SHAPE, 0, 5),
     Case("NonDeterministicInts", SHAPE),
@@ -60,7 +68,7 @@ SPARSE = [
     Case("AddSparseToTensorsMap AddManySparseToTensorsMap SerializeManySparse", *ONE_VALUE),
     Case("SparseConcat", *zip(MATRIX, ("int64: j 2", "j", "shape64: m 3")), concat_dim=-1),
     Case("SparseSplit", 1, *MATRIX[:2], "shape64: m n+2", num_split=3, open=range(6)),
-    Case("SparseSlice", *MATRIX, [0, 0], [1, 2], open=[0, 1]),
+    Case("SparseSlice", *MATRIX, [0, 2], [1, 2], open=[0, 1]),
     Case("SparseSliceGrad", [1.0], [[0, 0]], [0, 0], [[0, 0]]),
     Case("SparseAdd", *MATRIX, *ONE_VALUE, 0.0, open=[0, 1]),
     Case("SparseAddGrad", "k", "int64: k 2", "int64: j 2", "int64: k 2"),
@@ -134,6 +142,7 @@ STRINGS = [
         open=[0],
     ),
     Case("Fingerprint", "n c", b"farmhash64"),
+    Case("UnsortedSegmentJoin", "string: n c", "int32: n", "size: k"),
     Case("StringFormat", ("n c",)),
     Case("ShardedFilename", b"a", 0, 1),
     Case("ScalarSummary HistogramSummary", b"tag", ""),
@@ -228,4 +237,10 @@ PARSING = [
     ),
 ]
 
-CASES = SAMPLING + SPARSE + RAGGED + STRINGS + PARSING
+RUNTIME = [
+    Case("_FusedMatMul", "m k", "n k", ("n",), transpose_b=True, fused_ops=["BiasAdd"]),
+    Case("_UnaryOpsComposition", "n c", op_names=["Relu", "Tanh"]),
+    Case("_ListToArray", ("n", "n c"), T=tf.float32, N=2),
+]
+
+CASES = RUNTIME + SAMPLING + SPARSE + RAGGED + STRINGS + PARSING

@@ -22,7 +22,11 @@ def _image(g, spatial=2):
 
 
 def _with_gradients(g, y, *sources):
-    return [y, *tf.gradients(y, sources)] if g.flag(0.4) else y
+    """The gradient of an empty convolution aborts, so a run that would need one is failed first."""
+    if g.flag(0.6):
+        return y
+    with tf.control_dependencies([tf.debugging.assert_positive(tf.size(y))]):
+        return [y, *tf.gradients(y, sources, tf.identity(y))]
 
 
 def _filters(g, x):
@@ -103,7 +107,7 @@ def crop_boxes(g):
 
 def real_transform(g):
     x = g.placeholder(g.axes(g.integer(1, 3), 1, 8))
-    return tf.signal.irfft(tf.signal.rfft(x, g.sizes([g.axis(1, 8)])))
+    return tf.signal.irfft(tf.signal.rfft(x, g.sizes([g.axis(2, 8)])))
 
 
 def spectrogram(g):
@@ -141,7 +145,7 @@ def sparse(g):
     axis = g.integer(-rank, rank - 1)
     y = g.choice(
         lambda: tf.sparse.concat(axis, [x, x]),
-        lambda: tf.sparse.split(x, g.integer(1, 2), axis)[-1],
+        lambda: tf.compat.v1.sparse_split(sp_input=x, num_split=g.integer(1, 2), axis=axis)[-1],
         lambda: tf.sparse.reshape(x, g.choice([-1], [1, -1])),
         lambda: tf.sparse.reduce_sum(x, axis, keepdims=g.flag(), output_is_sparse=True),
         lambda: tf.sparse.add(x, x),

@@ -2,7 +2,8 @@
 
 from typing import Literal
 
-from analyses.shapes.algebra import Size, at_most, ceil_divide, minimum, truncate_divide
+from analyses.shapes.algebra import Size, at_most, ceil_divide, maximum, minimum
+from analyses.shapes.algebra.expression import application_in
 from analyses.shapes.demands import nonnegative, require
 
 
@@ -31,8 +32,12 @@ def window(
         places = minimum(ceil_divide(padded - span, stride) + 1, ceil_divide(size + before, stride))
         return nonnegative(places, "the number of windows")
     require(at_most(span, padded + overhang), "the window must fit the padded axis", span, padded)
-    reach = padded - span + stride
-    return reach // stride if at_most(overhang, stride).holds else truncate_divide(reach, stride)
+    if at_most(overhang, stride).holds:
+        return (padded - span) // stride + 1
+    # The count rises with the size, so it passes inside a `max`: a stack of windows then needs only one.
+    extremum = application_in(size, "max")
+    sizes = extremum.arguments if extremum else (size,)
+    return maximum(0, *[(each + before + after - span) // stride + 1 for each in sizes])
 
 
 def transposed_window(

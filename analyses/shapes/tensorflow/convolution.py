@@ -1,10 +1,13 @@
-"""Convolutions and their gradients, morphological dilation, and patches."""
+"""Convolutions and their gradients, morphological dilation, and patches.
+
+Where a result is empty, oneDNN's kernels give it the input's shape by mistake. The rules follow the others.
+"""
 
 from functools import partial
 
 from analyses.shapes.algebra import Condition, Size, divides, unknown
 from analyses.shapes.call import Call, Output, ShapeRules, UnknownShape
-from analyses.shapes.demands import require, same_size
+from analyses.shapes.demands import nonnegative, require, same_size
 from analyses.shapes.facts import Shape
 from analyses.shapes.functions import pad, product
 from analyses.shapes.tensorflow.patterns import is_empty, pattern, same_unless
@@ -83,6 +86,8 @@ def _input_gradient(call: Call, from_sizes: bool) -> Output:
     filters = call.shape(1, rank)
     if not from_sizes:
         shape = call.shape(0, rank)
+    elif (call.constants_if_known(0) or ())[:1] == (-1,):  # oneDNN's kernels infer the batch
+        shape = (call.shape(2, rank)[0], *map(nonnegative, call.constants(0, rank)[1:]))
     elif call.operator.type != "Conv2DBackpropInput" or call.input(0).shape == (rank,):
         shape = call.sizes(0, rank)
     elif call.input(0).shape == (2,):  # only the height and width

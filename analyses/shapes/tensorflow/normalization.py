@@ -42,10 +42,11 @@ def _batch_norm(call: Call) -> list[Output]:
     return [shape, *[statistics] * 4]
 
 
-@rules.register("FusedBatchNormGrad", "FusedBatchNormGradV2", "FusedBatchNormGradV3")
+@rules.register("FusedBatchNormGrad", "FusedBatchNormGradV2", "FusedBatchNormGradV3", "_FusedBatchNormGradEx")
 def _batch_norm_gradient(call: Call) -> list[Output]:
+    """The last two outputs are unused: empty vectors from most kernels, and scalars from oneDNN's."""
     shape, statistics = _normalized(call, 1, 2)
-    return [shape, statistics, statistics, (0,), (0,)]
+    return [shape, statistics, statistics]
 
 
 @rules.register("SoftmaxCrossEntropyWithLogits")

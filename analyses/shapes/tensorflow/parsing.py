@@ -4,6 +4,7 @@ from analyses.attributes import BadAttributeError
 from analyses.shapes.algebra import unknown
 from analyses.shapes.call import Call, Output, ShapeRules
 from analyses.shapes.facts import Axis, Shape
+from analyses.shapes.tensorflow.handles import partial_shape
 from analyses.shapes.tensorflow.patterns import like_first, pattern, scalars
 from analyses.shapes.tensorflow.sparse import by_component, sparse
 
@@ -28,12 +29,8 @@ def _dense_features(call: Call, prefix: str, types: str, leading: tuple[Axis, ..
     declared = call.attrs.tensor_types(f"{prefix}dense_shapes")
     if len(declared) != _count(call, types):
         raise BadAttributeError(f"attribute '{prefix}dense_shapes' must have a shape for each of {types!r}")
-    return [
-        None
-        if leading is None or shape is None
-        else (*leading, *[size if isinstance(size, int) else None for size in shape])
-        for shape in (feature.shape for feature in declared)
-    ]
+    shapes = map(partial_shape, declared)
+    return [None if leading is None or shape is None else (*leading, *shape) for shape in shapes]
 
 
 def _ragged_features(call: Call, prefix: str, batch: _Batch, depth: int = 1) -> list[Output]:

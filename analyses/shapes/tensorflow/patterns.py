@@ -21,22 +21,18 @@ from functools import cache
 
 from analyses.shapes.algebra import Condition, Size, equals, unknown
 from analyses.shapes.call import Call, Output, ShapeRule, UnknownShape
-from analyses.shapes.demands import nonnegative, require, require_rank, same_size
+from analyses.shapes.demands import nonnegative, require, require_rank, same_shape, same_size
 from analyses.shapes.facts import Shape
 from analyses.shapes.functions import product
-
-NEVER = Condition()
 
 _Tensor = tuple[str, tuple[str, ...]]
 """A tensor's first character, and the words that follow it."""
 
 
-def pattern(text: str, *, unless_empty: bool = False) -> ShapeRule:
-    """With `unless_empty`, the kernel compares sizes only when all of these inputs have elements."""
-
+def pattern(text: str) -> ShapeRule:
     def rule(call: Call) -> list[Output]:
         inputs, outputs = _parse(text)
-        match = _Match(call, inputs, unless_empty)
+        match = _Match(call, inputs)
         return [match.output(tensor) for tensor in outputs]
 
     return rule
@@ -52,7 +48,7 @@ def scalars(call: Call) -> list[Output]:
 
 def is_empty(*shapes: Shape) -> Condition:
     """One of the tensors has no elements."""
-    condition = NEVER
+    condition = Condition()
     for shape in shapes:
         for size in shape:
             condition |= equals(size, 0)
@@ -90,25 +86,17 @@ def _variadic(words: Sequence[str]) -> int | None:
 class _Match:
     """The sizes that the names of a pattern stand for in one call."""
 
-    def __init__(self, call: Call, inputs: Sequence[_Tensor], unless_empty: bool) -> None:
+    def __init__(self, call: Call, inputs: Sequence[_Tensor]) -> None:
         self._call = call
         self._sizes: dict[str, Size] = {}
         self._runs: dict[str, Shape] = {}
         self._formulas: list[tuple[str, Size]] = []
-        given = [
-            (words, self._read(index, kind, words))
-            for index, (kind, words) in enumerate(inputs)
-            if kind != "_"
-        ]
-        self._excuse = NEVER
-        if unless_empty:
-            self._excuse = is_empty(*[(unknown(),) if shape is None else shape for _, shape in given])
-        for words, shape in given:
-            if shape is not None:
+        for index, (kind, words) in enumerate(inputs):
+            if kind != "_" and (shape := self._read(index, kind, words)) is not None:
                 self._bind(words, shape)
         for formula, size in self._formulas:
             what = "sizes" if formula.isdigit() else f"a size and {formula.lstrip('$')}"
-            same_unless(self._excuse, size, self._evaluate(formula), what)
+            same_size(size, self._evaluate(formula), what=what)
 
     def output(self, tensor: _Tensor) -> Output:
         kind, words = tensor
@@ -138,22 +126,18 @@ class _Match:
             if not word.isidentifier():
                 self._formulas.append((word, size))
             elif word != "_":
-                self._sizes[word] = same_unless(
-                    self._excuse, self._sizes.get(word, size), size, f"{word} sizes"
-                )
+                self._sizes[word] = same_size(self._sizes.get(word, size), size, what=f"{word} sizes")
 
     def _bind_run(self, name: str, sizes: Shape) -> None:
-        known = self._runs.get(name, sizes)
+        known, what = self._runs.get(name, sizes), name[1:]
         require(
             len(known) == len(sizes),
-            f"{name[1:]} ranks must be equal",
+            f"{what} ranks must be equal",
             len(known),
             len(sizes),
             code="rank-mismatch",
         )
-        self._runs[name] = tuple(
-            [same_unless(self._excuse, a, b, f"{name[1:]} sizes") for a, b in zip(known, sizes)]
-        )
+        self._runs[name] = same_shape(known, sizes, what=f"{what} sizes")
 
     def _evaluate(self, formula: str) -> Size:
         return sum(product(map(self._factor, term.split("*"))) for term in formula.split("+"))

@@ -3,6 +3,7 @@
 from analyses.shapes.algebra import unknown
 from analyses.shapes.call import Call, Output, ShapeRules
 from analyses.shapes.functions import matmul, with_axis
+from analyses.shapes.tensorflow.handles import partial_shape
 from analyses.shapes.tensorflow.patterns import like_first, pattern, scalars
 
 rules = ShapeRules("tensorflow")
@@ -18,6 +19,16 @@ def _pass_on(call: Call) -> list[Output]:
     return list(call.inputs)
 
 
+@rules.register("InfeedDequeue", "OutfeedDequeue", "CollectiveBcastRecv")
+def _receive(call: Call) -> Output:
+    return partial_shape(call.attrs.tensor_type("shape"))
+
+
+@rules.register("InfeedDequeueTuple", "OutfeedDequeueTuple")
+def _receive_several(call: Call) -> list[Output]:
+    return [partial_shape(declared) for declared in call.attrs.tensor_types("shapes")][: call.output_count]
+
+
 @rules.register("CollectiveGather", "CollectiveGatherV2", "CollectiveReduceScatterV2")
 def _across_replicas(call: Call) -> Output:
     return with_axis(call.shape(0, min_rank=1), 0, unknown())
@@ -31,7 +42,8 @@ rules.update(
         CollectiveReduceV2 CollectiveReduceV3 CollectiveBcastSend CollectiveBcastSendV2
         CollectiveAllToAllV2 CollectiveAllToAllV3""": like_first,
         "CollectiveBcastRecvV2": pattern("_ _ _ <*shape> -> [*shape]"),
-        "GetSessionHandle DeleteSessionTensor": scalars,
+        """GetSessionHandle DeleteSessionTensor InfeedEnqueue InfeedEnqueueTuple OutfeedEnqueue
+        OutfeedEnqueueTuple""": scalars,
         "LoadAndRemapMatrix": pattern("-> [$num_rows $num_cols]"),
         "GenerateVocabRemapping": pattern("-> [$num_new_vocab] []"),
     }

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from analyses.shapes import functions
-from analyses.shapes.algebra import Size, maximum, unknown
+from analyses.shapes.algebra import Size, lowest, maximum, minimum, unknown
 from analyses.shapes.call import Call, Output, ShapeRules, UnknownShape
 from analyses.shapes.demands import require, same_size
 from analyses.shapes.facts import Axis, Shape
@@ -87,6 +87,20 @@ def _split(call: Call) -> list[Output]:
     return by_component([sparse(unknown(), functions.with_axis(dense, axes[0], size)) for size in sizes])
 
 
+@rules.register("SparseSlice")
+def _slice(call: Call) -> list[Output]:
+    if (dense := _dense_shape(call, 2)) is None:
+        return _of_any_rank(unknown())
+    starts, lengths = call.integers(3, len(dense)), call.integers(4, len(dense))
+    return sparse(
+        unknown(),
+        [
+            minimum(n, maximum(size - start, 0)) if lowest(n) >= 0 else None
+            for size, start, n in zip(dense, starts, lengths)
+        ],
+    )
+
+
 @rules.register("SparseAdd")
 def _add(call: Call) -> list[Output]:
     count = unknown()
@@ -142,7 +156,6 @@ rules.update(
             "[value _] [value] -> [value]"
         ),
         "SparseReorder": pattern("[_ _] [_] -> =0 =1"),
-        "SparseSlice": pattern("[_ _] [_] [rank] -> [n rank] [n] [rank]"),
         "SparseSliceGrad": pattern("_ [n _] -> [n]"),
         "SparseAddGrad": pattern("_ [a _] [b _] -> [a] [b]"),
         "SparseSparseMaximum SparseSparseMinimum": pattern("[_ rank] -> [n rank] [n]"),

@@ -27,6 +27,11 @@ def _reduce_join(call: Call) -> Output:
     return functions.reduce(shape, call.constants(1), keep)
 
 
+@rules.register("UnsortedSegmentJoin")
+def _join_segments(call: Call) -> Output:
+    return (*call.sizes(2, 1), *call.shape(0)[len(call.shape(1)) :])
+
+
 @rules.register("StringSplit", "StringSplitV2")
 def _split(call: Call) -> list[Output]:
     return sparse(unknown(), (*call.shape(0, 1), None))
@@ -57,6 +62,7 @@ rules.update(
         "StringNGrams": pattern("[_] [_] -> [_] =1"),
         "Fingerprint": pattern("[batch ...] -> [batch 8]"),
         "MatchingFiles": pattern("-> [_]"),
+        "RecordInput": pattern("-> [$batch_size]"),
         """StringFormat ReadFile WriteFile FileSystemSetConfiguration
         ScalarSummary HistogramSummary ImageSummary AudioSummary AudioSummaryV2 TensorSummary TensorSummaryV2
         MergeSummary SummaryWriter CreateSummaryFileWriter CreateSummaryDbWriter FlushSummaryWriter

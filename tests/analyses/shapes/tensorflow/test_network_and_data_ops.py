@@ -7,7 +7,7 @@ import pytest
 from tests.oracle import claims, tensorflow_cases_data, tensorflow_cases_network
 from tests.oracle.tensorflow_cases import Case
 from tests.oracle.tensorflow_cases_network import IMAGE, ONES, SAME, TWOS, VALID
-from tests.oracle.tensorflow_harness import build_model, check, check_error
+from tests.oracle.tensorflow_harness import build_model, check, check_error, tf
 
 CASES = tensorflow_cases_network.CASES + tensorflow_cases_data.CASES
 
@@ -22,7 +22,7 @@ def sizes_for(case):
 
 
 def report_of(case):
-    """With no run, for what only a GPU computes."""
+    """With no run, for what the standard CPU kernels do not compute."""
     model, names = build_model(partial(case.build, *case.ops), case.placeholders())
     report = model.report()
     claims.assert_sound(report, [])
@@ -44,6 +44,21 @@ def test_claims_hold_and_sizes_are_resolved(case):
         assert claims.is_resolved(report, tensor.name) == (port not in case.open), report["tensors"][
             tensor.name
         ]
+
+
+def test_a_stack_of_windows_that_may_not_fit_has_one_short_size():
+    def build(x):
+        for _ in range(3):
+            x = tf.nn.conv2d(x, tf.zeros([5, 1, 1, 1]), [1, 2, 1, 1], "VALID")
+        return x
+
+    checked = check(build, (1, "h", 1, 1), sizes=[{"h": h} for h in range(14, 40)])
+    assert checked.shape == [1, "max((h - 21) // 8, 0)", 1, 1]
+
+
+def test_a_transposed_convolution_may_leave_its_batch_to_the_gradient():
+    case = Case("Conv2DBackpropInput", [-1, 8, 8, 3], "3 3 3 2", "n 4 4 2", **SAME)
+    assert report_of(case) == [["n", 8, 8, 3]]
 
 
 @pytest.mark.parametrize(
