@@ -9,6 +9,7 @@ from analyses.shapes.algebra import Expr, Size, substitute
 from analyses.shapes.algebra.expression import bare
 from analyses.shapes.algebra.terms import Symbol
 from analyses.shapes.engine.evaluation import Evaluator
+from analyses.shapes.engine.idioms import whole_reductions
 from analyses.shapes.engine.inputs import Inputs
 from analyses.shapes.engine.naming import SymbolTable
 from analyses.shapes.engine.request import Request
@@ -101,6 +102,8 @@ class Analysis:
             for index, rank in solution.outcomes[node].ranks:
                 for tensor, implied in self._implied_ranks(self.program.operands[node][index], rank):
                     self.ranks.setdefault(tensor, (implied, node))
+        for node in whole_reductions(self.program, solution.facts, self.request.feeds):
+            self.ranks.setdefault(self.program.starts[node], (0, node))
         self.claims.update(dict.fromkeys(claims.values()))
         replaced = self.unifier.add(list(claims.values()))
         return len(self.ranks) > known_ranks or (bool(replaced) and self._lost_something_to(replaced))

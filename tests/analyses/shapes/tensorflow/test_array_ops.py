@@ -130,6 +130,17 @@ def test_a_demanded_rank_reaches_the_input():
     assert len(check(build, Input((2, 2, 3), ranked=False), resolved=False).shapes[0]) == 3
 
 
+def test_a_reduction_over_all_axes_of_unknown_rank_is_a_scalar():
+    def build(x, y):
+        whole, of_another, tail = tf.range(tf.rank(x)), tf.range(tf.rank(y)), tf.range(1, tf.rank(x))
+        kept = tf.reduce_sum(x, whole, keepdims=True)
+        return [*(tf.reduce_sum(x, axes) for axes in (whole, of_another, tail)), kept]
+
+    inputs = Input((2, 3), ranked=False), Input((2,), ranked=False)
+    assert check(build, *inputs, resolved=False).shapes == [[], None, None, None]
+    assert check(build, *inputs, resolved=False, feeds=["range:0"]).shapes[0] is None
+
+
 ERRORS = {
     "off_by_one": (lambda x: tf.add_n([x, tf.pad(x, [[1, 0], [0, 0], [0, 0]])]), "shape-mismatch"),
     "odd_split": (lambda x: tf.split(tf.concat([x, x, x[:1]], 0), 2), "shape-mismatch"),
