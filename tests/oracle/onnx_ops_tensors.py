@@ -273,7 +273,7 @@ def by_slices(model, rng):
     depth, rows = rng.randint(1, x.rank), [rng.randint(1, 2) for _ in range(rng.randint(0, 2))]
     indices = model.weights([*rows, depth], "int64", (-2, 2))
     if rng.random() < 0.5:
-        model.op("GatherND", x, indices, batch_dims=maybe(rng, 1, 0.3 * (model.opset >= 12)))
+        model.op("GatherND", x, indices, batch_dims=maybe(rng, 1, 0.3 * (model.opset >= 12 and bool(rows))))
     else:
         updates = model.weights([*rows, *x.shape[depth:]], x.dtype)
         model.op("ScatterND", x, indices, updates, reduction=combination(model))

@@ -24,6 +24,10 @@ class Relation(NamedTuple):
     size: Expr
     comparison: Comparison
 
+    def implies(self, bound: Expr) -> bool:
+        """Whether it is an equality under which `bound` is plainly not negative."""
+        return self.comparison == "==" and (lowest(bound - self.size) >= 0 or lowest(bound + self.size) >= 0)
+
     def __str__(self) -> str:
         terms, comparison = self.size.terms, str(self.comparison)
         left = from_terms({monomial: c for monomial, c in terms.items() if monomial and c > 0})
@@ -57,7 +61,9 @@ class Condition:
             return self
         if other.holds or self.fails:
             return other
-        return Condition(tuple(dict.fromkeys(self.relations + other.relations)))
+        relations = dict.fromkeys(self.relations + other.relations)
+        bounds = [size for size, comparison in relations if comparison == ">="]
+        return Condition(tuple([r for r in relations if not any(r.implies(bound) for bound in bounds)]))
 
     def substitute(self, replacements: Mapping[Symbol, Size]) -> Condition:
         return self.map_sizes(lambda size: substitute(size, replacements))
@@ -119,8 +125,8 @@ def compare(size: Size, comparison: Comparison) -> Condition:
     if comparison != ">=":
         if constant % common:
             return FALSE if comparison == "==" else TRUE
-        if comparison == "==" and (inequality := _as_inequality(size)) is not None:
-            return compare(inequality, ">=")
+        if comparison == "==" and (simpler := _without_extremum(size)) is not None:
+            return simpler
         if size.terms[min(size.terms, key=precedence)] < 0:
             common = -common
     if common != 1:
@@ -129,15 +135,18 @@ def compare(size: Size, comparison: Comparison) -> Condition:
     return Condition((Relation(size, comparison),))
 
 
-def _as_inequality(size: Expr) -> Size | None:
-    """`min(a, b) - a == 0` says `b - a >= 0`, and likewise for `max`."""
+def _without_extremum(size: Expr) -> Condition | None:
+    """`min(a, b) == a` says `b >= a`, and `min(a, b) == c` says `a == c` if `b > c`. Likewise for `max`."""
     for monomial, sign in size.terms.items():
         atom = monomial[0] if len(monomial) == 1 == abs(sign) else None
         if isinstance(atom, Application) and atom.function in ("min", "max") and len(atom.arguments) == 2:
             winner = from_terms(add({monomial: 1}, size.terms, -sign))
-            if winner in atom.arguments:
-                gap = sum(atom.arguments) - 2 * winner
-                return gap if atom.function == "min" else -gap
+            for a, b in (atom.arguments, atom.arguments[::-1]):
+                lead = b - winner if atom.function == "min" else winner - b
+                if a == winner:
+                    return compare(lead, ">=")
+                if lowest(lead) > 0:
+                    return equals(a, winner)
     return None
 
 

@@ -10,12 +10,25 @@ from analyses.shapes.algebra.terms import Atom, Symbol
 
 def substitute(size: expression.Size, replacements: Mapping[Symbol, expression.Size]) -> expression.Size:
     """The size with these symbols replaced, simplified again."""
+    return _substitute(size, replacements, {})
+
+
+def _substitute(
+    size: expression.Size,
+    replacements: Mapping[Symbol, expression.Size],
+    applied: dict[Atom, expression.Size],
+) -> expression.Size:
+    """`applied` keeps what became of each application, since nested sizes use one many times."""
     if isinstance(size, int) or replacements.keys().isdisjoint(size.symbols):
         return size
 
     def replace(atom: Atom) -> expression.Size:
         if isinstance(atom, expression.Application):
-            return _function(atom)(*[substitute(argument, replacements) for argument in atom.arguments])
+            if atom not in applied:
+                applied[atom] = _function(atom)(
+                    *[_substitute(a, replacements, applied) for a in atom.arguments]
+                )
+            return applied[atom]
         assert isinstance(atom, Symbol)
         return replacements[atom] if atom in replacements else expression.bare(atom)
 

@@ -95,7 +95,7 @@ class Unifier:
                 return
             claims = remaining
 
-    def _use(self, claim: Claim, condition: Condition) -> bool:
+    def _use(self, claim: Claim, condition: Condition, repeats: int = _SWEEPS) -> bool:
         """Says whether the claim has no more to give."""
         if self.is_disputed(claim):
             return True
@@ -113,6 +113,8 @@ class Unifier:
             atom, size = found
             self._replace(atom, size, claim)
             self._use(claim, at_most(int(atom.low), size))
+            if repeats and len(condition.symbols) > 1:  # it may bound its other symbols too
+                self._use(claim, condition, repeats - 1)
         return condition.holds or found is not None
 
     def _eliminate(self, condition: Condition) -> tuple[Symbol, Size] | None:

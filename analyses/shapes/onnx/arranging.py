@@ -35,9 +35,9 @@ def concatenated(facts: Sequence[Fact], shapes: Sequence[Shape], axis: int) -> F
         require_rank(shape, len(shapes[0]))
     common = tuple([0 if at == axis else _shared_size(shapes, at) for at in range(len(shapes[0]))])
     aligned = [functions.with_axis(common, axis, shape[axis]) for shape in shapes]
-    # An empty input that takes up room leaves elements that nothing wrote.
-    parts = [fact if ours == shape else Fact(fact.dtype) for fact, ours, shape in zip(facts, aligned, shapes)]
-    return movement.concat(parts, aligned, axis)
+    # An empty input that takes up room moves the other inputs' elements.
+    exact = all(ours == shape or shape[axis] == 0 for ours, shape in zip(aligned, shapes))
+    return movement.concat(facts if exact else [Fact(fact.dtype) for fact in facts], aligned, axis)
 
 
 def _shared_size(shapes: Sequence[Shape], axis: int) -> Size:

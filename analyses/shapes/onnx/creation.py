@@ -9,7 +9,7 @@ from analyses.shapes.algebra import Size, unknown
 from analyses.shapes.call import Call, Output, ShapeRules, UnknownShape
 from analyses.shapes.demands import nonnegative, require
 from analyses.shapes.facts import MAX_EVALUATED, Contents, Element, Fact, Shape
-from analyses.shapes.onnx.signatures import output_dtypes
+from analyses.shapes.onnx.signatures import dtype_attribute
 from analyses.shapes.values import elements, movement, tensors
 from analyses.shapes.values.dtypes import FLOATS, fit, round_float
 from analyses.shapes.values.ratios import exact_ratio
@@ -17,7 +17,7 @@ from analyses.shapes.values.ratios import exact_ratio
 rules = ShapeRules("ai.onnx")
 
 ALL_NONZERO: Final = Contents("nonzero")
-"""Marks a tensor without zeros. Before opset 11 had Range, exporters wrote it as NonZero of such a tensor."""
+"""Marks a vector without zeros, since exporters write a range as NonZero of such a vector."""
 
 rules.update(
     {
@@ -59,7 +59,7 @@ def _constant_of_shape(call: Call) -> Fact:
     except UnknownShape:
         return Fact(value.dtype)
     fact = tensors.filled(value.dtype, shape, element)
-    if call.operator.version < 11 and element and fact.elements is None:
+    if len(shape) == 1 and element and fact.elements is None:
         return Fact(value.dtype, shape, contents=ALL_NONZERO)
     return fact
 
@@ -142,7 +142,8 @@ def _eye(call: Call) -> Output:
         return shape
     offset = call.attrs.integer("k", 0)
     diagonal = [column - row == offset for row, column in movement.coordinates(small)]
-    return tensors.cast(Fact("bool", shape, diagonal), output_dtypes(call)[0])
+    dtype = dtype_attribute(call, "dtype") if call.attrs.integer("dtype", 0) else call.input(0).dtype
+    return tensors.cast(Fact("bool", shape, diagonal), dtype)
 
 
 @rules.register("Multinomial")

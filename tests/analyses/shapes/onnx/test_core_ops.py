@@ -119,6 +119,12 @@ def test_the_last_part_of_an_uneven_split_is_the_rest():
     check(model, resolved=parts)
 
 
+def test_an_empty_input_of_another_shape_moves_the_elements_of_a_concatenation():
+    model = Model(13, {"n": [0, 1]})
+    joined = model.op("Concat", model.input(["n", 1], "int64"), [[5, 6]], axis=1)
+    assert "value" not in check(model, resolved=joined)["tensors"][joined.name]
+
+
 def test_outputs_share_a_size_that_depends_on_data():
     model = Model(13, SIZES)
     outputs = model.op("Unique", model.input(["n", "m"]), outputs=4)
