@@ -5,13 +5,14 @@ from typing import TYPE_CHECKING
 
 from analyses.diagnostics import Diagnostic, OptionError
 
-__all__ = ["Diagnostic", "OptionError", "infer_shapes"]
+__all__ = ["Diagnostic", "OptionError", "infer_full_types", "infer_shapes"]
 
 if TYPE_CHECKING:
+    from analyses.fulltypes import infer_full_types
     from analyses.shapes import infer_shapes
 else:
     # Each analysis is imported when it is first used.
-    _HOMES = {"infer_shapes": "shapes"}
+    _HOMES = {"infer_full_types": "fulltypes", "infer_shapes": "shapes"}
 
     def __getattr__(name):
         if name in _HOMES:

@@ -4,9 +4,9 @@ Every call and region is expanded in place, and every format's control flow beco
 each use of a body has its own facts, and one run of the solver covers loops, calls and state together.
 """
 
-from analyses.flow.expansion import expand
+from analyses.flow.expansion import expand, shared_program
 from analyses.flow.program import Program
 from analyses.flow.roles import FLOW, Role
-from analyses.flow.view import GraphFacts
+from analyses.flow.view import GraphFacts, Stats
 
-__all__ = ["FLOW", "GraphFacts", "Program", "Role", "expand"]
+__all__ = ["FLOW", "GraphFacts", "Program", "Role", "Stats", "expand", "shared_program"]

@@ -5,13 +5,21 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from types import MappingProxyType
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from analyses.flow.places import prefix
 from analyses.flow.program import Instance, Program
 from graph import ABSENT, Graph
 
 T = TypeVar("T")
+
+
+class Stats(NamedTuple):
+    """`nodes` counts each use of a body. `bound` is the number of visits that the solver was allowed."""
+
+    nodes: int
+    visits: int
+    bound: int
 
 
 class GraphFacts(Generic[T]):

@@ -1,0 +1,66 @@
+"""The entrance to the full-type analysis, and what it returns."""
+
+from collections.abc import Mapping
+from functools import cached_property
+
+from analyses.diagnostics import Diagnostic
+from analyses.flow import GraphFacts, Stats, shared_program
+from analyses.fulltypes.call import TypeRules
+from analyses.fulltypes.evaluation import Evaluator
+from analyses.fulltypes.findings import findings, public
+from analyses.fulltypes.solution import Solution
+from analyses.fulltypes.terms import NEVER, FullType, tensor_of
+from graph import Graph, TypeTree
+from graph.collector import paused_collector
+
+
+class TypeResult(GraphFacts[FullType]):
+    """Types that hold in every run that does not fail. What is unknown is ANY."""
+
+    def __init__(self, solution: Solution, evaluator: Evaluator, strict: bool) -> None:
+        program, types = solution.program, solution.types
+        spelled = {type_: public(type_) for type_ in set(types)}
+        facts = list(map(spelled.__getitem__, types))
+        if NEVER in spelled:  # what no value reaches still has the type that its op declares
+            for node in {program.producer(tensor) for tensor, type_ in enumerate(types) if type_ is NEVER}:
+                for tensor, declared in zip(
+                    program.outputs(node), evaluator.declared(program.operators[node])
+                ):
+                    if types[tensor] is NEVER:
+                        facts[tensor] = declared
+        super().__init__(program, facts)
+        self._solution = solution
+        self._strict = strict
+
+    @cached_property
+    def diagnostics(self) -> tuple[Diagnostic, ...]:
+        """Errors, then warnings."""
+        return findings(self._solution, self._strict)
+
+    @property
+    def errors(self) -> tuple[Diagnostic, ...]:
+        return tuple(diagnostic for diagnostic in self.diagnostics if diagnostic.severity == "error")
+
+    @property
+    def stats(self) -> Stats:
+        return Stats(len(self._program.operators), self._solution.visits, self._solution.bound)
+
+    def node_types(self) -> Mapping[str, TypeTree]:
+        """The `experimental_type` of each node whose outputs' types say more than their dtypes."""
+        graph, trees = self.graph, {}
+        for node, operator in enumerate(graph.operators):
+            types = self._facts[graph.output_starts[node] : graph.output_starts[node + 1]]
+            if any(type_ is not tensor_of(dtype) for type_, dtype in zip(types, operator.output_dtypes)):
+                trees[graph.node_names[node]] = FullType("PRODUCT", types).to_tree()
+        return trees
+
+
+def infer_full_types(graph: Graph, strict: bool = False, rules: TypeRules | None = None) -> TypeResult:
+    """The full type of every tensor. The graph is not changed.
+
+    strict: conflicts are errors, not warnings. The types are the same either way.
+    rules: rules for custom ops. They take precedence over the built-in ones.
+    """
+    with paused_collector():
+        evaluator = Evaluator(rules)
+        return TypeResult(Solution(shared_program(graph), evaluator), evaluator, strict)

@@ -1,0 +1,103 @@
+"""The reverse function: an iterator has the type of the datasets that initialise it.
+
+Its dtypes are fixed when it is made, and a dataset with others is refused. What its variant components hold
+is known only if every use of its handle is in sight. Each typed handle reads a cell that initialisers write.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from analyses.flow import Program, Role
+from analyses.flow.certainty import conditional_nodes
+from analyses.fulltypes.aliases import chain, sources
+from analyses.fulltypes.order import make
+from analyses.fulltypes.rules.components import dtypes_only, refined
+from analyses.fulltypes.rules.datasets import CREATORS, INITIALISERS
+from analyses.fulltypes.terms import ANY, NEVER, FullType
+
+_READERS = frozenset(
+    {
+        *("IteratorGetNext", "IteratorGetNextSync", "IteratorGetNextAsOptional", "IteratorGetDevice"),
+        *("MultiDeviceIteratorGetNextFromShard", "SerializeIterator"),
+        *("DeleteIterator", "DeleteMultiDeviceIterator"),
+    }
+)
+_CONTROL = frozenset(Role) - {Role.SUMMARY, Role.OPAQUE}
+
+
+class Iterators:
+    """`cells` lists, for each initialiser, the handles that it types. Those in `private` have no other."""
+
+    def __init__(self, program: Program) -> None:
+        self.cells: dict[int, list[int]] = {}
+        self.private: set[int] = set()
+        self._program = program
+        if INITIALISERS.isdisjoint([operator.type for operator in set(program.operators)]):
+            return
+        operators = program.operators
+        for node, operator in enumerate(operators):
+            if operator.type in CREATORS and not operator.attrs.get("shared_name"):
+                handle = program.starts[node]
+                for initialiser in self._all_initialisers(handle):
+                    self.cells.setdefault(initialiser, []).append(handle)
+                    self.private.add(handle)
+            elif operator.type in INITIALISERS and len(program.data(node)) > 1:
+                self.cells.setdefault(node, []).extend(self._foreign_handle(node))
+
+    @cached_property
+    def handles(self) -> set[int]:
+        return {handle for handles in self.cells.values() for handle in handles}
+
+    def typed(self, handle: int, own: FullType, element: FullType) -> FullType:
+        """A handle's type, from what its node says and the join of its datasets' elements."""
+        if handle not in self.private:
+            return make("ITERATOR", [dtypes_only(element)]) if own is ANY else own
+        if own.id != "ITERATOR":
+            return own
+        is_bare = element is not NEVER and own.arg().args == (element,)  # as file readers spell it
+        return make("ITERATOR", [element if is_bare else refined(own.arg(), element)])
+
+    def _all_initialisers(self, handle: int) -> Sequence[int]:
+        """The nodes that may initialise a new iterator. There are none if its handle goes out of sight."""
+        program = self._program
+        schedule, initialisers = program.schedule, []
+        pending, seen = [handle], {handle}
+        while pending:
+            tensor = pending.pop()
+            if tensor in program.graph.results:
+                return ()
+            for node in {schedule.order[place] for place in schedule.readers[tensor]}:
+                op = program.operators[node].type
+                if program.roles.get(node) in _CONTROL or op == "IdentityN":
+                    aliases = {out for out in program.outputs(node) if tensor in sources(program, out)} - seen
+                    pending += aliases
+                    seen |= aliases
+                elif op in INITIALISERS:
+                    initialisers += [node] if program.data(node)[1:2] == (tensor,) else []
+                elif op not in _READERS and tensor in program.data(node):
+                    return ()
+        return initialisers
+
+    def _foreign_handle(self, initialiser: int) -> Iterator[int]:
+        """The earliest alias of the handle that exists only where the initialiser runs, if made elsewhere."""
+        program, conditional = self._program, self._conditional
+        if (handle := program.data(initialiser)[1]) < 0:
+            return
+        aliases = list(chain(program, handle))
+        if program.operators[program.producer(aliases[-1])].type in CREATORS:
+            return
+        for alias in aliases:
+            node = program.producer(alias)
+            if initialiser in conditional and node not in conditional and not self._decides(node):
+                return
+            if alias == aliases[-1] or (initialiser in conditional and self._decides(node)):
+                yield alias
+                return
+
+    def _decides(self, node: int) -> bool:
+        """Whether a node's output may be dead although its data is live."""
+        return self._program.roles.get(node) is Role.SWITCH or node in self._program.gates
+
+    @cached_property
+    def _conditional(self) -> set[int]:
+        return conditional_nodes(self._program, lambda tensor: False)

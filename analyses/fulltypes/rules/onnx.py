@@ -1,0 +1,69 @@
+"""ONNX's ops. A sequence is an ARRAY and an optional an OPTIONAL; dtypes come from the shape analysis."""
+
+from analyses.attributes import BadAttributeError
+from analyses.fulltypes.call import TypeCall, TypeRules
+from analyses.fulltypes.order import join, join_all, make
+from analyses.fulltypes.rules.core import declared_input
+from analyses.fulltypes.terms import ANY, ELEMENT_DTYPES, FullType, tensor_of
+from analyses.shapes.call import Call
+from analyses.shapes.demands import ShapeError
+from analyses.shapes.facts import Fact
+from analyses.shapes.onnx.signatures import output_dtypes
+from analyses.shapes.state import StateAccess
+from graph.onnx.dtypes import DTYPES
+
+rules = TypeRules("ai.onnx")
+
+_NO_STATE = StateAccess(lambda nodes: None, lambda: 0, lambda size: False)
+_CONSTANTS = {"float": "float32", "int": "int64", "string": "string"}
+
+
+def by_signature(call: TypeCall) -> list[FullType] | None:
+    """A node whose dtypes do not fit is the shape analysis's to report."""
+    facts = tuple([Fact(_dtype(type_)) for type_ in call.inputs])
+    try:
+        return list(map(tensor_of, output_dtypes(Call(call.operator, facts, False, _NO_STATE))))
+    except (ShapeError, BadAttributeError):
+        return None
+
+
+def _dtype(type_: FullType) -> str | None:
+    return ELEMENT_DTYPES.get(type_.arg().id) if type_.id == "TENSOR" else None
+
+
+def _element(type_: FullType) -> FullType:
+    return type_.arg() if type_.id in ("ARRAY", "NEVER") else ANY
+
+
+@rules.register("Constant", "ConstantOfShape")
+def _constant(call: TypeCall) -> FullType:
+    for name in ("value", "sparse_value"):
+        if name in call.attrs:
+            return tensor_of(call.attrs.tensor(name).dtype)
+    for kind, dtype in _CONSTANTS.items():
+        if f"value_{kind}" in call.attrs or f"value_{kind}s" in call.attrs:
+            return tensor_of(dtype)
+    return tensor_of("float32") if call.operator.type == "ConstantOfShape" else ANY
+
+
+@rules.register("Optional")
+def _optional(call: TypeCall) -> FullType:
+    if call.input(0) is ANY and "type" in call.attrs:
+        return make("OPTIONAL", [declared_input(call.attrs.tensor_type("type"))])
+    return make("OPTIONAL", [call.input(0)])
+
+
+rules.update(
+    {
+        "Identity": lambda call: call.input(0),
+        "SequenceEmpty": lambda call: make("ARRAY", [tensor_of(DTYPES.get(call.attrs.integer("dtype", 1)))]),
+        "SequenceConstruct": lambda call: make("ARRAY", [join_all(call.inputs)]),
+        "SplitToSequence": lambda call: make("ARRAY", [call.input(0)]),
+        "SequenceInsert": lambda call: make("ARRAY", [join(_element(call.input(0)), call.input(1))]),
+        "SequenceErase": lambda call: make("ARRAY", [_element(call.input(0))]),
+        "SequenceAt ConcatFromSequence": lambda call: _element(call.input(0)),
+        "OptionalGetElement": lambda call: (
+            call.input(0).arg() if call.input(0).id == "OPTIONAL" else call.input(0)
+        ),
+    }
+)
