@@ -21,14 +21,34 @@ _Guard = frozenset[_Test]
 _ALWAYS: _Guard = frozenset()
 
 
-def needed_nodes(
-    program: Program, tensors: Iterable[int], nodes: Iterable[int], fed: Collection[int]
-) -> set[int]:
-    """These nodes, and those that they and these tensors depend on."""
+class Goal(NamedTuple):
+    """The tensors and nodes that a run computes, and the tensors that it is fed."""
+
+    tensors: Iterable[int]
+    nodes: Iterable[int]
+    fed: Collection[int]
+
+
+def needed_nodes(program: Program, goal: Goal, alternatives: Sequence[Goal] = ()) -> set[int]:
+    """What the goal depends on. For inputs that it does not use, what all alternatives that use them do."""
+    inputs = {program.producer(tensor) for tensor in program.graph.inputs}
+    needed = _dependencies(program, goal)
+    groups: list[tuple[set[int], set[int]]] = []  # inputs, and the nodes that run whenever one is used
+    for alternative in alternatives:
+        nodes = _dependencies(program, alternative)
+        used = nodes & inputs
+        for group in [group for group in groups if group[0] & used]:
+            groups.remove(group)
+            used, nodes = used | group[0], nodes & group[1]
+        groups.append((used, nodes))
+    return needed.union(*(nodes for used, nodes in groups if used and used.isdisjoint(needed)))
+
+
+def _dependencies(program: Program, goal: Goal) -> set[int]:
     producers, controls = program.schedule.producers, program.graph.controls
     needed: set[int] = set()
-    seen = {-1, *fed}
-    pending_tensors, pending_nodes = list(tensors), list(nodes)
+    seen = {-1, *goal.fed}
+    pending_tensors, pending_nodes = list(goal.tensors), list(goal.nodes)
     while pending_tensors or pending_nodes:
         if pending_nodes:
             if (node := pending_nodes.pop()) not in needed:

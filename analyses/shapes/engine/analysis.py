@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache, cached_property, partial
 
 from analyses.flow import Program, Role
-from analyses.flow.certainty import conditional_nodes, needed_nodes
+from analyses.flow.certainty import Goal, conditional_nodes, needed_nodes
 from analyses.shapes.algebra import Expr, Size, substitute
 from analyses.shapes.algebra.expression import bare
 from analyses.shapes.algebra.terms import Symbol
@@ -175,8 +175,8 @@ class Analysis:
 
     @cached_property
     def _needed(self) -> set[int] | None:
-        program, outputs = self.program, self.request.outputs
-        if outputs is None and len(program.instances) == 1:
+        program, request = self.program, self.request
+        if request.goal is None and len(program.instances) == 1:
             return None
-        tensors, nodes = outputs or ((), range(len(program.graph.operators)))
-        return needed_nodes(program, tensors, nodes, self.request.feeds)
+        goal = request.goal or Goal((), range(len(program.graph.operators)), request.feeds)
+        return needed_nodes(program, goal, request.alternatives)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from analyses.diagnostics import OptionError
+from analyses.flow.certainty import Goal
 from analyses.shapes.engine.inputs import narrow
 from graph import Graph, Signature, TensorType
 
@@ -16,8 +17,10 @@ class Request(NamedTuple):
     """The input tensors."""
     feeds: Mapping[int, bool]
     """Fed tensors, and whether each keeps its shape."""
-    outputs: tuple[Sequence[int], Sequence[int]] | None
-    """The tensors and the nodes that must be computed. None for everything."""
+    goal: Goal | None
+    """What must be computed. None for everything."""
+    alternatives: Sequence[Goal] = ()
+    """What other runs may compute: the signatures that were not chosen by default."""
 
 
 def resolve(
@@ -28,20 +31,20 @@ def resolve(
     feeds: Iterable[str],
     assume_valid_feeds: bool,
 ) -> Request:
-    signatures = _signatures(graph, signature, use_default=not outputs)
-    entries = {key: name for chosen in signatures for key, name in chosen.inputs.items()}
-    exits = {key: name for chosen in signatures for key, name in chosen.outputs.items()}
-    numbers = graph.tensor_numbers if signatures else {}
-    supplied = [numbers[name] for chosen in signatures for name in chosen.inputs.values() if name in numbers]
-    fed = dict.fromkeys((tensor for tensor in supplied if tensor not in graph.inputs), True)
-    fed.update({find_tensor(graph, name, entries): assume_valid_feeds for name in feeds})
-    if not outputs and not signatures:
-        return Request(_input_types(graph, inputs, entries), fed, None)
+    chosen = _signature(graph, signature) if signature is not None or not outputs else None
+    entries, exits = chosen or Signature({}, {})
+    explicit = {find_tensor(graph, name, entries): assume_valid_feeds for name in feeds}
+    supplied = [graph.tensor_numbers[name] for name in entries.values()]
+    fed = dict.fromkeys((tensor for tensor in supplied if tensor not in graph.inputs), True) | explicit
+    types = _input_types(graph, inputs, entries)
+    if not outputs and not graph.signatures:
+        return Request(types, fed, None)
     nodes = [name for name in outputs if name in graph.node_numbers and name not in graph.tensor_numbers]
-    tensors = [find_tensor(graph, name, exits) for name in outputs if name not in nodes]
-    tensors += [numbers[name] for chosen in signatures for name in chosen.outputs.values() if name in numbers]
+    tensors = [find_tensor(graph, name, exits) for name in (*outputs, *exits.values()) if name not in nodes]
+    goal = Goal(tensors, [graph.node_numbers[name] for name in nodes], fed)
+    others = () if outputs or signature is not None else graph.signatures.values()
     return Request(
-        _input_types(graph, inputs, entries), fed, (tensors, [graph.node_numbers[n] for n in nodes])
+        types, fed, goal, [_goal(graph, other, explicit) for other in others if other is not chosen]
     )
 
 
@@ -55,17 +58,18 @@ def find_tensor(graph: Graph, name: str, keys: Mapping[str, str] | None = None) 
     raise OptionError(f"there is no tensor {name!r}")
 
 
-def _signatures(graph: Graph, key: str | None, use_default: bool) -> list[Signature]:
-    if key is not None:
-        if key not in graph.signatures:
-            raise OptionError(
-                f"there is no signature {key!r} (the model has: {', '.join(graph.signatures) or 'none'})"
-            )
-        return [graph.signatures[key]]
-    if not use_default:
-        return []
-    default = graph.signatures.get("serving_default")
-    return [default] if default else list(graph.signatures.values())
+def _signature(graph: Graph, key: str | None) -> Signature | None:
+    signatures = graph.signatures
+    if key is None:
+        return next(iter(signatures.values())) if len(signatures) == 1 else signatures.get("serving_default")
+    if key not in signatures:
+        raise OptionError(f"there is no signature {key!r} (the model has: {', '.join(signatures) or 'none'})")
+    return signatures[key]
+
+
+def _goal(graph: Graph, signature: Signature, feeds: Iterable[int]) -> Goal:
+    supplied, computed = ([graph.tensor_numbers[name] for name in names.values()] for names in signature)
+    return Goal(computed, (), {*feeds, *(tensor for tensor in supplied if tensor not in graph.inputs)})
 
 
 def _input_types(

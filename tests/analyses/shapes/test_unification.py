@@ -1,7 +1,11 @@
 """What nodes demand becomes a fact only where they are sure to run."""
 
+import dataclasses
+
 import pytest
 
+from analyses import infer_shapes
+from graph import Signature
 from tests.analyses.shapes.graphs import codes, coin, cond, functional_loop, infer, loop, shape, with_inputs
 
 
@@ -114,3 +118,16 @@ def test_a_demanded_range_simplifies_sizes():
     out = b.op("Conv2D", x, b.weight("float32", [7, 7, 1, 1]), strides=[1] * 4, padding="VALID")
     flat = b.op("Reshape", b.op("Transpose", b.op("Relu", out), [3, 2, 1, 0]), b.op("Shape", out))
     assert shape(infer(b), flat) == [1, "h - 6", 3, 1]
+
+
+def test_a_signature_decides_what_runs():
+    b, x, y, z = with_inputs(x=[2, "i"], y=[2, "j"], z=[2, "k"])
+    uses = {"serving_default": (x, 3), "rival": (x, 5), "alone": (y, 4), "one": (z, 6), "other": (z, 7)}
+    signatures = {
+        key: Signature({"in": t.name}, {"out": needs(b, t, n).name}) for key, (t, n) in uses.items()
+    }
+    model = dataclasses.replace(b.build(), signatures=signatures)
+    default, rival = infer_shapes(model), infer_shapes(model, signature="rival")
+    assert [shape(default, t)[1] for t in (x, y, z)] == [3, 4, "k"]
+    assert [shape(rival, t)[1] for t in (x, y, z)] == [5, "j", "k"]
+    assert not default.errors
