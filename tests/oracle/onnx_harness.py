@@ -35,6 +35,7 @@ NEWEST_OPSET = max(
     if not schema.domain
 )
 _MAX_ELEMENTS = 200_000
+_CRASH_WHEN_EMPTY = {"Scan", "ConcatFromSequence", "FeatureVectorizer", "MultiHeadAttention", "Unique"}
 
 _OPTIONS = onnxruntime.SessionOptions()
 _OPTIONS.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
@@ -160,14 +161,14 @@ class Model:
         is left out, and an array becomes a tensor.
         """
         node, operands = self._node(op, inputs, outputs, domain, attributes)
-        types, results, failure = self._execute(node, operands)
+        ports, results, failure = self._execute(node, operands)
         if not results or len(results) < min(self.min_runs, len(self.runs)):
             raise Rejected(f"{op}: {failure}")
         self._runs = set(results)
         self._append(node, operands)
         made = [
-            Tensor(self, name, type, {run: values[port] for run, values in results.items()})
-            for port, (name, type) in enumerate(zip(node.output, types))
+            Tensor(self, port.name, port.type, {run: values[at] for run, values in results.items()})
+            for at, port in enumerate(ports)
         ]
         self.tensors += made
         return made[0] if outputs == 1 else made
@@ -215,9 +216,21 @@ class Model:
         return self._model(self._graph([tensor for tensor in self.tensors if tensor.name in produced]))
 
     def seen(self):
-        """The runs, in the form that `claims` checks."""
+        """The runs, in the form that `claims` checks: node by node, and then of the whole model.
+
+        These can differ: a loop with no trips gives its scan outputs the shapes that onnxruntime inferred.
+        """
         plain = [tensor for tensor in self.tensors if tensor.is_plain]
-        return [{tensor.name: [claims.Seen.of(tensor.samples[run])] for tensor in plain} for run in self.runs]
+        stepwise = {run: {tensor.name: tensor.samples[run] for tensor in plain} for run in self.runs}
+        declared = {value.name for value in self.inputs}
+        outputs, results, _ = self._run(self.proto(), [x for x in self.tensors if x.name in declared])
+        whole = [
+            {name: value for name, value in stepwise[run].items() if name in declared}
+            | {output.name: value for output, value in zip(outputs, values) if output.name in stepwise[run]}
+            for run, values in results.items()
+        ]
+        runs = [*stepwise.values(), *whole]
+        return [{name: [claims.Seen.of(value)] for name, value in run.items()} for run in runs]
 
     def _size(self, axis, run):
         if isinstance(axis, str) and axis not in self.sizes:
@@ -249,7 +262,6 @@ class Model:
         self.captures |= {x.name: x for x in operands if x.owner is not self}
 
     def _execute(self, node, operands):
-        """The outputs' types, their values in each run that succeeds, and the last reason for failing."""
         fed = [x for x in operands if not x.initializer]
         alone = helper.make_graph(
             [node],
@@ -258,20 +270,27 @@ class Model:
             [onnx.ValueInfoProto(name=name) for name in node.output],
             [x.initializer for x in operands if x.initializer],
         )
-        results, failure = {}, None
+        return self._run(self._model(alone), fed, fragile=node.op_type in _CRASH_WHEN_EMPTY)
+
+    def _run(self, proto, fed, fragile=False):
+        """The outputs, their values in each run that succeeds, and the last reason for failing."""
+        results, failure = {}, "its operands are empty, or its results too large"
         try:
-            session = onnxruntime.InferenceSession(self._model(alone).SerializeToString(), _OPTIONS)
+            session = onnxruntime.InferenceSession(proto.SerializeToString(), _OPTIONS)
         except Exception as error:  # onnxruntime's errors have no narrower base
             return [], results, error
         for run in self.runs:
+            feeds = {x.name: x.samples[run] for x in fed}
+            if fragile and 0 in _counts(feeds.values()):
+                continue
             try:
-                values = session.run(None, {x.name: x.samples[run] for x in fed})
+                values = session.run(None, feeds)
             except Exception as error:
                 failure = error
                 continue
-            if all(getattr(value, "size", 0) <= _MAX_ELEMENTS for value in values):
+            if max(_counts(values), default=0) <= _MAX_ELEMENTS:
                 results[run] = values
-        return [output.type for output in session.get_outputs()], results, failure
+        return session.get_outputs(), results, failure
 
     def _graph(self, results, ranked=False):
         initializers = [tensor.initializer for tensor in self.tensors if tensor.initializer]
@@ -311,6 +330,12 @@ def check_error(model, node, code=None):
 def element_type(dtype):
     """The number that attributes such as Cast's `to` take."""
     return helper.np_dtype_to_tensor_dtype(np.dtype(object if dtype == "string" else dtype))
+
+
+def _counts(values):
+    """The number of elements of each tensor, also of those in sequences."""
+    items = [item for value in values for item in (value if isinstance(value, list) else [value])]
+    return [item.size for item in items if isinstance(item, np.ndarray)]
 
 
 def _dtype_name(number):

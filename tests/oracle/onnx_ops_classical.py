@@ -1,6 +1,6 @@
 """Random ops of ai.onnx.ml, and those on strings."""
 
-from tests.oracle.onnx_generators import Generators, is_filled, maybe, pick
+from tests.oracle.onnx_generators import Generators, maybe, pick
 from tests.oracle.onnx_harness import ML
 
 generators = Generators()
@@ -77,7 +77,7 @@ def trees(model, rng):
 
 @generators.add(weight=2)
 def encoder(model, rng):
-    x = pick(model, rank=range(1, 4), where=is_filled)
+    x = pick(model, rank=range(1, 4))
     op, inputs, attributes = rng.choice(
         [
             ("Binarizer", [x], {}),

@@ -108,7 +108,7 @@ def loop(model, rng):
     results += [rng.choice([iteration, states[0], pick(body)]) for _ in range(rng.randint(0, 2))]
     if rng.random() < 0.15:
         demanding(body, rng)
-    enters = rng.choice([True, condition(model, rng)]) if stops_early or rng.random() < 0.6 else None
+    enters = rng.choice([True, condition(model, rng)]) if trips is None or rng.random() < 0.6 else None
     model.op("Loop", trips, enters, *starts, body=body.subgraph(going, *results), outputs=len(results))
 
 

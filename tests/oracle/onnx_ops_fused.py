@@ -3,7 +3,7 @@
 import numpy as np
 
 from tests.oracle.onnx_generators import Generators, any_axis, is_filled, maybe, pick
-from tests.oracle.onnx_harness import MICROSOFT, Rejected
+from tests.oracle.onnx_harness import MICROSOFT
 from tests.oracle.onnx_ops_network import filters, image, several, window
 
 generators = Generators()
@@ -84,8 +84,6 @@ def projecting_attention(model, rng):
 @generators.add(weight=2)
 def multi_head_attention(model, rng):
     (batch, length, keys, past), size = lengths(rng), rng.choice([2, 3])
-    if model.empty:
-        raise Rejected("the kernel crashes without keys")
     query = model.input([batch, length, 4])
     if rng.random() < 0.3:
         operands = [model.input([batch, 2, keys, d]) for d in (2, size)]
@@ -191,7 +189,8 @@ def quantized_pool(model, rng):
 
 @generators.add(since=10)
 def quantized_arithmetic(model, rng):
-    a, b = (quantized(model, pick(model, rank=range(1, 5))) for _ in range(2))
+    a = quantized(model, pick(model, rank=range(1, 5)))
+    b = rng.choice([a, quantized(model, pick(model, rank=a.rank))])
     match rng.randrange(3):
         case 0:
             fused(model, rng.choice(["QLinearAdd", "QLinearMul"]), a, *SCALE, b, *SCALE, *SCALE)

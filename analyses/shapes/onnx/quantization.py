@@ -7,6 +7,7 @@ from analyses.shapes.algebra import ceil_divide
 from analyses.shapes.call import Call, Output, Outputs, ShapeRules, UnknownShape
 from analyses.shapes.demands import nonnegative, require, same_size
 from analyses.shapes.facts import Fact, Shape
+from analyses.shapes.onnx.arranging import concatenated
 from analyses.shapes.onnx.operands import like_first, positive
 from analyses.shapes.onnx.products import gemm
 from analyses.shapes.onnx.signatures import dtype_attribute
@@ -54,10 +55,10 @@ def _general_product(call: Call) -> Fact:
 
 
 @rules.register("QLinearConcat", domain=_MICROSOFT)
-def _concat(call: Call) -> Shape:
+def _concat(call: Call) -> Fact:
     """After the result's scale and zero point, each part comes with its own."""
     parts = [call.shape(index) for index in range(2, max(len(call.inputs), 3), 3)]
-    return functions.concat(parts, call.attrs.integer("axis"))
+    return concatenated([Fact()] * len(parts), parts, call.attrs.integer("axis"))
 
 
 @rules.register("QLinearReduceMean", domain=_MICROSOFT)
