@@ -1,21 +1,5 @@
-"""The `monoflow` command."""
+"""The `monoflow` command: one module for each subcommand, over `model` and `batch`."""
 
-import argparse
-import json
+from analyses.cli.dispatch import main
 
-import analyses
-import graph
-
-
-def main() -> int:
-    parser = argparse.ArgumentParser(prog="monoflow")
-    parser.add_argument("command", choices=["infer"])
-    parser.add_argument("models", nargs="+")
-    parser.add_argument("--json", action="store_true", required=True)
-    parser.add_argument("--aggressive", action="store_true")
-    parser.add_argument("--assume", action="append", default=[])
-    args = parser.parse_args()
-    for model in args.models:
-        result = analyses.infer_shapes(graph.load(model), assume=args.assume, aggressive=args.aggressive)
-        print(json.dumps(result.to_json() | {"model": model}))
-    return 0
+__all__ = ["main"]

@@ -5,13 +5,19 @@ from functools import cached_property
 from types import MappingProxyType
 from typing import Literal, NamedTuple
 
-from analyses.diagnostics import Diagnostic
-from analyses.flow import GraphFacts
+from analyses.diagnostics import Diagnostic, OptionError
+from analyses.flow import GraphFacts, Stats
+from analyses.shapes import display
+from analyses.shapes.annotation import annotations
 from analyses.shapes.engine.analysis import Analysis
 from analyses.shapes.engine.findings import Finding, findings
 from analyses.shapes.engine.requirements import Requirements
+from analyses.shapes.explanation import Explanation, Loss, Trace, questions
+from analyses.shapes.explanation.losses import Losses
 from analyses.shapes.facts import Fact
 from analyses.shapes.report import Json, diagnostic_json, fact_json
+from analyses.text import counted
+from graph import TensorType
 
 
 class SymbolOrigin(NamedTuple):
@@ -20,14 +26,6 @@ class SymbolOrigin(NamedTuple):
     tensor: str
     axis: int
     kind: Literal["input", "data", "merge"]
-
-
-class Stats(NamedTuple):
-    """`nodes` counts each use of a body. `bound` is the number of visits that the solver was allowed."""
-
-    nodes: int
-    visits: int
-    bound: int
 
 
 class ShapeResult(GraphFacts[Fact]):
@@ -76,12 +74,52 @@ class ShapeResult(GraphFacts[Fact]):
     @property
     def assumes(self) -> tuple[str, ...]:
         """Python conditions on the input symbols, which the facts take for granted."""
-        ranges = self._analysis.inputs.ranges
-        return tuple(condition for name, assumed in ranges.items() for condition in assumed.conditions(name))
+        ranges = sorted(self._analysis.inputs.ranges.items())
+        return tuple(condition for name, assumed in ranges for condition in assumed.conditions(name))
+
+    @cached_property
+    def declared_inputs(self) -> Mapping[str, TensorType]:
+        """The input tensors with their declared types, as `inputs` narrowed them."""
+        names = self.graph.tensor_names
+        return MappingProxyType({names[t]: declared for t, declared in self._analysis.request.types.items()})
 
     @property
     def stats(self) -> Stats:
         return Stats(len(self._program.operators), self._analysis.visits, self._analysis.bound)
+
+    @cached_property
+    def losses(self) -> Mapping[Loss, int]:
+        """The sources of unknown axes, each with the number of tensors that it costs, the costliest first."""
+        return MappingProxyType(Losses(self._analysis).ranked())
+
+    @cached_property
+    def annotations(self) -> Mapping[str, TensorType]:
+        """What a writer may store: types that hold whichever tensors are fetched. None is dead or failed."""
+        return MappingProxyType(annotations(self._analysis))
+
+    def explain(self, tensor: str) -> Explanation:
+        """The chain behind each axis of one of `all_tensors`. Raises `OptionError` if there is no such."""
+        return questions.explain(self._analysis, tensor)
+
+    def causes(self, error: Diagnostic) -> tuple[Trace, ...]:
+        """Where each of the sizes that clash in a diagnostic came from."""
+        disputes = (*self._analysis.unifier.contradictions, *self._requirements.contradictions)
+        found = (f for f in self._findings if f.diagnostic == error and error.severity == "error")
+        return next((questions.causes(self._analysis, finding, disputes) for finding in found), ())
+
+    def unmet(self, sizes: Mapping[str, int]) -> tuple[str, ...]:
+        """Those of `assumes` and `requires` that are false when these symbols have these sizes."""
+        if strangers := sorted(sizes.keys() - self.symbols.keys()):
+            known = ", ".join(list(self.symbols)[:20]) or "none"
+            raise OptionError(f"there is no symbol {strangers[0]!r} (the model has: {known})")
+        return tuple(condition for condition in self.assumes + self.requires if _is_false(condition, sizes))
+
+    def shapes_at(self, sizes: Mapping[str, int]) -> dict[str, tuple[int | None, ...] | None]:
+        """Each tensor's `Fact.shape_at`. Sizes for which the facts do not hold raise `OptionError`."""
+        if unmet := self.unmet(sizes):
+            raise OptionError(f"these sizes do not meet {'; '.join(unmet)}")
+        shapes = {fact: fact.shape_at(sizes) for fact in set(self.tensors.values())}
+        return {name: shapes[fact] for name, fact in self.tensors.items()}
 
     def to_json(self) -> dict[str, Json]:
         """The report that `monoflow infer --json` prints, without full types."""
@@ -97,6 +135,17 @@ class ShapeResult(GraphFacts[Fact]):
             "stats": self.stats._asdict(),
         }
 
+    def __repr__(self) -> str:
+        return display.as_text(*self._shown())
+
+    def _repr_html_(self) -> str:
+        return display.as_html(*self._shown())
+
+    def _shown(self) -> tuple[str, Mapping[str, Fact], list[str]]:
+        title = f"Shapes of {self.graph.source or self.graph.name or 'a graph'}"
+        remarks = display.remarks(self.diagnostics, self.requires, self.assumes)
+        return f"{title}: {counted(len(self.tensors), 'tensor')}", self.tensors, remarks
+
     @cached_property
     def _findings(self) -> list[Finding]:
         return findings(self._analysis, self._requirements)
@@ -104,3 +153,11 @@ class ShapeResult(GraphFacts[Fact]):
     @cached_property
     def _requirements(self) -> Requirements:
         return Requirements(self._analysis)
+
+
+def _is_false(condition: str, sizes: Mapping[str, int]) -> bool:
+    """The text is the algebra's own, over identifiers that it made. With a size missing, it may be true."""
+    try:
+        return not eval(condition, {"__builtins__": {"min": min, "max": max}}, dict(sizes))
+    except (NameError, ZeroDivisionError):
+        return False

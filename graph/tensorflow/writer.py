@@ -39,11 +39,13 @@ def annotate(
     types: Mapping[str, TensorType],
     full_types: Mapping[str, TypeTree] = frozendict(),
     *,
+    inputs: Mapping[str, TensorType] = frozendict(),
     tags: Collection[str] | None = None,
 ) -> bytes:
     """The model's file with `_output_shapes` and `experimental_type` written into its top-level graph.
 
-    `types` is by tensor and `full_types` by node; what they do not name stays as it was.
+    `types` is by tensor and `full_types` by node; what they do not name stays as it was. `inputs`, by tensor,
+    are new shapes for placeholders to declare.
     """
     file = os.fspath(path)
     with naming_file(file):
@@ -55,7 +57,10 @@ def annotate(
         listed = (
             set() if meta_graph is None else {op.name for op in meta_graph.meta_info_def.stripped_op_list.op}
         )
-        changes = list(_changes(graph, graph_def, listed, types, full_types))
+        changes = [
+            *_declarations(graph, graph_def, inputs),
+            *_changes(graph, graph_def, listed, types, full_types),
+        ]
         if is_text:
             spans = _graph_span(find_spans(text), model, meta_graph).values("node")
             newline = "\r\n" if "\r\n" in text else "\n"
@@ -71,6 +76,15 @@ def _parse_binary(data: bytes, container: str) -> Any:
         return message_class(container).FromString(data)
     except (DecodeError, UnicodeDecodeError):
         raise GraphError(f"part of this {container} is damaged, so it cannot be written back whole") from None
+
+
+def _declarations(graph: Graph, graph_def: Any, inputs: Mapping[str, TensorType]) -> Iterator[_Change]:
+    for name, declared in inputs.items():
+        node = graph.producer(graph.tensor_numbers[name])
+        places = [place for place, entry in enumerate(graph_def.node[node].attr) if entry.key == "shape"]
+        entry: Any = message_class("NodeDef_AttrEntry")(key="shape")
+        _set_shape(entry.value.shape, declared)
+        yield _Change(node, "attr", places, entry)
 
 
 def _changes(

@@ -105,7 +105,7 @@ class Analysis:
         for node in whole_reductions(self.program, solution.facts, self.request.feeds):
             self.ranks.setdefault(self.program.starts[node], (0, node))
         self.claims.update(dict.fromkeys(claims.values()))
-        replaced = self.unifier.add(list(claims.values()))
+        replaced = self.unifier.add(list(claims.values()), self.program.seniority)
         return len(self.ranks) > known_ranks or (bool(replaced) and self._lost_something_to(replaced))
 
     def _sizes_by_name(self) -> dict[str, Size]:

@@ -1,0 +1,99 @@
+"""`monoflow infer`: every tensor's facts, then the diagnostics and what is still unknown."""
+
+import json
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator, Mapping
+from fnmatch import fnmatchcase
+
+from analyses.cli.batch import find_models, run_on
+from analyses.cli.model import Model
+from analyses.cli.options import add_analysis_options, add_batch_options
+from analyses.cli.output import Status, styled
+from analyses.cli.sections import condition_lines, diagnostic_lines, joined, verdict
+from analyses.shapes import Fact
+from analyses.shapes.facts import format_shape
+from analyses.shapes.report import fact_json
+from analyses.text import aligned, counted, printable
+
+_MAX_VALUE_LENGTH = 60
+_MAX_LOSSES = 10
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_batch_options(parser)
+    parser.add_argument(
+        "--filter",
+        dest="filters",
+        action="append",
+        default=[],
+        metavar="PATTERN",
+        help="list only tensors whose names contain this text, or match it as a pattern with * and ?",
+    )
+    parser.add_argument(
+        "--bodies", action="store_true", help="also list the tensors in functions and subgraphs"
+    )
+    add_analysis_options(parser)
+
+
+def run(args: Namespace) -> Status:
+    return max(run_on(find_models(args.models), args, _as_json if args.json else _as_text, args.jobs))
+
+
+def _listed(model: Model) -> Mapping[str, Fact]:
+    tensors, filters = (
+        model.shapes.all_tensors if model.args.bodies else model.shapes.tensors,
+        model.args.filters,
+    )
+    if not filters:
+        return tensors
+    return {
+        n: fact for n, fact in tensors.items() if any(text in n or fnmatchcase(n, text) for text in filters)
+    }
+
+
+def _as_json(model: Model) -> str:
+    report = model.to_json()
+    if model.args.bodies or model.args.filters:
+        report["tensors"] = {name: fact_json(fact) for name, fact in _listed(model).items()}
+    return json.dumps(report) + "\n"
+
+
+def _as_text(model: Model) -> str:
+    shapes, tensors = model.shapes, _listed(model)
+    cells = {fact: _cells(fact) for fact in set(tensors.values())}
+    heading, *rows = aligned([("tensor", "dtype", "shape"), *((n, *cells[f]) for n, f in tensors.items())])
+    count = counted(len(tensors), "matching tensor" if model.args.filters else "tensor")
+    sections = [
+        [styled(heading, "bold"), *rows] if rows else [],
+        list(diagnostic_lines(model)),
+        [
+            f"{styled(model.path, 'bold')}: {count}, {verdict(model)}",
+            *condition_lines("  requires", shapes.requires),
+            *condition_lines("  assumes ", [", ".join(shapes.assumes)] if shapes.assumes else []),
+        ],
+        list(_loss_lines(model)),
+    ]
+    return "\n".join(joined(lines) for lines in sections if lines)
+
+
+def _cells(fact: Fact) -> tuple[str, str]:
+    if fact.dead:
+        return "", "never computed"
+    value = repr(fact).partition(" = ")[2]
+    if len(value) > _MAX_VALUE_LENGTH:
+        value = f"{value[:_MAX_VALUE_LENGTH]}..."
+    return fact.dtype or "?", format_shape(fact.shape) + (value and f" = {value}")
+
+
+def _loss_lines(model: Model) -> Iterator[str]:
+    losses = list(model.shapes.losses.items())
+    if not losses:
+        return
+    yield styled("Sources of unknown axes ('monoflow explain' traces one tensor):", "bold")
+    width = len(counted(losses[0][1], "tensor"))
+    for loss, cost in losses[:_MAX_LOSSES]:
+        yield f"  {counted(cost, 'tensor'):{width}}  {loss}"
+        if loss.kind in ("no-rule", "feed", "input-rank"):  # These have a sure cure.
+            yield f"  {'':{width}}  {printable(loss.remedy)}"
+    if len(losses) > _MAX_LOSSES:
+        yield f"  and {counted(len(losses) - _MAX_LOSSES, 'more source')}"

@@ -1,0 +1,235 @@
+"""Where knowledge was lost. An unknown is followed upstream for as long as another unknown is to blame."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from math import prod
+from typing import Literal, NamedTuple
+
+from analyses.flow import Role
+from analyses.flow.places import tensor_place
+from analyses.shapes.algebra import Expr, Size
+from analyses.shapes.engine.analysis import Analysis
+from analyses.shapes.explanation.probing import Spot, carriers, has_rule, is_index_type, reapply, stand_in
+from analyses.shapes.explanation.records import Loss, LossKind
+from analyses.shapes.facts import MAX_ELEMENTS, Fact, format_shape
+
+_WORDING: Mapping[LossKind, tuple[str, str]] = {
+    "no-rule": ("there is no shape rule for {op}", "register a rule for {op}, and pass it with --rules"),
+    "feed": (
+        "{tensor} is fed, so it may have any shape and value",
+        "pass --assume-valid-feeds to keep its shape, or do not feed it to keep its value too",
+    ),
+    "input-rank": ("the input {tensor} declares no rank", "give its shape, as in --input {tensor}=batch,128"),
+    "error": ("the node fails", "fix the error that is reported there"),
+    "call": (
+        "the call is recursive, or one of too many to follow",
+        "state the shape of its result with a Reshape or an EnsureShape",
+    ),
+    "merge": (
+        "{detail}",
+        "make the shapes agree, or fix the choice with a constant, --input or --assume",
+    ),
+    "state": (
+        "what {detail} holds has no one known shape",
+        "declare the shape where the variable, queue, list or dataset is made",
+    ),
+    "data": (
+        "the shape depends on {detail}",
+        "a Reshape or an EnsureShape can state it; if constants decide it, try --aggressive",
+    ),
+}
+_HIDE_VALUES = ("no-rule", "feed", "error", "call")
+"""A value that is unknown for any other reason is just data."""
+_MAX_SHOWN = 4
+
+
+class Gap(NamedTuple):
+    """Something unknown about a tensor: its rank, its value, or an axis."""
+
+    tensor: int
+    part: Literal["rank", "value"] | int
+
+
+class Losses:
+    def __init__(self, analysis: Analysis) -> None:
+        self._analysis = analysis
+        self._program = analysis.program
+        self._facts = analysis.facts
+        self._sources: dict[Gap, Gap | None] = {}
+        self._losses: dict[Gap, Loss] = {}
+        self._first: dict[object, Loss] = {}
+
+    def ranked(self) -> dict[Loss, int]:
+        """Each loss with the number of tensors whose shapes it leaves open, the costliest first."""
+        program, facts = self._program, self._facts
+        open_facts = {
+            fact for fact in set(facts) if not fact.dead and (fact.shape is None or self._gaps(0, fact))
+        }
+        costs: Counter[Loss] = Counter()
+        for instance in program.instances if open_facts else ():
+            for tensor, name in enumerate(instance.graph.tensor_names, instance.first_tensor):
+                if name and facts[tensor] in open_facts:
+                    for loss in dict.fromkeys(map(self.behind, self._gaps(tensor, facts[tensor]))):
+                        costs[loss] += 1
+        return dict(costs.most_common())
+
+    def behind(self, gap: Gap) -> Loss:
+        source = self.source(gap)
+        if source not in self._losses:
+            loss = self._describe(source)
+            key = loss.op if loss.kind == "no-rule" else (loss.kind, loss.path)
+            self._losses[source] = self._first.setdefault(key, loss)
+        return self._losses[source]
+
+    def gaps_in(self, size: Size | None) -> list[Gap]:
+        """The axes after which a size's symbols are named, but for those of inputs."""
+        origins = self._analysis.symbols.origins
+        found = (
+            [origins[name] for name in sorted(size.names & origins.keys())] if isinstance(size, Expr) else []
+        )
+        return [Gap(origin.tensor, origin.axis) for origin in found if origin.kind != "input"]
+
+    def source(self, start: Gap) -> Gap:
+        """The gap furthest upstream that is to blame for this one."""
+        trail: dict[Gap, None] = {}
+        gap: Gap | None = start
+        while gap is not None and gap not in self._sources and gap not in trail:
+            trail[gap] = None
+            gap = self._upstream(gap)
+        source = self._sources.get(gap) if gap else None
+        if gap in trail:  # round a loop, in which nothing but a head can have lost it
+            cycle = [each for each in list(trail)[list(trail).index(gap) :] if each.part != "value"]
+            heads = (each for each in cycle if self._program.producer(each.tensor) in self._program.heads)
+            source = next(heads, None)
+        for gap in reversed(trail):
+            if source is None and (gap.part != "value" or self._kind(gap) in _HIDE_VALUES):
+                source = gap
+            self._sources[gap] = source
+        return self._sources[start] or start
+
+    def _gaps(self, tensor: int, fact: Fact) -> list[Gap]:
+        if fact.shape is None:
+            return [Gap(tensor, "rank")]
+        return [
+            gap
+            for axis, size in enumerate(fact.shape)
+            if not isinstance(size, int)
+            for gap in (self.gaps_in(size) if size else [Gap(tensor, axis)])
+        ]
+
+    def _upstream(self, gap: Gap) -> Gap | None:
+        program, facts = self._program, self._facts
+        if self._kind(gap) in (*_HIDE_VALUES, "input-rank"):
+            return None
+        node = program.producer(gap.tensor)
+        operands = [tensor for tensor in carriers(program, gap.tensor) if not facts[tensor].dead]
+        if isinstance(gap.part, int):
+            for tensor in operands:
+                shape = facts[tensor].shape or ()
+                if gap.part < len(shape) and shape[gap.part] is None:
+                    return Gap(tensor, gap.part)
+                if gap.part < len(shape) and program.roles.get(node) is Role.EXIT:
+                    return next(iter(self.gaps_in(shape[gap.part])), None)
+            if not has_rule(program, node) or not self._needs_more(node, gap.tensor, gap.part):
+                return None
+        unranked = [Gap(tensor, "rank") for tensor in operands if facts[tensor].shape is None]
+        valueless = [Gap(tensor, "value") for tensor in reversed(operands) if _lacks_value(facts[tensor])]
+        if gap.part == "rank" and not has_rule(program, node):
+            valueless = []
+        # A shape tensor whose length is unknown hides a rank.
+        lengths = (
+            found
+            for tensor in operands[::-1]
+            if gap.part == "rank" and is_index_type(facts[tensor]) and facts[tensor].rank == 1
+            for found in self._gaps(tensor, facts[tensor])
+        )
+        return next(iter(unranked or valueless or lengths), None)
+
+    def _needs_more(self, node: int, tensor: int, axis: int) -> bool:
+        """Whether the rule would know this axis if it knew the ranks and the small values of its inputs."""
+        ranks = dict(self._analysis.last.outcomes[node].ranks)
+        inputs = [self._facts[operand] for operand in self._program.data(node)]
+        informed = list(_informed(inputs, ranks))
+        if any(
+            self._facts[t].shape is None and i not in ranks
+            for i, t in enumerate(self._program.data(node))
+            if t >= 0
+        ):
+            return True
+        if informed == inputs:
+            return False
+        shape = reapply(self._analysis, node, informed).facts[tensor - self._program.starts[node]].shape or ()
+        size = shape[axis] if axis < len(shape) else None
+        return size is not None and not (isinstance(size, Expr) and size.anonymous)
+
+    def _kind(self, gap: Gap) -> LossKind:
+        analysis, node = self._analysis, self._program.producer(gap.tensor)
+        outcome, role = analysis.last.outcomes[node], self._program.roles.get(node)
+        keeps_shape = analysis.request.feeds.get(gap.tensor)
+        if keeps_shape is False or (keeps_shape and gap.part == "value"):
+            return "feed"
+        if gap.tensor in analysis.inputs.facts:
+            return "input-rank" if gap.part == "rank" else "data"
+        if outcome.error:
+            return "error"
+        if not outcome.ruled:
+            return "no-rule"
+        if role in (Role.SUMMARY, Role.OPAQUE) and outcome.warnings:
+            return "call"
+        if role in (Role.MERGE, Role.CHOOSE, Role.EXIT):
+            return "merge"
+        return "data" if self._handle(gap.tensor) is None else "state"
+
+    def _handle(self, tensor: int) -> int | None:
+        """The variable, queue, list or dataset from which a tensor is read."""
+        for each in (*carriers(self._program, tensor), tensor):
+            if self._facts[each].contents or self._facts[each].dtype in ("resource", "variant"):
+                return each
+        return None
+
+    def _describe(self, gap: Gap) -> Loss:
+        program, kind = self._program, self._kind(gap)
+        node = program.producer(gap.tensor)
+        op = program.model_operator(node).type
+        words = {"op": op, "tensor": tensor_place(program, gap.tensor), "detail": self._detail(gap, kind)}
+        cause, remedy = (template.format_map(words) for template in _WORDING[kind])
+        return Loss(kind, program.path(node), op, cause, remedy)
+
+    def _detail(self, gap: Gap, kind: LossKind) -> str:
+        program, facts = self._program, self._facts
+        operands = [tensor for tensor in carriers(program, gap.tensor) if not facts[tensor].dead]
+        if kind == "state" and (handle := self._handle(gap.tensor)) is not None:
+            return tensor_place(program, handle)
+        if kind == "merge":
+            shapes = list(dict.fromkeys(format_shape(facts[tensor].shape) for tensor in operands))[
+                :_MAX_SHOWN
+            ]
+            if program.producer(gap.tensor) in program.heads:
+                return f"the shape changes from one iteration to the next; it starts as {shapes[0]}"
+            return f"paths with different shapes meet: {' and '.join(shapes)}"
+        unknown = [
+            tensor for tensor in operands if facts[tensor].elements is None or _lacks_value(facts[tensor])
+        ]
+        deciding = [tensor for tensor in unknown if _lacks_value(facts[tensor])] or unknown
+        names = [tensor_place(program, tensor) for tensor in deciding[:_MAX_SHOWN]]
+        return f"the values in {' and '.join(names)}" if names else "what happens at run time"
+
+
+def _lacks_value(fact: Fact) -> bool:
+    """Whether it could be a shape, an axis or a count, and some of it is unknown."""
+    shape = fact.static_shape
+    is_small = (
+        is_index_type(fact) and shape is not None and len(shape) <= 2 and 0 < prod(shape) <= MAX_ELEMENTS
+    )
+    return is_small and (fact.elements is None or None in fact.elements)
+
+
+def _informed(inputs: list[Fact], ranks: Mapping[int, int]) -> Iterator[Fact]:
+    for operand, fact in enumerate(inputs):
+        if fact.shape is None and operand in ranks:
+            fact = fact.with_shape([stand_in(operand, Spot("axis", axis)) for axis in range(ranks[operand])])
+        if _lacks_value(fact):
+            known = fact.elements or [None] * prod(fact.static_shape or ())
+            filled = [stand_in(operand, Spot("element", i)) if e is None else e for i, e in enumerate(known)]
+            fact = Fact(fact.dtype, fact.shape, filled)
+        yield fact
