@@ -107,7 +107,9 @@ def random_graph(seed, only=()):
 
 
 def trial(seed, only=()):
+    """Every third graph is analysed in aggressive mode."""
     chain = random_graph(seed, only)
-    return Trial(
-        chain.steps, chain.model.faults(chain.outcomes, chain.may_fail) if chain.model else [], chain.refused
+    faults = (
+        chain.model.faults(chain.outcomes, chain.may_fail, aggressive=seed % 3 == 0) if chain.model else []
     )
+    return Trial(chain.steps, faults, chain.refused)
