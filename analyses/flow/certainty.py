@@ -19,6 +19,9 @@ class _Test(NamedTuple):
 _Guard = frozenset[_Test]
 """A tensor is computed in a run if all these tests pass."""
 _ALWAYS: _Guard = frozenset()
+_UNTRACKED: _Guard = frozenset({_Test(-1, 1, 0, 0)})
+"""No merge or exit takes this test away. It keeps the work linear in nests deeper than `_MAX_TESTS`."""
+_MAX_TESTS = 64
 
 
 class Goal(NamedTuple):
@@ -86,6 +89,8 @@ def conditional_nodes(program: Program, is_dead: Callable[[int], bool]) -> set[i
                     guard = guard | guards[tensor] if guard else guards[tensor]
         if role is Role.EXIT:
             guard = frozenset(test for test in guard if test.depth <= depth)
+        if len(guard) > _MAX_TESTS:
+            guard = _UNTRACKED
         if guard or depth:
             conditional.add(node)
         is_open = role is Role.SWITCH and sum(not is_dead(tensor) for tensor in outputs) > 1

@@ -81,6 +81,17 @@ class Program:
             held.setdefault(instance.holder, []).append(instance)
         return held
 
+    def seniority(self, node: int) -> tuple[int, str]:
+        """Puts nodes after those that they depend on, whatever their order in the file."""
+        return self._levels[node], self.node_name(node)
+
+    @cached_property
+    def _levels(self) -> Sequence[int]:
+        levels, producers = [0] * len(self.operators), self.schedule.producers
+        for node in self.schedule.order:
+            levels[node] = 1 + max([levels[producers[v]] for v in self.operands[node] if v >= 0], default=0)
+        return levels
+
     def data(self, node: int) -> tuple[int, ...]:
         """A node's operands without those that only schedule it."""
         operands = self.operands[node]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from itertools import count
 from math import inf
 from typing import Literal, TypeAlias
@@ -184,16 +184,25 @@ def from_terms(terms: Terms) -> Size:
     key = next(iter(terms.items())) if len(terms) == 1 else frozenset(terms.items())
     if found := _EXPRESSIONS.find(key):
         return found
-    weight, symbols = 0, _NO_SYMBOLS
+    weight, symbols = 0, set[Symbol]()
     for monomial, coefficient in terms.items():
         if len(monomial) > _MAX_DEGREE or abs(coefficient) > _MAX_COEFFICIENT:
             return unknown(-inf)
         for atom in monomial:
             weight += atom.weight
-            symbols = symbols | atom.symbols if symbols else atom.symbols
+            symbols |= atom.symbols
     if weight > MAX_WEIGHT:
         return unknown(*interval(terms))
-    return _EXPRESSIONS.add(key, Expr(terms, symbols, weight + (() in terms)))
+    return _EXPRESSIONS.add(key, Expr(terms, frozenset(symbols), weight + (() in terms)))
+
+
+def total(sizes: Iterable[Size]) -> Size:
+    """The sum, in linear time."""
+    terms: Terms = {}
+    for size in sizes:
+        for monomial, coefficient in terms_of(size).items():
+            terms[monomial] = terms.get(monomial, 0) + coefficient
+    return from_terms({monomial: coefficient for monomial, coefficient in terms.items() if coefficient})
 
 
 def apply(function: Function, arguments: tuple[Size, ...], low: Bound, high: Bound) -> Size:

@@ -96,6 +96,7 @@ def _missing_rules(analysis: Analysis) -> Iterator[Finding]:
         if not outcome.ruled and outcome.facts:
             by_type.setdefault(program.operators[node].type, []).append(node)
     for op, nodes in by_type.items():
+        nodes.sort(key=program.seniority)
         count = f"{len(nodes)} node{'s' * (len(nodes) > 1)}"
         yield _finding(analysis, "warning", "no-rule", nodes[0], f"there is no shape rule for {op} ({count})")
         for node in nodes:

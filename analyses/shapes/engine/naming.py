@@ -25,7 +25,8 @@ class Origin(NamedTuple):
     tensor: int
     axis: int
     node: int
-    serial: int
+    is_declared: bool
+    """Whether the model or the user chose the name."""
 
 
 class SymbolTable:
@@ -47,7 +48,7 @@ class SymbolTable:
                 self._suffixes[stem] = suffix = self._suffixes.get(stem, 1) + 1
                 name = f"{stem}_{suffix}"
             self._names[tensor, axis] = name
-            self.origins[name] = Origin(kind, tensor, axis, node, len(self.origins))
+            self.origins[name] = Origin(kind, tensor, axis, node, bool(wanted))
         return name
 
     def _stem(self, node: int, port: int) -> str:

@@ -31,7 +31,7 @@ class Requirements:
             first, *others = condition.symbols
             (joint if others else alone.setdefault(first.name, {})).setdefault(condition, claim)
         equalities = []
-        for name, assumed in analysis.inputs.ranges.items():
+        for name, assumed in sorted(analysis.inputs.ranges.items()):
             size = symbol(name, assumed.least, assumed.high, assumed.multiple_of)
             size = substitute(size, analysis.unifier.solved)
             if isinstance(size, Expr) and size.names == {name}:
@@ -41,7 +41,7 @@ class Requirements:
         self.conditions += equalities
         simplified = dict.fromkeys(condition.substitute(self._tightened) for condition in joint)
         certain = {condition.relations[0] for condition in simplified if len(condition.relations) == 1}
-        for condition in simplified:
+        for condition in sorted(simplified, key=str):
             if len(condition.relations) == 1 or (
                 condition.relations and certain.isdisjoint(condition.relations)
             ):

@@ -4,7 +4,7 @@ An equality eliminates a symbol, and a condition on one symbol narrows its range
 contradiction is left as it was, so one contradiction erases nothing else.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from analyses.shapes.algebra import Condition, Expr, Size, at_most, substitute
@@ -45,18 +45,26 @@ class Unifier:
         self._users: dict[Symbol, set[Symbol]] = {}
         self._disputed: set[str] = set()
 
-    def add(self, claims: Sequence[Claim]) -> set[Symbol]:
-        """Returns the symbols that are newly replaced."""
-        before = self.solved.copy(), {name: causes.copy() for name, causes in self._causes.items()}
-        known = len(self.contradictions)
-        self._solve(claims)
-        if len(self.contradictions) > known:
-            self.solved, self._causes = before[0].copy(), before[1]
+    def add(self, claims: Sequence[Claim], seniority: Callable[[int], tuple[int, str]]) -> set[Symbol]:
+        """Returns the symbols that are newly replaced. A contradiction is laid at the most junior node."""
+        solved, causes = self.solved, self._causes
+        known, disputed = len(self.contradictions), self._disputed.copy()
+
+        def solve_afresh(claims: Sequence[Claim]) -> None:
+            self.solved, self._causes = solved.copy(), {name: found.copy() for name, found in causes.items()}
             self._solve(claims)
+
+        solve_afresh(claims)
+        if len(self.contradictions) > known:
+            del self.contradictions[known:]
+            self._disputed = disputed
+            claims = sorted(claims, key=lambda claim: seniority(claim.node))
+            solve_afresh(claims)  # to find the disputes
+            solve_afresh(claims)  # without them
         for claim in claims:
             if len(self.premises) < _MAX_PREMISES and len(claim.demand.condition.symbols) > 1:
                 self._add_premise(claim)
-        return self.solved.keys() - before[0].keys()
+        return self.solved.keys() - solved.keys()
 
     def simplified(self, size: Expr) -> Size:
         """The size in the light of all that was learned."""
@@ -118,18 +126,22 @@ class Unifier:
         return condition.holds or found is not None
 
     def _eliminate(self, condition: Condition) -> tuple[Symbol, Size] | None:
-        """Solve an equality for its latest symbol. An input is only ever expressed in other inputs."""
+        """Solve an equality for one of its symbols. An input is only ever expressed in other inputs."""
         (size, comparison), *alternatives = condition.relations
         if alternatives or comparison != "==":
             return None
         made = [atom for atom in size.symbols if self._origins[atom.name].kind != "input"]
-        for atom in sorted(made or size.symbols, key=lambda atom: -self._origins[atom.name].serial):
+        for atom in sorted(made or size.symbols, key=self._obscurity, reverse=True):
             coefficient = size.terms.get((atom,))
             if coefficient in (1, -1):
                 rest = from_terms({m: -c * coefficient for m, c in size.terms.items() if m != (atom,)})
                 if isinstance(rest, int) or not (atom in rest.symbols or rest.anonymous):
                     return atom, rest
         return None
+
+    def _obscurity(self, atom: Symbol) -> tuple[bool, int, str]:
+        """The model's own names are kept, then short ones. The order of its nodes plays no part."""
+        return not self._origins[atom.name].is_declared, len(atom.name), atom.name
 
     def _replace(self, atom: Symbol, size: Size, claim: Claim) -> None:
         self._causes.setdefault(atom.name, []).append(claim)

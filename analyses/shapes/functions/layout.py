@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from analyses.shapes.algebra import Expr, Size, differs, divides, equals, lowest, maximum, select, unknown
+from analyses.shapes.algebra.expression import total
 from analyses.shapes.demands import ShapeError, nonnegative, require, require_rank, same_size
 from analyses.shapes.facts import Shape
 
@@ -78,16 +79,16 @@ def _left_over(shape: Shape, others: Shape) -> Size:
             remaining.remove(size)
         else:
             divisors.append(size)
-    total, divisor = product(remaining), product(divisors)
-    if lowest(divisor) < 1 and total % divisor != 0:
+    count, divisor = product(remaining), product(divisors)
+    if lowest(divisor) < 1 and count % divisor != 0:
         divisor = maximum(divisor, 1)  # so that no expression divides by zero
-    fits = divides(divisor, total)
+    fits = divides(divisor, count)
     for size in others:
         fits |= equals(size, 0)
     require(
         fits, "the number of elements must be a multiple of the given sizes", product(shape), product(others)
     )
-    return total // divisor
+    return count // divisor
 
 
 def transpose(shape: Shape, permutation: Sequence[int]) -> Shape:
@@ -103,16 +104,15 @@ def concat(shapes: Sequence[Shape], axis: int) -> Shape:
     for shape in shapes[1:]:
         require_rank(shape, len(result))
         for index, size in enumerate(shape):
-            if index == axis:
-                result[index] += size
-            elif size != result[index]:
+            if index != axis and size != result[index]:
                 result[index] = same_size(result[index], size, what=f"sizes of axis {index}")
+    result[axis] = total([shape[axis] for shape in shapes])
     return tuple(result)
 
 
 def split(shape: Shape, axis: int, sizes: Sequence[Size]) -> list[Shape]:
     whole = shape[normalize_axis(axis, len(shape))]
-    same_size(whole, sum(sizes), what="the axis and the sum of its parts")
+    same_size(whole, total(sizes), what="the axis and the sum of its parts")
     return [with_axis(shape, axis, nonnegative(size)) for size in sizes]
 
 

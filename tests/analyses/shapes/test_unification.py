@@ -89,7 +89,7 @@ def test_only_what_the_outputs_need_is_sure_to_run():
 def test_one_contradiction_is_one_error_that_erases_nothing_else():
     b, x, y = with_inputs(x=[2, "k"], y=[2, "j"])
     needs(b, x, 3, "three")
-    five = needs(b, x, 5, "five")
+    five = needs(b, b.op("Relu", x), 5, "five")
     needs(b, y, 7)
     result = infer(b)
     assert codes(result) == [("error", "contradiction", "five")]
@@ -131,3 +131,16 @@ def test_a_signature_decides_what_runs():
     assert [shape(default, t)[1] for t in (x, y, z)] == [3, 4, "k"]
     assert [shape(rival, t)[1] for t in (x, y, z)] == [5, "j", "k"]
     assert not default.errors
+
+
+def test_the_order_of_nodes_does_not_matter():
+    def report(names):
+        b, *tensors = with_inputs(**{name: [None, None] for name in names})
+        inputs = dict(zip(names, tensors))
+        b.op("ConcatV2", [inputs["x"], inputs["y"]], 1)
+        for name in names:
+            needs(b, inputs["z"], 3 + "xyz".index(name), f"product_{name}")
+        result = infer(b)
+        return shape(result, "y:0"), result.requires, result.assumes, result.diagnostics
+
+    assert report("xyz") == report("zyx")
