@@ -35,7 +35,7 @@ rules.update(
     {
         "QuantizeLinear": lambda call: Fact(None if call.has(2) else "uint8", call.input(0).shape),
         "DequantizeLinear QLinearLeakyRelu QLinearSigmoid QLinearSoftmax": like_first,
-        "DynamicQuantizeMatMul MatMulIntegerToFloat MatMulInteger16": _product(1),
+        "DynamicQuantizeMatMul MatMulIntegerToFloat": _product(1),
         "QLinearAdd QLinearMul": _broadcast(0, 3),
         "QLinearWhere": _broadcast(0, 1, 4),
         "MulInteger": _broadcast(0, 2),
@@ -47,6 +47,12 @@ rules.update(
 @rules.register("DynamicQuantizeLinear")
 def _quantize_dynamically(call: Call) -> list[Output]:
     return [call.like(0), (), ()]
+
+
+@rules.register("MatMulInteger16", domain=_MICROSOFT)
+def _wide_product(call: Call) -> Fact:
+    is_signed = "int16" in (call.input(0).dtype, call.input(1).dtype)
+    return Fact("int32" if is_signed else None, _product(1)(call))
 
 
 @rules.register("QGemm", domain=_MICROSOFT)

@@ -7,7 +7,7 @@ from analyses.shapes import functions
 from analyses.shapes.algebra import Size, unknown
 from analyses.shapes.call import Call, ShapeRules, UnknownShape
 from analyses.shapes.demands import require
-from analyses.shapes.facts import Element, Ratio, Shape
+from analyses.shapes.facts import MAX_ELEMENTS, Element, Ratio, Shape
 from analyses.shapes.values.dtypes import round_float
 
 rules = ShapeRules("ai.onnx")
@@ -57,9 +57,10 @@ def _length(call: Call, index: int) -> int | None:
 
 def _resized_axes(call: Call, target: int) -> tuple[Shape, Sequence[int]]:
     axes = call.attrs.integers("axes", ())
-    if call.rank(0) is None and (axes or not _length(call, target)):
+    rank = call.rank(0)
+    if rank is None and (axes or not (rank := _length(call, target)) or rank > MAX_ELEMENTS):
         raise UnknownShape
-    shape = call.shape(0, _length(call, target) if call.rank(0) is None else None)
+    shape = call.shape(0, rank)
     return shape, functions.normalize_axes(axes, len(shape)) or range(len(shape))
 
 
