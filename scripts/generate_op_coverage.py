@@ -27,6 +27,10 @@ analysis goes on. To add a rule of your own, pass `rules=` to `infer_shapes` or 
 `Conv3DBackpropFilter{,V2}` stands for `Conv3DBackpropFilter` and `Conv3DBackpropFilterV2`. Each family is a
 module of `analyses/shapes/tensorflow/` or `analyses/shapes/onnx/`. `python scripts/generate_op_coverage.py`
 writes this page.
+
+TensorFlow's rules follow its standard kernels. An output whose shape depends on the device, such as the
+workspace of `FusedBatchNormV3` or the unrequested vectors of `Svd`, is unknown. With oneDNN enabled,
+TensorFlow gives an empty convolution result its input's shape; monoflow gives the shape that the op defines.
 """
 
 Families = dict[str, set[tuple[str, str]]]
@@ -56,7 +60,8 @@ def abbreviated(ops: Iterable[str]) -> str:
 
 def section(title: str, domain: str, by_family: Families) -> Iterator[str]:
     own = {family: [op for owner, op in ops if owner == domain] for family, ops in by_family.items()}
-    yield f"## {title}: {len(set().union(*own.values()))} ops\n"
+    count = len(set().union(*own.values()))
+    yield f"## {title}: {count} {'op' if count == 1 else 'ops'}\n"
     yield "| Family | Ops |\n|---|---|"
     yield from (f"| {family} | `{abbreviated(ops)}` |" for family, ops in own.items() if ops)
     yield ""

@@ -22,7 +22,7 @@ from functools import cache
 from analyses.shapes.algebra import Condition, Size, equals, unknown
 from analyses.shapes.call import Call, Output, ShapeRule, UnknownShape
 from analyses.shapes.demands import nonnegative, require, require_rank, same_shape, same_size
-from analyses.shapes.facts import Shape
+from analyses.shapes.facts import Axis, Shape
 from analyses.shapes.functions import product
 
 _Tensor = tuple[str, tuple[str, ...]]
@@ -61,6 +61,10 @@ def same_unless(excuse: Condition, size: Size, other: Size, what: str) -> Size:
         return same_size(size, other, what=what)
     require(equals(size, other) | excuse, f"{what} must be equal", size, other)
     return size
+
+
+def require_same_rank(first: Sequence[Axis], second: Sequence[Axis], what: str) -> None:
+    require(len(first) == len(second), f"{what} must be equal", len(first), len(second), code="rank-mismatch")
 
 
 def shape_value(call: Call, index: int) -> Shape | None:
@@ -130,13 +134,7 @@ class _Match:
 
     def _bind_run(self, name: str, sizes: Shape) -> None:
         known, what = self._runs.get(name, sizes), name[1:]
-        require(
-            len(known) == len(sizes),
-            f"{what} ranks must be equal",
-            len(known),
-            len(sizes),
-            code="rank-mismatch",
-        )
+        require_same_rank(known, sizes, f"{what} ranks")
         self._runs[name] = same_shape(known, sizes, what=f"{what} sizes")
 
     def _evaluate(self, formula: str) -> Size:

@@ -2,10 +2,10 @@
 
 from analyses.shapes.algebra import Size, at_most, unknown
 from analyses.shapes.call import Call, Output, ShapeRules
-from analyses.shapes.demands import require, same_size
+from analyses.shapes.demands import same_size
 from analyses.shapes.facts import Axis
 from analyses.shapes.functions import product
-from analyses.shapes.tensorflow.patterns import pattern
+from analyses.shapes.tensorflow.patterns import pattern, require_same_rank
 from analyses.shapes.tensorflow.sparse import sparse
 
 rules = ShapeRules("tensorflow")
@@ -58,13 +58,7 @@ def _to_dense(call: Call) -> Output:
     smallest = (rows, *[None] * ragged_rank, *inner)
     if wanted is None:
         return smallest
-    require(
-        len(wanted) == len(smallest),
-        "the shape must have a size for each axis",
-        len(wanted),
-        len(smallest),
-        code="rank-mismatch",
-    )
+    require_same_rank(wanted, smallest, "the ranks of the wanted shape and the tensor")
     return tuple(
         [
             least if size == -1 else size if at_most(0, size).holds else None

@@ -26,7 +26,7 @@ def _receive(call: Call) -> Output:
 
 @rules.register("InfeedDequeueTuple", "OutfeedDequeueTuple")
 def _receive_several(call: Call) -> list[Output]:
-    return [partial_shape(declared) for declared in call.attrs.tensor_types("shapes")][: call.output_count]
+    return [partial_shape(declared) for declared in call.attrs.tensor_types("shapes")[: call.output_count]]
 
 
 @rules.register("CollectiveGather", "CollectiveGatherV2", "CollectiveReduceScatterV2")

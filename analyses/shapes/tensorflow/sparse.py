@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from analyses.shapes import functions
 from analyses.shapes.algebra import Size, lowest, maximum, minimum, unknown
 from analyses.shapes.call import Call, Output, ShapeRules, UnknownShape
-from analyses.shapes.demands import require, same_size
+from analyses.shapes.demands import same_size
 from analyses.shapes.facts import Axis, Shape
-from analyses.shapes.tensorflow.patterns import pattern, shape_value
+from analyses.shapes.tensorflow.patterns import pattern, require_same_rank, shape_value
 from analyses.shapes.values.tensors import vector
 
 rules = ShapeRules("tensorflow")
@@ -138,13 +138,7 @@ def _combine_sets(call: Call) -> list[Output]:
 @rules.register("EditDistance")
 def _edit_distance(call: Call) -> Output:
     hypothesis, truth = call.integers(2), call.integers(5)
-    require(
-        len(hypothesis) == len(truth),
-        "the ranks must be equal",
-        len(hypothesis),
-        len(truth),
-        code="rank-mismatch",
-    )
+    require_same_rank(hypothesis, truth, "the ranks of the hypothesis and the truth")
     return tuple(map(maximum, hypothesis[:-1], truth[:-1]))
 
 
