@@ -12,13 +12,14 @@ from analyses.fulltypes.solution import Solution
 from analyses.fulltypes.terms import ANY, EMPTY, NEVER, FullType
 
 _LONGEST_TYPE = 200
+_VARIANT = FullType("TENSOR", [FullType("LEGACY_VARIANT")])
 
 
-def public(type_: FullType) -> FullType:
+def public(type_: FullType, empty: FullType = ANY) -> FullType:
     """The least supertype that TensorFlow can spell."""
     if type_ is NEVER or type_ is EMPTY:
-        return ANY
-    return make(type_.id, map(public, type_.args), type_.label)
+        return ANY if type_ is NEVER else empty
+    return make(type_.id, [public(arg, empty) for arg in type_.args], type_.label)
 
 
 def findings(solution: Solution, strict: bool) -> tuple[Diagnostic, ...]:
@@ -74,5 +75,5 @@ def _sourced(solution: Solution, type_: FullType, tensor: int) -> str:
 
 
 def _text(type_: FullType) -> str:
-    text = "a variant" if type_ is EMPTY else str(public(type_))
+    text = str(public(type_, _VARIANT))
     return text if len(text) <= _LONGEST_TYPE else text[:_LONGEST_TYPE] + "..."

@@ -1,6 +1,6 @@
 """The entrance to the full-type analysis, and what it returns."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 
 from analyses.diagnostics import Diagnostic
@@ -55,12 +55,25 @@ class TypeResult(GraphFacts[FullType]):
         return trees
 
 
-def infer_full_types(graph: Graph, strict: bool = False, rules: TypeRules | None = None) -> TypeResult:
+def infer_full_types(
+    graph: Graph, strict: bool = False, rules: TypeRules | None = None, *, feeds: Iterable[str] = ()
+) -> TypeResult:
     """The full type of every tensor. The graph is not changed.
 
     strict: conflicts are errors, not warnings. The types are the same either way.
     rules: rules for custom ops. They take precedence over the built-in ones.
+    feeds: tensors that are fed from outside, so that only their dtypes are known.
     """
+    fed = {_find_tensor(graph, name) for name in ([feeds] if isinstance(feeds, str) else feeds)}
     with paused_collector():
         evaluator = Evaluator(rules)
-        return TypeResult(Solution(shared_program(graph), evaluator), evaluator, strict)
+        return TypeResult(Solution(shared_program(graph), evaluator, fed), evaluator, strict)
+
+
+def _find_tensor(graph: Graph, name: str) -> int:
+    from analyses.shapes.engine.request import find_tensor
+
+    keys = {
+        key: tensor for signature in graph.signatures.values() for key, tensor in signature.inputs.items()
+    }
+    return find_tensor(graph, name, keys)

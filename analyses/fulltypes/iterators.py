@@ -13,7 +13,7 @@ from analyses.fulltypes.aliases import chain, sources
 from analyses.fulltypes.order import make
 from analyses.fulltypes.rules.components import dtypes_only, refined
 from analyses.fulltypes.rules.datasets import CREATORS, INITIALISERS
-from analyses.fulltypes.terms import ANY, NEVER, FullType
+from analyses.fulltypes.terms import ANY, FullType
 
 _READERS = frozenset(
     {
@@ -54,7 +54,7 @@ class Iterators:
             return make("ITERATOR", [dtypes_only(element)]) if own is ANY else own
         if own.id != "ITERATOR":
             return own
-        is_bare = element is not NEVER and own.arg().args == (element,)  # as file readers spell it
+        is_bare = element.id == "TENSOR" and own.arg().args == (element,)  # as file readers spell it
         return make("ITERATOR", [element if is_bare else refined(own.arg(), element)])
 
     def _all_initialisers(self, handle: int) -> Sequence[int]:

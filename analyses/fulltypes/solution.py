@@ -3,7 +3,7 @@
 Types do not decide predicates, so every branch counts and the operands that only schedule a node are ignored.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cache, partial
 
 from analyses.flow import Program, Role
@@ -25,9 +25,9 @@ _STEPS_PER_ID = 4
 
 
 class Solution:
-    """`outcomes` has the nodes with something to report, and `rejected` the tensors whose stored type is."""
+    """`outcomes` has the nodes with a finding, `rejected` the tensors with a wrong stored type."""
 
-    def __init__(self, program: Program, evaluator: Evaluator) -> None:
+    def __init__(self, program: Program, evaluator: Evaluator, fed: Collection[int]) -> None:
         self.program = program
         self.types = [NEVER] * program.starts[-1] + [ANY]  # an absent input is tensor -1
         self.outcomes: dict[int, Outcome] = {}
@@ -35,6 +35,7 @@ class Solution:
         self.stored = Stored(program, evaluator)
         self._evaluator = evaluator
         self._iterators = Iterators(program)
+        self._fed = fed
         self._largest = MAX_DEPTH
         self._as_outputs = cache(_as_outputs)
         self._steps = self._plan()
@@ -84,6 +85,7 @@ class Solution:
             (self._initialising, self._iterators.cells),
             (self._initialised, set(map(program.producer, self._iterators.handles))),
             (self._checked, set(map(program.producer, self.stored.claims))),
+            (self._overridden, set(map(program.producer, self._fed))),
         )
         for wrapper, nodes in wrappers:
             for node in nodes:
@@ -162,6 +164,12 @@ class Solution:
                 elif claim.believed and types[port] is not NEVER:
                     types[port] = filled(types[port], claim.type)
         return types
+
+    def _overridden(self, step: Step, node: int, inputs: Types) -> Sequence[FullType]:
+        outputs = zip(
+            self.program.outputs(node), self.program.operators[node].output_dtypes, step(node, inputs)
+        )
+        return [tensor_of(dtype) if tensor in self._fed else type_ for tensor, dtype, type_ in outputs]
 
 
 def _as_outputs(type_: FullType, dtypes: Sequence[str | None]) -> Types:

@@ -1,15 +1,14 @@
 """The built-in type rules. An op with none has the types that its signature declares."""
 
-from analyses.flow import FLOW
 from analyses.fulltypes.call import TypeRule
 from analyses.fulltypes.rules import core, datasets, lists, variants
-from graph import CORE, Operator
+from graph import Operator
 
 _RULES = core.rules | datasets.rules | lists.rules | variants.rules
 
 
 def find_rule(operator: Operator) -> TypeRule | None:
-    if operator.domain in ("tensorflow", CORE, FLOW):
+    if not operator.domain.startswith(("ai.onnx", "com.microsoft")):
         return _RULES.find(operator)
     from analyses.fulltypes.rules import onnx  # it imports the shape analysis
 

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from analyses.fulltypes.agreement import ConflictError, Side, contradicts
 from analyses.fulltypes.call import TypeCall, TypeRules
 from analyses.fulltypes.order import join, make
 from analyses.fulltypes.rules.components import content, held
@@ -37,7 +38,12 @@ def _grown(call: TypeCall, index: int, added: FullType) -> FullType:
 
 
 def _add(index: int, call: TypeCall) -> FullType:
-    return _grown(call, index, _item(call, call.input(index)))
+    item, target = call.input(index), call.input(0)
+    if contradicts(item, _least(call)):
+        raise ConflictError(Side(item, index), Side(_array(_least(call))))
+    if target.id == "ARRAY" and contradicts(target.arg(), _least(call)):
+        raise ConflictError(Side(item, index), Side(target, 0))
+    return _grown(call, index, _item(call, item))
 
 
 @rules.register("TensorListFromTensor", "TensorListScatter", "TensorListScatterV2", "TensorListSplit")
