@@ -44,7 +44,9 @@ def _annotate(model: Model) -> str:
                 f"warning: {target} keeps weights in {', '.join(absent)}: copy that from beside {source}"
             )
         return report
-    data = graph.tensorflow.annotate(source, types, inputs=inputs, tags=model.args.tags or None)
+    data = graph.tensorflow.annotate(
+        source, types, model.types.node_types(), inputs=inputs, tags=model.args.tags or None
+    )
     if source.is_dir() and target.suffix.lower() not in (".pb", ".pbtxt"):
         write_saved_model(source, target, data)
     else:
@@ -54,12 +56,9 @@ def _annotate(model: Model) -> str:
 
 def _general(model: Model) -> Model:
     """The model without the options that hold only in some runs, and that its file cannot record."""
-    shapes = model.shapes
-    names = [name for name, origin in shapes.symbols.items() if origin.kind == "input"]
-    if not set(shapes.assumes) <= {f"{name} >= 1" for name in names}:
+    if not all(condition.endswith(" >= 1") for condition in model.shapes.assumes):
         complain("note: a model cannot record limits on its sizes, so what is written does not use --assume")
-        bounded = {condition.partition(" >= ")[0] for condition in shapes.assumes}
-        model = model.with_options(assume=[f"{name} >= 0" for name in names if name not in bounded])
+        model = model.with_options(assume=[f"{name} >= 0" for name in model.may_be_zero()])
     if model.args.aggressive and any("_output_shape_vector" in op.attrs for op in model.graph.operators):
         complain("note: recorded shapes describe one run, so what is written does not use --aggressive")
         model = model.with_options(aggressive=False)

@@ -28,13 +28,19 @@ class _Report(NamedTuple):
     """For standard output; or, if the model was unusable, the reason."""
 
 
-def run_on(paths: Sequence[str], args: Namespace, reporter: Reporter, jobs: int = 1) -> list[Status]:
-    """Prints each model's report, and returns their statuses."""
+def run_on(
+    paths: Sequence[str], args: Namespace, reporter: Reporter, jobs: int = 1, between: str = ""
+) -> list[Status]:
+    """Prints each model's report, with `between` from one to the next, and returns their statuses."""
     load_rules(args.rules, ShapeRules)  # A bad module is one complaint, not one for each model.
-    statuses = []
+    statuses, separator = [], ""
     with _reports(partial(_report, reporter, args), paths, jobs) as reports:
         for status, text in _with_progress(reports, len(paths)):
-            (complain if status is Status.UNUSABLE else write)(text)
+            if status is Status.UNUSABLE:
+                complain(text)
+            else:
+                write(separator + text)
+                separator = between
             statuses.append(status)
     return statuses
 

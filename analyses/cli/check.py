@@ -8,9 +8,9 @@ from analyses.cli.batch import find_models, run_on
 from analyses.cli.model import Model
 from analyses.cli.options import add_analysis_options, add_batch_options
 from analyses.cli.output import Status, styled, write
-from analyses.cli.sections import MAX_TRACED, condition_lines, diagnostic_lines, joined, verdict
+from analyses.cli.sections import MAX_TRACED, condition_lines, diagnostic_lines, joined, labelled, verdict
 from analyses.shapes.report import diagnostic_json
-from analyses.text import counted, printable
+from analyses.text import counted
 
 _MAX_INPUTS = 12
 _OUTCOMES = {Status.CLEAN: "passed", Status.MODEL_ERROR: "with errors", Status.UNUSABLE: "not checked"}
@@ -36,7 +36,7 @@ def _as_json(model: Model) -> str:
     for encoded, diagnostic in zip(diagnostics, model.diagnostics[:MAX_TRACED]):
         if causes := model.shapes.causes(diagnostic):
             encoded["causes"] = [trace.to_json() for trace in causes]
-    return json.dumps(model.to_json() | {"diagnostics": diagnostics}) + "\n"
+    return json.dumps(model.to_json(model.tensors()) | {"diagnostics": diagnostics}) + "\n"
 
 
 def _as_text(model: Model) -> str:
@@ -50,9 +50,8 @@ def _as_text(model: Model) -> str:
 
 def _accepted(model: Model) -> Iterator[str]:
     shapes = model.shapes
-    inputs = [printable(f"{name} {shapes.tensors[name]}") for name in shapes.declared_inputs]
+    inputs = [f"{name} {shapes.tensors[name]}" for name in shapes.declared_inputs]
     if len(inputs) > _MAX_INPUTS + 1:
         inputs[_MAX_INPUTS:] = [f"and {len(inputs) - _MAX_INPUTS:,} more inputs"]
-    yield from condition_lines("  accepts ", inputs)
-    yield from condition_lines("  requires", shapes.requires)
-    yield from condition_lines("  assumes ", [", ".join(shapes.assumes)] if shapes.assumes else [])
+    yield from labelled("accepts", inputs)
+    yield from condition_lines(shapes)

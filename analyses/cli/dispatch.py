@@ -16,6 +16,7 @@ _COMMANDS = {
     "check": "print the diagnostics and the input sizes that a model accepts",
     "explain": "say why a tensor has its shape, or where the knowledge was lost",
     "annotate": "write a model again with the results in it",
+    "view": "draw the graph with its shapes, as an HTML page or in DOT",
 }
 
 

@@ -10,9 +10,9 @@ from analyses.cli.model import Model
 from analyses.cli.options import add_analysis_options, add_batch_options
 from analyses.cli.output import Status, styled
 from analyses.cli.sections import condition_lines, diagnostic_lines, joined, verdict
+from analyses.fulltypes import ANY, FullType, tensor_of
 from analyses.shapes import Fact
 from analyses.shapes.facts import format_shape
-from analyses.shapes.report import fact_json
 from analyses.text import aligned, counted, printable
 
 _MAX_VALUE_LENGTH = 60
@@ -36,53 +36,48 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Status:
-    return max(run_on(find_models(args.models), args, _as_json if args.json else _as_text, args.jobs))
+    reporter, between = (_as_json, "") if args.json else (_as_text, "\n")
+    return max(run_on(find_models(args.models), args, reporter, args.jobs, between))
 
 
-def _listed(model: Model) -> Mapping[str, Fact]:
-    tensors, filters = (
-        model.shapes.all_tensors if model.args.bodies else model.shapes.tensors,
-        model.args.filters,
-    )
-    if not filters:
+def _listed(model: Model) -> Mapping[str, tuple[Fact, FullType]]:
+    tensors = model.tensors(model.args.bodies)
+    if not (filters := model.args.filters):
         return tensors
     return {
-        n: fact for n, fact in tensors.items() if any(text in n or fnmatchcase(n, text) for text in filters)
+        name: tensors[name] for name in tensors if any(f in name or fnmatchcase(name, f) for f in filters)
     }
 
 
 def _as_json(model: Model) -> str:
-    report = model.to_json()
-    if model.args.bodies or model.args.filters:
-        report["tensors"] = {name: fact_json(fact) for name, fact in _listed(model).items()}
-    return json.dumps(report) + "\n"
+    return json.dumps(model.to_json(_listed(model))) + "\n"
 
 
 def _as_text(model: Model) -> str:
     shapes, tensors = model.shapes, _listed(model)
-    cells = {fact: _cells(fact) for fact in set(tensors.values())}
-    heading, *rows = aligned([("tensor", "dtype", "shape"), *((n, *cells[f]) for n, f in tensors.items())])
+    cells = {known: _cells(*known) for known in set(tensors.values())}
+    heading, *rows = aligned([("tensor", "dtype", "shape"), *((n, *cells[k]) for n, k in tensors.items())])
     count = counted(len(tensors), "matching tensor" if model.args.filters else "tensor")
     sections = [
         [styled(heading, "bold"), *rows] if rows else [],
         list(diagnostic_lines(model)),
         [
             f"{styled(model.path, 'bold')}: {count}, {verdict(model)}",
-            *condition_lines("  requires", shapes.requires),
-            *condition_lines("  assumes ", [", ".join(shapes.assumes)] if shapes.assumes else []),
+            *condition_lines(shapes),
         ],
         list(_loss_lines(model)),
     ]
     return "\n".join(joined(lines) for lines in sections if lines)
 
 
-def _cells(fact: Fact) -> tuple[str, str]:
+def _cells(fact: Fact, type_: FullType) -> tuple[str, str]:
     if fact.dead:
         return "", "never computed"
     value = repr(fact).partition(" = ")[2]
     if len(value) > _MAX_VALUE_LENGTH:
         value = f"{value[:_MAX_VALUE_LENGTH]}..."
-    return fact.dtype or "?", format_shape(fact.shape) + (value and f" = {value}")
+    full_type = "" if type_ in (ANY, tensor_of(fact.dtype)) else f"  {type_}"
+    return fact.dtype or "?", format_shape(fact.shape) + (value and f" = {value}") + full_type
 
 
 def _loss_lines(model: Model) -> Iterator[str]:

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from argparse import Namespace
+from collections.abc import Mapping
 from functools import cached_property
+from typing import get_args
 
 import graph
 from analyses.cli.output import Status
 from analyses.cli.rules import load_rules
-from analyses.diagnostics import Diagnostic, OptionError
-from analyses.shapes import ShapeResult, ShapeRules, infer_shapes
-from analyses.shapes.report import Json, diagnostic_json
+from analyses.diagnostics import Diagnostic, OptionError, Severity
+from analyses.fulltypes import ANY, FullType, TypeResult, TypeRules, infer_full_types
+from analyses.shapes import Fact, ShapeResult, ShapeRules, infer_shapes
+from analyses.shapes.report import Json, diagnostic_json, fact_json
 
 
 class Model:
@@ -42,10 +45,22 @@ class Model:
         )
 
     @cached_property
+    def types(self) -> TypeResult:
+        rules = load_rules(self.args.rules, TypeRules)
+        return infer_full_types(self.graph, self.args.strict, rules, feeds=self.args.feeds)
+
+    def tensors(self, bodies: bool = False) -> dict[str, tuple[Fact, FullType]]:
+        """What both analyses know of each tensor."""
+        facts = self.shapes.all_tensors if bodies else self.shapes.tensors
+        types = self.types.all_tensors if bodies else self.types.tensors
+        return {name: (fact, types[name]) for name, fact in facts.items()}
+
+    @cached_property
     def diagnostics(self) -> list[Diagnostic]:
         """Errors first, and none that the user ignores."""
-        found = (*self._refusals(), *self.shapes.diagnostics)
-        return [diagnostic for diagnostic in found if diagnostic.code not in self.args.ignored]
+        found = (*self._refusals(), *self.shapes.diagnostics, *self.types.diagnostics)
+        kept = dict.fromkeys(diagnostic for diagnostic in found if diagnostic.code not in self.args.ignored)
+        return sorted(kept, key=lambda diagnostic: get_args(Severity).index(diagnostic.severity))
 
     @property
     def status(self) -> Status:
@@ -57,9 +72,23 @@ class Model:
         """The model without `--input`, and without `--assume`, which may use the names given there."""
         return self.with_options(inputs=[], assume=[]) if self.args.inputs else self
 
-    def to_json(self) -> dict[str, Json]:
-        diagnostics = list(map(diagnostic_json, self.diagnostics))
-        return self.shapes.to_json() | {"model": self.path, "diagnostics": diagnostics}
+    def may_be_zero(self) -> list[str]:
+        """The input symbols for which `--assume` admits a size of 0."""
+        bounded = {condition.partition(" >= ")[0] for condition in self.shapes.assumes}
+        return [
+            name for name, at in self.shapes.symbols.items() if at.kind == "input" and name not in bounded
+        ]
+
+    def to_json(self, tensors: Mapping[str, tuple[Fact, FullType]]) -> dict[str, Json]:
+        encoded = {
+            (fact, type_): fact_json(fact) | ({} if fact.dead or type_ is ANY else {"full_type": str(type_)})
+            for fact, type_ in set(tensors.values())
+        }
+        return self.shapes.to_json() | {
+            "model": self.path,
+            "tensors": {name: encoded[known] for name, known in tensors.items()},
+            "diagnostics": list(map(diagnostic_json, self.diagnostics)),
+        }
 
     def _refusals(self) -> list[Diagnostic]:
         """An error for each requirement of the model that the sizes given with `--input` do not meet."""
@@ -70,7 +99,7 @@ class Model:
             shape = self.shapes.declared_inputs[tensor].shape if kind == "input" else None
             if shape and axis < len(shape) and isinstance(size := shape[axis], int):
                 sizes[name] = size
-        if 0 in sizes.values():  # What the model requires was worked out for sizes of 1 and more.
+        if 0 in sizes.values() or self.may_be_zero():  # The requirements are those of sizes from 1 up.
             return []
         refusals = []
         for condition in general.unmet(sizes):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from analyses.cli.model import Model
 from analyses.cli.output import styled
-from analyses.shapes import Trace
+from analyses.shapes import ShapeResult, Trace
 from analyses.text import counted, printable
 
 MAX_TRACED = 20
@@ -32,11 +32,16 @@ def verdict(model: Model) -> str:
     return ", ".join(parts if "error" in counts else [styled("no errors", "good"), *parts])
 
 
-def condition_lines(label: str, conditions: Iterable[str]) -> Iterator[str]:
-    """One a line, since a condition may itself have `and` and `or`."""
-    for condition in conditions:
-        yield f"{label} {condition}"
-        label = " " * len(label)
+def condition_lines(shapes: ShapeResult) -> Iterator[str]:
+    """A requirement has a line to itself, since it may have `and` and `or` in it."""
+    yield from labelled("requires", shapes.requires)
+    yield from labelled("assumes", [", ".join(shapes.assumes)] if shapes.assumes else [])
+
+
+def labelled(label: str, lines: Iterable[str]) -> Iterator[str]:
+    for line in lines:
+        yield f"  {label:9}{printable(line)}"
+        label = ""
 
 
 def _cause_lines(trace: Trace) -> list[str]:

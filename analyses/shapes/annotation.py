@@ -33,7 +33,7 @@ def _type(fact: Fact, spellings: Mapping[str, str]) -> TensorType | None:
     if fact.contents and fact.contents.kind in _CONTAINERS and len(fact.contents.parts) > 1:
         container = _CONTAINERS[fact.contents.kind]
         return container._replace(shape=fact.static_shape, element=_type(fact.contents.parts[1], spellings))
-    shape = fact.shape and tuple(
-        spellings.get(str(axis), str(axis)) if isinstance(axis, Expr) else axis for axis in fact.shape
-    )
-    return TensorType(fact.dtype, shape)
+    axes = [
+        spellings.get(str(axis), str(axis)) if isinstance(axis, Expr) else axis for axis in fact.shape or ()
+    ]
+    return TensorType(fact.dtype, None if fact.shape is None else tuple(axes))

@@ -82,7 +82,7 @@ def _declarations(graph: Graph, graph_def: Any, inputs: Mapping[str, TensorType]
     for name, declared in inputs.items():
         node = graph.producer(graph.tensor_numbers[name])
         places = [place for place, entry in enumerate(graph_def.node[node].attr) if entry.key == "shape"]
-        entry: Any = message_class("NodeDef_AttrEntry")(key="shape")
+        entry = _attribute("shape")
         _set_shape(entry.value.shape, declared)
         yield _Change(node, "attr", places, entry)
 
@@ -105,7 +105,7 @@ def _changes(
         if any(found):
             places = [place for place, entry in enumerate(message.attr) if entry.key == _KEY]
             stored = message.attr[places[-1]].value.list.shape if places else ()
-            entry: Any = message_class("NodeDef_AttrEntry")(key=_KEY)
+            entry = _attribute(_KEY)
             for port, type_ in enumerate(found):
                 shape = entry.value.list.shape.add()
                 if type_ is not None:
@@ -118,6 +118,12 @@ def _changes(
         if message.name in full_types:
             places = [0] if message.HasField("experimental_type") else []
             yield _Change(node, "experimental_type", places, full_type_message(full_types[message.name]))
+
+
+def _attribute(key: str) -> Any:
+    entry: Any = message_class("NodeDef_AttrEntry")()
+    entry.key = key
+    return entry
 
 
 def _set_shape(shape: Any, type_: TensorType) -> None:

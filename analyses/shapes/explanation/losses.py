@@ -12,6 +12,7 @@ from analyses.shapes.engine.analysis import Analysis
 from analyses.shapes.explanation.probing import Spot, carriers, has_rule, is_index_type, reapply, stand_in
 from analyses.shapes.explanation.records import Loss, LossKind
 from analyses.shapes.facts import MAX_ELEMENTS, Fact, format_shape
+from analyses.shapes.state import sites_of
 
 _WORDING: Mapping[LossKind, tuple[str, str]] = {
     "no-rule": ("there is no shape rule for {op}", "register a rule for {op}, and pass it with --rules"),
@@ -35,7 +36,7 @@ _WORDING: Mapping[LossKind, tuple[str, str]] = {
     ),
     "data": (
         "the shape depends on {detail}",
-        "a Reshape or an EnsureShape can state it; if constants decide it, try --aggressive",
+        "if it is in fact fixed, state it with a Reshape; if constants decide it, try --aggressive",
     ),
 }
 _HIDE_VALUES = ("no-rule", "feed", "error", "call")
@@ -133,30 +134,35 @@ class Losses:
             if not has_rule(program, node) or not self._needs_more(node, gap.tensor, gap.part):
                 return None
         unranked = [Gap(tensor, "rank") for tensor in operands if facts[tensor].shape is None]
-        valueless = [Gap(tensor, "value") for tensor in reversed(operands) if _lacks_value(facts[tensor])]
         if gap.part == "rank" and not has_rule(program, node):
-            valueless = []
-        # A shape tensor whose length is unknown hides a rank.
-        lengths = (
-            found
-            for tensor in operands[::-1]
-            if gap.part == "rank" and is_index_type(facts[tensor]) and facts[tensor].rank == 1
-            for found in self._gaps(tensor, facts[tensor])
+            return next(iter(unranked), None)
+        valueless = [
+            Gap(tensor, "value")
+            for tensor in reversed(operands)
+            if _lacks_value(facts[tensor]) or self._is_shape_of_unranked(tensor)
+        ]
+        return next(iter(unranked + valueless), None)
+
+    def _is_shape_of_unranked(self, tensor: int) -> bool:
+        """Whether it is an integer vector whose length is unknown because a rank is."""
+        fact = self._facts[tensor]
+        lengths = self._gaps(tensor, fact) if is_index_type(fact) and fact.rank == 1 else ()
+        makers = (self._program.data(self._program.producer(length.tensor)) for length in lengths)
+        return any(
+            operand >= 0 and (self._facts[operand].shape is None or _lacks_value(self._facts[operand]))
+            for operands in makers
+            for operand in operands
         )
-        return next(iter(unranked or valueless or lengths), None)
 
     def _needs_more(self, node: int, tensor: int, axis: int) -> bool:
         """Whether the rule would know this axis if it knew the ranks and the small values of its inputs."""
-        ranks = dict(self._analysis.last.outcomes[node].ranks)
-        inputs = [self._facts[operand] for operand in self._program.data(node)]
-        informed = list(_informed(inputs, ranks))
-        if any(
-            self._facts[t].shape is None and i not in ranks
-            for i, t in enumerate(self._program.data(node))
-            if t >= 0
-        ):
-            return True
-        if informed == inputs:
+        ranks, operands = dict(self._analysis.last.outcomes[node].ranks), self._program.data(node)
+        inputs = [self._facts[operand] for operand in operands]
+        for index, operand in enumerate(operands):  # There is no telling what a rank would be.
+            is_unranked = operand >= 0 and inputs[index].shape is None and index not in ranks
+            if is_unranked or self._is_shape_of_unranked(operand):
+                return True
+        if (informed := list(_informed(inputs, ranks))) == inputs:
             return False
         shape = reapply(self._analysis, node, informed).facts[tensor - self._program.starts[node]].shape or ()
         size = shape[axis] if axis < len(shape) else None
@@ -183,7 +189,7 @@ class Losses:
     def _handle(self, tensor: int) -> int | None:
         """The variable, queue, list or dataset from which a tensor is read."""
         for each in (*carriers(self._program, tensor), tensor):
-            if self._facts[each].contents or self._facts[each].dtype in ("resource", "variant"):
+            if sites_of(self._facts[each]) or self._facts[each].dtype in ("resource", "variant"):
                 return each
         return None
 
@@ -212,7 +218,7 @@ class Losses:
         ]
         deciding = [tensor for tensor in unknown if _lacks_value(facts[tensor])] or unknown
         names = [tensor_place(program, tensor) for tensor in deciding[:_MAX_SHOWN]]
-        return f"the values in {' and '.join(names)}" if names else "what happens at run time"
+        return f"the values in {', '.join(names)}" if names else "what happens at run time"
 
 
 def _lacks_value(fact: Fact) -> bool:

@@ -1,5 +1,6 @@
 """The questions that a result answers: why this shape, and whence the sizes that clash."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from analyses.flow.places import find_body, tensor_place
@@ -87,15 +88,17 @@ def _clashing(analysis: Analysis, finding: Finding, places: list[tuple[int, Plac
     if not (error and finding.sizes and has_rule(analysis.program, node)):
         return
     inputs = analysis.last.inputs(node)
-    suspects = [
-        (operand, place)
-        for operand, place in places
-        if place.spot.part == "axis" or (place.spot.part == "element" and is_index_type(inputs[operand]))
-    ]
-    if set(finding.sizes) <= {place.size for _, place in suspects}:
+    suspects, lengths = [], []
+    for operand, place in places:
+        # A symbol for the length of a value hides the value too, so a length is the last to be suspected.
+        if holds_indices(inputs[operand]):
+            (lengths if place.spot.part == "axis" else suspects).append((operand, place))
+        elif place.spot.part == "axis":
+            suspects.append((operand, place))
+    unseen = Counter(finding.sizes) - Counter(place.size for _, place in suspects)
+    suspects += [(operand, place) for operand, place in lengths if place.size in unseen]
+    if unseen.keys() <= {place.size for _, place in suspects}:
         suspects = [(operand, place) for operand, place in suspects if place.size in finding.sizes]
-    else:  # A symbol for the length of a value would hide the value too.
-        suspects = [(i, p) for i, p in suspects if p.spot.part == "element" or not holds_indices(inputs[i])]
     for operand, place in suspects[:_MAX_SUSPECTS]:
         after = reapply(analysis, node, with_stand_ins(inputs, [(operand, place.spot)])).error
         if after is None or after.message != error.message:

@@ -1,0 +1,50 @@
+"""Diagnostics and losses of knowledge, each with the node that it belongs to."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from analyses.cli.picture.places import Place, places_at
+from analyses.cli.picture.records import Finding, Mark
+from analyses.cli.sections import MAX_TRACED
+from analyses.diagnostics import Diagnostic
+from analyses.flow.places import SEPARATOR
+from analyses.shapes import ShapeResult
+from analyses.text import counted, printable
+
+
+class Placed(NamedTuple):
+    finding: Finding
+    place: Place
+    unruled_op: str = ""
+    """The finding also belongs to every other node of this type that has an open shape."""
+
+
+def placed_findings(result: ShapeResult, diagnostics: Sequence[Diagnostic]) -> Iterator[Placed]:
+    for number, diagnostic in enumerate(diagnostics):
+        severity, code, path, message = diagnostic
+        causes = [
+            line
+            for trace in (result.causes(diagnostic) if number < MAX_TRACED else ())
+            for line in (f"{trace.size} is {trace.part} of {trace.tensor}, from", *trace.lines("  "))
+        ]
+        yield _placed(result, severity, f"{severity}[{code}]", path, message, causes)
+    for loss, cost in result.losses.items():
+        if loss.kind != "error":
+            details = [f"It leaves {counted(cost, 'shape')} open.", f"To get it back: {loss.remedy}."]
+            placed = _placed(result, "loss", f"lost[{loss.kind}]", loss.path, loss.cause, details)
+            yield placed._replace(unruled_op=loss.op if loss.kind == "no-rule" else "")
+
+
+def _placed(
+    result: ShapeResult, mark: Mark, title: str, path: tuple[str, ...], message: str, details: list[str]
+) -> Placed:
+    where = printable(SEPARATOR.join(path))
+    finding = Finding(mark, title, where, printable(message), tuple(map(printable, details)))
+    places = places_at(result, path)
+    if len(places) > 1 and mark == "error":
+        places = [place for place in places if any(fact.failed for fact in place.outputs)]
+    # If it is not clear which body is meant, the node that holds them is marked.
+    while len(places) != 1:
+        path = path[:-1]
+        places = places_at(result, path)
+    return Placed(finding, places[0])

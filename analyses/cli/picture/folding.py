@@ -1,0 +1,135 @@
+"""Folds a graph into groups that are each small enough to lay out and to read.
+
+Name scopes come first. Where a scope has too many members, or there are no scopes, neighbours form runs.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, pairwise
+from typing import NamedTuple
+
+from analyses.cli.picture.records import NONE, Group, Picture
+
+MAX_MEMBERS = 40
+_SHORTEST_RUN = 12
+_DEEPEST_SCOPE = 16
+
+
+class _Member(NamedTuple):
+    """A node, or a group of members. `first` and `last` name its ends."""
+
+    nodes: list[int]
+    first: str
+    last: str
+    members: Sequence[_Member] = ()
+    is_run: bool = False
+
+
+def fold(
+    names: Sequence[str], edges: Iterable[tuple[int, int]], top: Group, groups: list[Group]
+) -> list[int]:
+    """Appends `top` and the groups within it to `groups`. Returns the innermost group of each node."""
+    folder = _Folder(names, edges)
+    homes = [len(groups)] * len(names)
+    pending = [(member, len(groups)) for member in folder.members(range(len(names)), 0)]
+    groups.append(top)
+    for member, parent in pending:
+        if member.members:
+            pending += [(inner, len(groups)) for inner in member.members]
+            label = f"{member.first} … {member.last}" if member.is_run else member.first
+            groups.append(Group(label, "run" if member.is_run else "scope", parent))
+        else:
+            homes[member.nodes[0]] = parent
+    return homes
+
+
+def opened_groups(picture: Picture, most_boxes: int) -> set[int]:
+    """As much as fits: the way to the centre and to errors, and then whole levels of groups."""
+    groups = picture.groups
+    members = Counter(group.parent for group in groups) + Counter(node.group for node in picture.nodes)
+    opened, boxes = {0}, members[0]
+
+    def open_all(chosen: Iterable[int]) -> bool:
+        nonlocal boxes
+        fresh = set(chosen) - opened
+        added = sum(members[group] - 1 for group in fresh)
+        if boxes + added > most_boxes:
+            return False
+        boxes += added
+        opened.update(fresh)
+        return True
+
+    errors = [node for node, mark in enumerate(picture.node_marks) if mark == "error"]
+    for node in errors if picture.centre == NONE else [picture.centre, *errors]:
+        way = list(enclosing(groups, picture.nodes[node].group))
+        if way[-1] == 0:
+            open_all(way)
+    level = {0}
+    while level and open_all(level):
+        level = {number for number, group in enumerate(groups) if group.parent in level}
+    return opened
+
+
+def enclosing(groups: Sequence[Group], group: int) -> Iterator[int]:
+    """The group and those around it, up to its graph."""
+    while group != NONE:
+        yield group
+        group = groups[group].parent
+
+
+class _Folder:
+    def __init__(self, names: Sequence[str], edges: Iterable[tuple[int, int]]) -> None:
+        self._paths = [name.strip("/").split("/", _DEEPEST_SCOPE) for name in names]
+        self._targets: list[list[int]] = [[] for _ in names]
+        for source, target in edges:
+            self._targets[source].append(target)
+
+    def members(self, nodes: Sequence[int], depth: int) -> list[_Member]:
+        """The members of the scope that these nodes share, whose name has `depth` parts."""
+        scopes: dict[str, list[int]] = {}
+        members = []
+        for node in nodes:
+            if depth < len(self._paths[node]):
+                scopes.setdefault(self._paths[node][depth], []).append(node)
+            else:  # It has the scope's own name.
+                members.append(self._leaf(node, depth - 1))
+        for name, inside in scopes.items():
+            if len(inside) == 1:
+                members.append(self._leaf(inside[0], depth))
+                continue
+            inner = self.members(inside, depth + 1)
+            if len(inside) == len(self._paths):  # A scope around everything says nothing.
+                return inner
+            if len(inner) == 1:
+                name, inner = f"{name}/{inner[0].first}", list(inner[0].members)
+            members.append(_Member(inside, name, name, inner))
+        members.sort(key=lambda member: member.nodes[len(member.nodes) // 2])
+        while len(members) > MAX_MEMBERS:
+            members = [_run(members[start:end]) for start, end in pairwise(self._cuts(members))]
+        return members
+
+    def _leaf(self, node: int, depth: int) -> _Member:
+        name = "/".join(self._paths[node][depth:])
+        return _Member([node], name, name)
+
+    def _cuts(self, members: Sequence[_Member]) -> list[int]:
+        """Runs end where the fewest nodes are needed later on, which tends to be between layers."""
+        places = {node: place for place, member in enumerate(members) for node in member.nodes}
+        changes = [0] * (len(members) + 1)
+        for node, place in places.items():
+            ends = [place, *(places[target] for target in self._targets[node] if target in places)]
+            changes[min(ends) + 1] += 1
+            changes[max(ends) + 1] -= 1
+        crossing = list(accumulate(changes))
+        cuts = [0]
+        while len(members) - cuts[-1] > MAX_MEMBERS:
+            latest = min(cuts[-1] + MAX_MEMBERS, len(members) - _SHORTEST_RUN)
+            cuts.append(min(range(latest, cuts[-1] + _SHORTEST_RUN - 1, -1), key=crossing.__getitem__))
+        return [*cuts, len(members)]
+
+
+def _run(members: Sequence[_Member]) -> _Member:
+    nodes = [node for member in members for node in member.nodes]
+    return _Member(nodes, members[0].first, members[-1].last, members, is_run=True)
