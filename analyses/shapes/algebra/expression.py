@@ -22,8 +22,10 @@ from analyses.shapes.algebra.terms import (
     scale,
 )
 
-MAX_WEIGHT = 600
-"""An expression with more leaves than this becomes a fresh symbol."""
+MAX_WEIGHT = 200
+"""An expression with more leaves than this, or past any limit below, becomes a fresh symbol."""
+_MAX_ARGUMENTS = 16
+_MAX_DEPTH = 20
 _MAX_DEGREE = 12
 _MAX_COEFFICIENT = 2**128
 _MAX_BOUND = 2**64  # with the two limits above, no product of bounds is too large to add to an infinity
@@ -136,13 +138,15 @@ Function: TypeAlias = Literal["//", "%", "min", "max", "broadcast"]
 class Application(Atom):
     """A function of sizes that no polynomial expresses."""
 
-    __slots__ = ("_symbols", "arguments", "function")
+    __slots__ = ("_symbols", "arguments", "depth", "function")
 
     def __init__(self, function: Function, arguments: tuple[Size, ...], low: Bound, high: Bound) -> None:
         self.function = function
         self.arguments = arguments
         self.low, self.high = _moderate(low, high)
         self.key = f"{{{function} {' '.join(map(key_of, arguments))}}}"
+        inner = [atom for a in arguments for monomial in terms_of(a) for atom in monomial]
+        self.depth: int = 1 + max([atom.depth for atom in inner if isinstance(atom, Application)], default=0)
         self.weight = 1 + sum(map(weight_of, arguments))
         self._symbols = _NO_SYMBOLS.union(*(a.symbols for a in arguments if isinstance(a, Expr)))
 
@@ -211,6 +215,8 @@ def apply(function: Function, arguments: tuple[Size, ...], low: Bound, high: Bou
         return int(low)
     key = function, arguments
     atom = _APPLICATIONS.find(key) or _APPLICATIONS.add(key, Application(function, arguments, low, high))
+    if atom.depth > _MAX_DEPTH or len(arguments) > _MAX_ARGUMENTS:
+        return unknown(low, high)
     return from_terms({(atom,): 1})
 
 

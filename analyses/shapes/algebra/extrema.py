@@ -39,7 +39,7 @@ def _extremum(function: expression.Function, sizes: tuple[expression.Size, ...])
     sign, pick = (1, max) if function == "max" else (-1, min)
 
     def beats(a: expression.Size, b: expression.Size) -> bool:
-        if isinstance(a, int) or isinstance(b, int):
+        if isinstance(a, int) or isinstance(b, int) or a.symbols.isdisjoint(b.symbols):
             return (
                 bounds.lowest(a) >= bounds.highest(b) if sign > 0 else bounds.highest(a) <= bounds.lowest(b)
             )

@@ -10,8 +10,8 @@ from analyses.shapes.algebra.substitution import evaluate
 from analyses.shapes.algebra.terms import Atom, Bound, Symbol, by_key
 
 _HORIZON = 2**62
-_SHAVING_WEIGHT = 48
-"""Heavier conditions cost too much to try on ranges."""
+_SHAVING_WEIGHT, _SHAVING_SYMBOLS = 48, 3
+"""Larger conditions cost too much to try on ranges."""
 
 
 class EmptyRangeError(ValueError):
@@ -40,7 +40,7 @@ def narrow(condition: Condition) -> tuple[Symbol, Size] | None:
             beyond = first_passing(lambda count: rising(count) > 0, low, high)
             high = high if beyond > _HORIZON else beyond - 1
     if (low, high, step) == (atom.low, atom.high, 1):
-        return None
+        return _shave(condition)
     try:
         tighter = symbol(atom.name, low * atom.step, high * atom.step, step * atom.step)
     except ValueError:
@@ -53,7 +53,8 @@ def _shave(condition: Condition) -> tuple[Symbol, Size] | None:
 
     So `past + new <= 48` bounds both, and a table sliced with them keeps a plain size.
     """
-    if sum(size.weight for size, _ in condition.relations) > _SHAVING_WEIGHT:
+    weight = sum(size.weight for size, _ in condition.relations)
+    if weight > _SHAVING_WEIGHT or len(condition.symbols) > _SHAVING_SYMBOLS:
         return None
     for atom in sorted(condition.symbols, key=by_key):
         fails_from, far = partial(_fails_from, condition, atom), int(min(atom.high, _HORIZON))

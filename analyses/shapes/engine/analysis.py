@@ -17,7 +17,7 @@ from analyses.shapes.engine.solution import Override, Solution
 from analyses.shapes.engine.summaries import Summaries
 from analyses.shapes.engine.unification import Claim, Unifier
 from analyses.shapes.facts import Fact
-from analyses.shapes.state import is_reference
+from analyses.shapes.state import Write, is_reference
 
 _DECIDING = (Role.SWITCH, Role.MERGE, Role.CHOOSE)
 _MAX_PASSES = 4
@@ -46,7 +46,7 @@ class Analysis:
         for passes in range(1, _MAX_PASSES + 1):
             if not self._learn() or passes == _MAX_PASSES:
                 break
-            self.last = self._solve()
+            self.last = self._solve(self.first.lasting_writes)
         self.facts = self._substituted(self.last.facts)
 
     def is_sure(self, node: int) -> bool:
@@ -60,14 +60,16 @@ class Analysis:
         feeds = self.request.feeds
         return bool(feeds) and any(tensor in feeds for tensor in self.program.outputs(node))
 
-    def _solve(self) -> Solution:
+    def _solve(self, earlier_writes: Iterable[Write] = ()) -> Solution:
         self.symbols.learn(self._sizes_by_name())
         given = dict(zip(self.inputs.facts, self._substituted(list(self.inputs.facts.values()))))
         overrides: dict[int, Override] = {
             tensor: partial(self._override, tensor) for tensor in (*self.request.feeds, *self.ranks)
         }
         summarize = self._summaries.summarize
-        solution = Solution(self.program, self.evaluator, self.symbols, given, overrides, summarize)
+        solution = Solution(
+            self.program, self.evaluator, self.symbols, given, overrides, summarize, earlier_writes
+        )
         self.visits += solution.visits
         self.bound += solution.bound
         vars(self).pop("_conditional", None)

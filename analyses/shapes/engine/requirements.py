@@ -1,11 +1,9 @@
 """The input sizes that a model accepts, solved and simplified from what its nodes demand."""
 
 from collections.abc import Iterator, Mapping
-from math import inf
 
-from analyses.shapes.algebra import Condition, Expr, Size, highest, substitute, symbol
+from analyses.shapes.algebra import Condition, Expr, highest, substitute, symbol
 from analyses.shapes.algebra.expression import bare
-from analyses.shapes.algebra.narrowing import first_passing
 from analyses.shapes.algebra.periodic import Solutions, runs, solve
 from analyses.shapes.algebra.terms import Bound, Symbol
 from analyses.shapes.engine.analysis import Analysis
@@ -14,7 +12,6 @@ from analyses.shapes.engine.unification import Claim, Contradiction
 
 _MAX_CLAUSES = 8
 """A set of sizes that takes more than this to spell out is shown as the conditions that define it."""
-_HUGE = 2**40
 
 
 class Requirements:
@@ -24,7 +21,6 @@ class Requirements:
         self.conditions: list[str] = []
         self.contradictions: list[Contradiction] = []
         self._analysis = analysis
-        self._tightened: dict[Symbol, Size] = {}
         alone: dict[str, dict[Condition, Claim]] = {}
         joint: dict[Condition, Claim] = {}
         for condition, claim in self._open_claims():
@@ -39,9 +35,8 @@ class Requirements:
             elif assumed.least != assumed.high:
                 equalities.append(f"{name} == {size}")
         self.conditions += equalities
-        simplified = dict.fromkeys(condition.substitute(self._tightened) for condition in joint)
-        certain = {condition.relations[0] for condition in simplified if len(condition.relations) == 1}
-        for condition in sorted(simplified, key=str):
+        certain = {condition.relations[0] for condition in joint if len(condition.relations) == 1}
+        for condition in sorted(joint, key=str):
             if len(condition.relations) == 1 or (
                 condition.relations and certain.isdisjoint(condition.relations)
             ):
@@ -64,13 +59,7 @@ class Requirements:
         """All that is required of one symbol, beyond what is assumed."""
         name, step = atom.name, atom.step
         assumed = assumed._replace(high=min([assumed.high, *self._highs_by_premises(atom)]))
-        high = min([atom.high, *(_last_possible(condition, atom) for condition in claims)])
-        found: Solutions | None = Solutions((), 0, 1, ())
-        remaining: list[Condition] = []
-        if high >= atom.low:
-            self._tightened[atom] = within = _within(atom, atom.low, high)
-            remaining = [c for condition in claims if not (c := condition.substitute({atom: within})).holds]
-            found = solve(remaining, Symbol(name, atom.low, high, step))
+        high, found = atom.high, solve(list(claims), atom)
         if found is not None and not found.early and not found.remainders:
             *others, last = claims.values()
             self.contradictions.append(Contradiction(last, [*self._analysis.unifier.causes([name]), *others]))
@@ -78,7 +67,7 @@ class Requirements:
         if found and (spelled := _spell(name, found, high * step, assumed)) is not None:
             return spelled
         hull = Range(int(atom.low) * step, high * step, step).conditions(name)
-        return [*(text for text in hull if text not in assumed.conditions(name)), *map(str, remaining)]
+        return [*(text for text in hull if text not in assumed.conditions(name)), *map(str, claims)]
 
     def _highs_by_premises(self, atom: Symbol) -> Iterator[Bound]:
         """`past + seq <= 48` is listed, so `seq <= 47` need not be."""
@@ -87,22 +76,6 @@ class Requirements:
             current = substitute(premise, unifier.solved)
             if isinstance(current, Expr) and current.terms.get((atom,)) == -1 and len(current.symbols) > 1:
                 yield highest(current + bare(atom)) * atom.step
-
-
-def _within(atom: Symbol, low: Bound, high: Bound) -> Size:
-    return symbol(atom.name, low * atom.step, high * atom.step, atom.step) // atom.step
-
-
-def _last_possible(condition: Condition, atom: Symbol) -> Bound:
-    """A value past which the condition is refuted, as `seq == min(seq, 512)` is past 512."""
-
-    def fails_from(start: int) -> bool:
-        return start > atom.high or condition.substitute({atom: _within(atom, start, atom.high)}).fails
-
-    if not fails_from(_HUGE):
-        return inf
-    first = first_passing(fails_from, int(atom.low), _HUGE)
-    return first - 1 if fails_from(first) else inf
 
 
 def _spell(name: str, found: Solutions, high: Bound, assumed: Range) -> list[str] | None:

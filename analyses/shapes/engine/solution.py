@@ -1,6 +1,6 @@
 """One run of the solver over a program: the transfer function of the shape analysis."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, cached_property, partial
 
 from analyses.flow import Program, Role
@@ -12,7 +12,7 @@ from analyses.shapes.engine.merges import LoopHead, leave_loop, merge
 from analyses.shapes.engine.naming import SymbolTable
 from analyses.shapes.engine.stored import believed
 from analyses.shapes.facts import DEAD, UNKNOWN, Fact
-from analyses.shapes.state import StateAccess, sites_of
+from analyses.shapes.state import StateAccess, Write, sites_of
 from analyses.shapes.values.tensors import only_element
 from lattice import Worklist
 
@@ -39,6 +39,7 @@ class Solution:
         given: Mapping[int, Fact],
         overrides: Mapping[int, Override],
         summarize: Summarize,
+        earlier_writes: Iterable[Write] = (),
     ) -> None:
         self.program = program
         self.facts = [DEAD] * program.starts[-1] + [OMITTED]  # an absent input is tensor -1
@@ -55,10 +56,12 @@ class Solution:
         self._state = StateAccess(
             worklist.wake, self._cell_height, lambda size: symbols.depth(size.symbols) > 0
         )
+        self._state.replay(earlier_writes)
         worklist.solve()
         while self._state.release_readers():
             worklist.solve()
         self.visits, self.bound = worklist.visits, worklist.bound
+        self.lasting_writes = self._state.lasting_writes
         del self._steps, self._state, self._heads  # they refer back to this object
 
     def inputs(self, node: int) -> Facts:

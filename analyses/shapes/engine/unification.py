@@ -42,7 +42,6 @@ class Unifier:
         self.contradictions: list[Contradiction] = []
         self._origins = origins
         self._causes: dict[str, list[Claim]] = {}
-        self._users: dict[Symbol, set[Symbol]] = {}
         self._disputed: set[str] = set()
 
     def add(self, claims: Sequence[Claim], seniority: Callable[[int], tuple[int, str]]) -> set[Symbol]:
@@ -53,6 +52,10 @@ class Unifier:
         def solve_afresh(claims: Sequence[Claim]) -> None:
             self.solved, self._causes = solved.copy(), {name: found.copy() for name, found in causes.items()}
             self._solve(claims)
+            try:
+                self._flatten(list(self.solved))
+            except ZeroDivisionError:  # no run succeeds, so nothing need be learned
+                self.solved = solved
 
         solve_afresh(claims)
         if len(self.contradictions) > known:
@@ -108,7 +111,8 @@ class Unifier:
         if self.is_disputed(claim):
             return True
         try:
-            condition = condition.substitute(self.solved) if self.solved else condition
+            self._flatten(condition.symbols)
+            condition = condition.substitute(self.solved)
             if condition.fails:
                 raise EmptyRangeError
             found = None if condition.holds else self._eliminate(condition) or narrow(condition)
@@ -119,7 +123,8 @@ class Unifier:
             return True
         if found:
             atom, size = found
-            self._replace(atom, size, claim)
+            self.solved[atom] = size
+            self._causes.setdefault(atom.name, []).append(claim)
             self._use(claim, at_most(int(atom.low), size))
             if repeats and len(condition.symbols) > 1:  # it may bound its other symbols too
                 self._use(claim, condition, repeats - 1)
@@ -143,14 +148,21 @@ class Unifier:
         """The model's own names are kept, then short ones. The order of its nodes plays no part."""
         return not self._origins[atom.name].is_declared, len(atom.name), atom.name
 
-    def _replace(self, atom: Symbol, size: Size, claim: Claim) -> None:
-        self._causes.setdefault(atom.name, []).append(claim)
-        users = self._users.get(atom, set()) & self.solved.keys()
-        for user in users:
-            self.solved[user] = substitute(self.solved[user], {atom: size})
-        self.solved[atom] = size
-        for used in size.symbols if isinstance(size, Expr) else ():
-            self._users.setdefault(used, set()).update(users, (atom,))
+    def _flatten(self, symbols: Iterable[Symbol]) -> None:
+        """Bring these symbols' replacements up to date. As in union-find, that is left until it is needed."""
+        solved = self.solved
+        pending = [(atom, False) for atom in symbols if atom in solved]
+        while pending:
+            atom, is_ready = pending.pop()
+            size = solved[atom]
+            if is_ready:
+                solved[atom] = substitute(size, solved)
+            elif (
+                stale := [inner for inner in size.symbols if inner in solved]
+                if isinstance(size, Expr)
+                else []
+            ):
+                pending += [(atom, True), *((inner, False) for inner in stale)]
 
 
 def _names(claim: Claim) -> set[str]:
