@@ -11,6 +11,7 @@ from analyses.shapes.union import ShapeLattice, join
 from lattice import Cells
 
 _Cell = tuple[str, str | int]
+Write = tuple[_Cell, Fact]
 
 
 class NothingWritten(Exception):
@@ -27,6 +28,8 @@ class StateAccess:
         in_loop: Callable[[Expr], bool],
     ) -> None:
         self.node = 0
+        self.lasting_writes: dict[Write, None] = {}
+        """What was written to state that outlives the run."""
         self._cells: Cells[_Cell, Fact] = Cells(ShapeLattice(), wake, height)
         self._in_loop = in_loop
         self._waiting: dict[_Cell, Site] = {}
@@ -73,7 +76,14 @@ class StateAccess:
                 held = self._lasting[facts] = held.map_sizes(lambda size: None)
             else:
                 held = held.map_sizes(lambda size: None if size.anonymous or self._in_loop(size) else size)
+        if site.outlives_run:
+            self.lasting_writes[site[:2], held] = None
         self._cells.write(site[:2], held)
+
+    def replay(self, writes: Iterable[Write]) -> None:
+        """An earlier run may have written such facts, although this run's demands rule them out."""
+        for cell, held in writes:
+            self._cells.write(cell, held)
 
     def escape(self, handle: Fact) -> None:
         """The handle goes where the analysis cannot follow, so its state may hold all that was declared."""

@@ -174,3 +174,15 @@ def test_a_queue_that_a_dataset_fills_escapes():
         return take(queue, filled, put(queue, tf.zeros([2])))
 
     assert check(build, resolved=False).shape is None
+
+
+def test_what_this_run_demands_says_nothing_of_an_earlier_enqueue():
+    """The first run enqueues five elements and then fails. The second succeeds, and dequeues them."""
+
+    def build(x):
+        queue = raw.FIFOQueueV2(component_types=FLOAT)
+        run_first(put(queue, x))
+        return take(queue, tf.ensure_shape(x, [3]))
+
+    checked = check(build, ("n",), sizes=[{"n": 5}, {"n": 3}], resolved=False)
+    assert checked.report["tensors"]["x0:0"]["shape"] == [3] and checked.shape != [3]

@@ -2,7 +2,16 @@
 
 import pytest
 
-from tests.oracle.tensorflow_harness import ANONYMOUS, Input, check, check_error, run_first, tf, v1
+from tests.oracle.tensorflow_harness import (
+    ANONYMOUS,
+    Input,
+    check,
+    check_error,
+    control_flow,
+    run_first,
+    tf,
+    v1,
+)
 
 op_def_registry = pytest.importorskip("tensorflow.python.framework.op_def_registry")
 raw = tf.raw_ops
@@ -201,3 +210,24 @@ def test_an_accumulator_gives_its_declared_shape():
             return accumulator.take_grad(1)
 
     assert check(build, (2, 3)).shape == [2, 3]
+
+
+def test_a_reference_that_changes_in_a_loop():
+    def build():
+        variable = reference([1, 4])
+
+        def body(i):
+            with tf.control_dependencies([i]):
+                grown = raw.Assign(
+                    ref=variable, value=tf.concat([variable, variable], 0), validate_shape=False
+                )
+            with tf.control_dependencies([grown]):
+                return i + 1
+
+        with control_flow(functional=False):
+            done = tf.while_loop(lambda i: i < 2, body, [0])
+        with tf.control_dependencies(tf.nest.flatten(done)):
+            return tf.identity(variable)
+
+    rows, columns = check(build, resolved=False).shape
+    assert isinstance(rows, str) and columns == 4
