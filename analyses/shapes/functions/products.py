@@ -22,10 +22,20 @@ def matmul(a: Shape, b: Shape, transpose_a: bool = False, transpose_b: bool = Fa
     return (*broadcast(a[:-2], b[:-2]), *left[:-1], *right[1:])
 
 
+def einsum_operands(equation: str) -> list[str]:
+    """The subscripts of each operand."""
+    return "".join(equation.split()).partition("->")[0].split(",")
+
+
+def einsum_ranks(equation: str) -> dict[int, int]:
+    """The ranks of the operands that have no ellipsis, by their places."""
+    return {index: len(text) for index, text in enumerate(einsum_operands(equation)) if "." not in text}
+
+
 def einsum(equation: str, shapes: Sequence[Shape], *, stretch: bool = False) -> Shape:
     """Ellipses broadcast. With `stretch`, so do the axes of different operands that share a letter."""
-    operands, arrow, output = "".join(equation.split()).partition("->")
-    subscripts = [_parse(operand, equation) for operand in operands.split(",")]
+    _, arrow, output = "".join(equation.split()).partition("->")
+    subscripts = [_parse(operand, equation) for operand in einsum_operands(equation)]
     if len(subscripts) != len(shapes):
         raise ShapeError(f"{equation!r} does not take {len(shapes)} operands", "bad-attribute")
     sizes: dict[str, Size] = {}

@@ -7,6 +7,7 @@ from analyses.shapes.algebra import unknown
 from analyses.shapes.call import Call, Output, ShapeRules
 from analyses.shapes.demands import same_size
 from analyses.shapes.facts import Fact, Shape
+from analyses.shapes.functions.products import einsum_ranks
 from analyses.shapes.values import elements, movement
 from analyses.shapes.values.dtypes import INTEGER_RANGES, fit
 
@@ -49,8 +50,7 @@ rules.update({"Gemm": gemm}, since=7)
 @rules.register("Einsum")
 def _einsum(call: Call) -> Shape:
     equation = call.attrs.text("equation")
-    operands = equation.replace(" ", "").partition("->")[0].split(",")
-    ranks = {index: len(letters) for index, letters in enumerate(operands) if "." not in letters}
+    ranks = einsum_ranks(equation)
     shapes = [call.shape(index, ranks.get(index)) for index in range(len(call.inputs))]
     return functions.einsum(equation, shapes, stretch=True)
 

@@ -5,6 +5,7 @@ from analyses.shapes.algebra import Size, equals, lowest
 from analyses.shapes.call import Call, Outputs, ShapeRules
 from analyses.shapes.demands import require, require_rank, same_shape
 from analyses.shapes.facts import Shape
+from analyses.shapes.functions.products import einsum_operands, einsum_ranks
 from analyses.shapes.tensorflow.operands import common_rank
 
 rules = ShapeRules("tensorflow")
@@ -34,8 +35,7 @@ def _batch_matmul(call: Call) -> Outputs:
 @rules.register("Einsum")
 def _einsum(call: Call) -> Outputs:
     equation = call.attrs.text("equation")
-    operands = equation.replace(" ", "").partition("->")[0].split(",")
-    ranks = {index: len(letters) for index, letters in enumerate(operands) if "." not in letters}
+    operands, ranks = einsum_operands(equation), einsum_ranks(equation)
     shapes = [call.shape(index, ranks.get(index)) for index in range(len(call.inputs))]
     if "..." not in equation.partition("->")[2]:  # the kernel does not sum over an ellipsis
         for letters, shape in zip(operands, shapes):
