@@ -1,6 +1,5 @@
 """Chooses the subcommand, and turns whatever stops it into one line and an exit status."""
 
-import os
 import sys
 from argparse import REMAINDER, SUPPRESS, ArgumentParser, RawDescriptionHelpFormatter
 from collections.abc import Sequence
@@ -16,7 +15,7 @@ _COMMANDS = {
     "check": "print the diagnostics and the input sizes that a model accepts",
     "explain": "say why a tensor has its shape, or where the knowledge was lost",
     "annotate": "write a model again with the results in it",
-    "view": "draw the graph with its shapes, as an HTML page or in DOT",
+    "view": "draw the graph with shapes on its edges, in a .html or .dot file",
 }
 
 
@@ -34,9 +33,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         complain("interrupted")
         return Status.INTERRUPTED
-    except BrokenPipeError:
-        # The reader has seen enough. Python flushes once more when it exits, which must go nowhere.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except BrokenPipeError:  # The reader has seen enough.
         return Status.PIPE_CLOSED
     except Exception as error:
         complain(describe_failure(error))

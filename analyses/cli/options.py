@@ -46,16 +46,16 @@ def add_batch_options(parser: ArgumentParser) -> None:
     parser.add_argument(
         "-j",
         "--jobs",
-        type=_count,
+        type=count,
         default=1,
         metavar="N",
         help="analyse N models at once; 0 is one for each CPU",
     )
 
 
-def _count(text: str) -> int:
+def count(text: str) -> int:
     if not text.isdecimal():
-        raise ArgumentTypeError(f"expected a number of processes, found {text!r}")
+        raise ArgumentTypeError(f"expected a whole number, found {text!r}")
     return int(text)
 
 

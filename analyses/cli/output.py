@@ -38,9 +38,11 @@ def styled(text: str, style: Style) -> str:
 def write(text: str) -> None:
     try:
         print(text, end="", flush=True)
-    except BrokenPipeError:
-        raise
     except OSError as error:
+        # Python flushes once more when it exits, which must not fail again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            raise
         raise CommandError(f"the output cannot be written: {error.strerror}") from None
 
 
