@@ -62,9 +62,8 @@ def _floor_modulo(dtype: str, a: float, b: float) -> float:
 
 
 def _power(dtype: str, base: float, exponent: float) -> Element:
-    if dtype in INTEGER_RANGES:
-        return pow(int(base), int(exponent), 2**64) if exponent >= 0 else None
-    return product([base] * int(exponent), dtype) if exponent in range(4) else None
+    """Even the square of a whole float may be off by a bit."""
+    return pow(int(base), int(exponent), 2**64) if dtype in INTEGER_RANGES and exponent >= 0 else None
 
 
 def _shift(dtype: str, amount: float) -> int:
@@ -92,7 +91,7 @@ def _bitwise(operation: Callable[..., Element]) -> Callable[..., Element]:
 
 ELEMENTWISE: dict[str, Callable[..., Element]] = {
     "Sqrt": _plain(math.sqrt),
-    "Reciprocal Inv": lambda dtype, a: 1 / a if dtype in FLOATS else None,
+    "Reciprocal Inv": lambda dtype, a: 1 / a if dtype == "float64" else None,  # else it is approximated
     "Sign": lambda dtype, a: type(a)((a > 0) - (a < 0)) if a == a else None,
     "Relu": lambda dtype, a: max(a, type(a)(0)) if a == a else None,
     "Relu6": lambda dtype, a: min(max(a, type(a)(0)), type(a)(6)) if a == a else None,

@@ -60,8 +60,7 @@ def _gather_nd(call: Call) -> Outputs:
 def _scattered(call: Call, shape: Shape, indices: int, updates: int) -> Shape:
     """The updates have the shape that a gather at the same indices would give."""
     coordinates, given = call.shape_if_ranked(indices), call.shape_if_ranked(updates)
-    # Kernels are lenient about a single vector of indices.
-    if coordinates and given is not None and len(coordinates) > 1:
+    if coordinates and given is not None:
         expected = functions.gather_nd(shape, coordinates)
         same_shape(expected or given, given, what="the updates and their places")
         if all(lowest(size) > 0 for size in given):

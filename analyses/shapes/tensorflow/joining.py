@@ -17,6 +17,7 @@ from analyses.shapes.tensorflow.operands import (
     vector_length,
 )
 from analyses.shapes.values import movement, tensors
+from graph.limits import MAX_RANK
 
 rules = ShapeRules("tensorflow")
 
@@ -62,7 +63,7 @@ rules.update(
 def _concat_offset(call: Call) -> Outputs:
     inputs, axis = range(1, len(call.inputs)), scalar_if_known(call, 0)
     rank = same_size(*[vector_length(call, index) for index in inputs], what="the lengths of the shapes")
-    if axis is None or not isinstance(rank, int) or rank > 255:
+    if axis is None or not isinstance(rank, int) or rank > MAX_RANK:
         return [Fact(None, (rank,))] * len(inputs)
     axis = functions.normalize_axis(axis, rank)
     starts = accumulate([call.integers(index, rank)[axis] for index in inputs[:-1]], initial=0)

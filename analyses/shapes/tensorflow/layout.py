@@ -12,6 +12,7 @@ from analyses.shapes.tensorflow.operands import (
     constant_if_known,
     require_flat,
     result_dtype,
+    shape_of_rank,
     unknown_shape,
     vector_length,
     vector_sizes,
@@ -23,16 +24,6 @@ rules = ShapeRules("tensorflow")
 
 def _reshaped(call: Call, shape: Shape | None) -> Fact:
     return dereferenced(call.input(0)).with_shape(shape)
-
-
-def _shape_for_vector(call: Call, index: int) -> Shape:
-    """The shape of input 0, which has an axis for each element of another input."""
-    rank = vector_length(call, index)
-    if isinstance(rank, int) and rank <= 255:
-        return call.shape(0, rank)
-    shape = call.shape(0)
-    same_size(len(shape), rank, what=f"the rank and the length of input {index}")
-    return shape
 
 
 @rules.register("Reshape")
@@ -85,7 +76,11 @@ def _squeeze(call: Call) -> Outputs:
 
 @rules.register("Transpose", "ConjugateTranspose")
 def _transpose(call: Call) -> Outputs:
-    fact, shape, order = call.input(0), _shape_for_vector(call, 1), call.constants_if_known(1)
+    fact, shape, order = (
+        call.input(0),
+        shape_of_rank(call, vector_length(call, 1)),
+        call.constants_if_known(1),
+    )
     if order is None:
         return shape if len(set(shape)) < 2 else unknown_shape(len(shape))
     result = movement.transpose(fact, shape, order)
@@ -105,13 +100,13 @@ def _invert_permutation(call: Call) -> Outputs:
 
 @rules.register("Tile")
 def _tile(call: Call) -> Outputs:
-    shape = _shape_for_vector(call, 1)
+    shape = shape_of_rank(call, vector_length(call, 1))
     return movement.tile(call.input(0), shape, call.sizes(1, len(shape)))
 
 
 @rules.register("TileGrad")
 def _tile_gradient(call: Call) -> Outputs:
-    shape = _shape_for_vector(call, 1)
+    shape = shape_of_rank(call, vector_length(call, 1))
     repeats = call.sizes(1, len(shape))
     require(0 not in repeats, "a repeat count must be positive")
     return tuple([size // count for size, count in zip(shape, repeats)])
@@ -151,7 +146,7 @@ def _padding(call: Call) -> tuple[Shape, Shape, Shape]:
     """The input's shape, and what is added before and after each axis."""
     rows, columns = call.shape(1, 2)
     same_size(2, columns, what="the length of a row of paddings and 2")
-    shape = call.shape(0, rows) if isinstance(rows, int) and rows <= 255 else call.shape(0)
+    shape = shape_of_rank(call, rows)
     amounts = call.sizes(1, 2 * len(shape))
     return shape, amounts[::2], amounts[1::2]
 
@@ -200,8 +195,7 @@ def _reversed(call: Call, axes: list[int]) -> Fact:
 @rules.register("ReverseV2")
 def _reverse_v2(call: Call) -> Outputs:
     shape, axes = call.shape_if_ranked(0), call.constants_if_known(1)
-    # The kernel returns a scalar or an empty tensor before it looks at the axes.
-    if not shape or axes is None or any(lowest(size) < 1 for size in shape):
+    if shape is None or axes is None:
         return call.like(0)
     vector_length(call, 1)
     flipped = functions.normalize_axes(axes, len(shape))
@@ -212,7 +206,7 @@ def _reverse_v2(call: Call) -> Outputs:
 @rules.register("Reverse")
 def _reverse(call: Call) -> Outputs:
     if call.rank(0):
-        _shape_for_vector(call, 1)
+        shape_of_rank(call, vector_length(call, 1))
     flags = call.constants_if_known(1)
     if flags is None:
         return call.like(0)

@@ -2,9 +2,10 @@
 
 from analyses.shapes.algebra import Size, at_most, below, equals, unknown
 from analyses.shapes.call import Call
-from analyses.shapes.demands import require
+from analyses.shapes.demands import require, same_size
 from analyses.shapes.facts import Fact, Shape
 from analyses.shapes.state import is_reference
+from graph.limits import MAX_RANK
 
 
 def result_dtype(call: Call) -> str | None:
@@ -52,6 +53,15 @@ def require_index(index: Size, size: Size, least: Size = 0) -> None:
 
 def vector_length(call: Call, index: int) -> Size:
     return call.shape(index, 1)[0]
+
+
+def shape_of_rank(call: Call, rank: Size) -> Shape:
+    """The shape of input 0, whose rank is the length of another input."""
+    if isinstance(rank, int) and rank <= MAX_RANK:
+        return call.shape(0, rank)
+    shape = call.shape(0)
+    same_size(len(shape), rank, what="the rank and the number of entries given for its axes")
+    return shape
 
 
 def require_single(call: Call, index: int) -> None:

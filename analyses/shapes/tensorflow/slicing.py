@@ -7,7 +7,7 @@ from analyses.shapes.algebra import Expr, Size, at_most, below, equals, highest,
 from analyses.shapes.call import Call, Outputs, ShapeRules
 from analyses.shapes.demands import require, require_rank, same_shape, same_size
 from analyses.shapes.facts import Shape
-from analyses.shapes.tensorflow.operands import require_index, vector_length
+from analyses.shapes.tensorflow.operands import require_index, shape_of_rank, vector_length
 from analyses.shapes.tensorflow.patterns import like_first
 from analyses.shapes.values import movement
 
@@ -18,7 +18,7 @@ rules = ShapeRules("tensorflow")
 def _slice(call: Call) -> Outputs:
     """A size of -1 reaches the end of its axis."""
     rank = same_size(vector_length(call, 1), vector_length(call, 2), what="the lengths of begin and size")
-    shape = call.shape(0, rank) if isinstance(rank, int) and rank <= 255 else call.shape(0)
+    shape = shape_of_rank(call, rank)
     starts, lengths = call.sizes(1, len(shape)), []
     for size, start, length in zip(shape, starts, call.integers(2, len(shape))):
         require(at_most(-1, length), "the size of a slice must be -1 or more", length, code="bad-index")

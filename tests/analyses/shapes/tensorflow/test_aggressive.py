@@ -38,6 +38,7 @@ EVALUATED = {
     "quantized_product": (lambda: quantized(raw.QuantizedMul), [27, 15400]),
     "quantized_sum": (lambda: quantized(raw.QuantizedAdd), [6168, 142378]),
     "approximated": (lambda: tf.exp(1.0), None),
+    "approximated_in_vectors": (lambda: tf.math.reciprocal(tf.ones([16])), None),
     "seventeen": (lambda: tf.bitwise.invert(tf.zeros([17], "int32")), [-1] * 17),
     "eighteen": (lambda: tf.bitwise.invert(tf.zeros([18], "int32")), None),
 }
