@@ -34,6 +34,10 @@ class ConflictError(Exception):
         self.sides = found, wanted
 
 
+class UnsetError(Exception):
+    """The node opens a variant that was never set. It gives nothing, but no type is at fault."""
+
+
 def contradicts(a: FullType, b: FullType) -> bool:
     """Whether they describe different things. An id with no meaning at run time contradicts nothing."""
     if a is b or a.id not in _UNDERSTOOD or b.id not in _UNDERSTOOD:

@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
 from analyses.attributes import Attributes
-from analyses.fulltypes.agreement import ConflictError, Side, contradicts
+from analyses.fulltypes.agreement import ConflictError, Side, UnsetError, contradicts
 from analyses.fulltypes.order import meet, normal
-from analyses.fulltypes.terms import ANY, FullType
+from analyses.fulltypes.terms import ANY, EMPTY, FullType
 from analyses.registry import Registry
 from graph import Operator
 
@@ -32,6 +32,8 @@ class TypeCall:
         found, expected = self.input(index), normal(expected)
         if contradicts(found, expected):
             raise ConflictError(Side(found, index), Side(expected))
+        if found is EMPTY:
+            raise UnsetError
         return meet(found, expected)
 
     def report(self, first: int, second: int) -> None:

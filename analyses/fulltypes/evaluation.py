@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from analyses.flow import FLOW
-from analyses.fulltypes.agreement import ConflictError, Side, contradicts
+from analyses.fulltypes.agreement import ConflictError, Side, UnsetError, contradicts
 from analyses.fulltypes.call import TypeCall, TypeRule, TypeRules
 from analyses.fulltypes.constructors import declared_types
 from analyses.fulltypes.order import join, limited, meet, normal
@@ -62,13 +62,17 @@ class Evaluator:
 
 
 def _apply(rule: TypeRule, call: TypeCall) -> Outcome:
-    types = list(call.declared)
+    types, nothing = list(call.declared), (NEVER,) * len(call.declared)
+    if NEVER in call.inputs:
+        return Outcome(nothing)
     try:
         answer = rule(call)
         listed: Sequence[FullType] = (answer,) if isinstance(answer, FullType) else answer or ()
         found = [normal(limited(type_)) for type_ in listed]
     except ConflictError as error:
-        return Outcome((NEVER,) * len(types), error.sides, fails=True)
+        return Outcome(nothing, error.sides, fails=True)
+    except UnsetError:
+        return Outcome(nothing)
     except GraphError:
         raise
     except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:

@@ -46,10 +46,15 @@ class TypeResult(GraphFacts[FullType]):
         return Stats(len(self._program.operators), self._solution.visits, self._solution.bound)
 
     def node_types(self) -> Mapping[str, TypeTree]:
-        """The `experimental_type` of each node whose outputs' types say more than their dtypes."""
+        """The `experimental_type` of each node whose outputs' types say more than their dtypes.
+
+        One with an ENCODED output is left out, since TensorFlow's pass fails on such a stored type.
+        """
         graph, trees = self.graph, {}
         for node, operator in enumerate(graph.operators):
             types = self._facts[graph.output_starts[node] : graph.output_starts[node + 1]]
+            if any(type_.id == "ENCODED" for type_ in types):
+                continue
             if any(type_ is not tensor_of(dtype) for type_, dtype in zip(types, operator.output_dtypes)):
                 trees[graph.node_names[node]] = FullType("PRODUCT", types).to_tree()
         return trees

@@ -2,7 +2,7 @@
 
 import analyses
 import graph
-from analyses.fulltypes import FullType, FullTypes, TypeCall, TypeRules
+from analyses.fulltypes import ANY, FullType, FullTypes, TypeCall, TypeRules
 
 rules = TypeRules()
 
@@ -11,7 +11,7 @@ rules = TypeRules()
 def take_window(call: TypeCall) -> FullType:
     """The op reads a few elements of a dataset, and returns their first components as a list."""
     element = call.require(0, FullType("DATASET")).arg()
-    first = element.arg(0) if element.id in ("PRODUCT", "NEVER") else FullType("ANY")
+    first = element.arg(0) if element.id == "PRODUCT" else ANY
     return FullType("ARRAY", [first])
 
 

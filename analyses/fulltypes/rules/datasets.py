@@ -4,7 +4,7 @@ from analyses.fulltypes.agreement import ConflictError, Side, contradicts
 from analyses.fulltypes.call import TypeCall, TypeRules
 from analyses.fulltypes.order import join, make, meet
 from analyses.fulltypes.rules.components import content, dtypes_only, pack, product, refined, unpack
-from analyses.fulltypes.terms import ANY, NEVER, FullType
+from analyses.fulltypes.terms import ANY, FullType
 
 rules = TypeRules("tensorflow")
 
@@ -45,7 +45,7 @@ def _zip(call: TypeCall) -> FullType:
     elements = [content(call, index, "DATASET") for index in range(len(call.inputs))]
     if all(element.id == "PRODUCT" for element in elements):
         return _dataset(call, make("PRODUCT", [member for element in elements for member in element.args]))
-    return _dataset(call, NEVER if NEVER in elements else ANY)
+    return _dataset(call, ANY)
 
 
 def _iterator(call: TypeCall) -> FullType:

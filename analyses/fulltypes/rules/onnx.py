@@ -32,7 +32,7 @@ def _dtype(type_: FullType) -> str | None:
 
 
 def _element(type_: FullType) -> FullType:
-    return type_.arg() if type_.id in ("ARRAY", "NEVER") else ANY
+    return type_.arg() if type_.id == "ARRAY" else ANY
 
 
 @rules.register("Constant", "ConstantOfShape")

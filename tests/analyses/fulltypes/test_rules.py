@@ -119,6 +119,20 @@ def test_different_containers_in_one_list_conflict_even_in_a_loop():
     assert analysed(b)[0]["exit0:0"] == "ARRAY"
 
 
+@pytest.mark.parametrize(
+    "nothing",
+    [
+        lambda b: b.op("OptionalGetValue", b.op("OptionalNone"), **elements("variant")),
+        lambda b: b.op("TensorListGetItem", b.list("variant"), 0, -1, element_dtype="variant"),
+    ],
+)
+def test_an_op_on_no_value_adds_nothing_to_a_merge(nothing):
+    b = Sketch()
+    b.merge(b.op("TensorListPushBack", nothing(b), 1, name="push"), b.list())
+    types = types_of(b)
+    assert (types["push:0"], types["merge:0"]) == ("ARRAY[TENSOR[INT32]]", FLOATS)
+
+
 def test_the_wrong_container_is_a_conflict():
     b = Sketch()
     b.op("OptionalHasValue", b.list(name="items"), name="has")
@@ -173,7 +187,8 @@ def test_an_iterator_may_feed_its_own_dataset():
     b = Sketch()
     handle = b.iterator("variant")
     item = b.op("IteratorGetNext", handle, **elements("variant"))
-    b.node("MakeIterator", b.slices(b.optional(item)), handle)
+    for value in (b.op("OptionalNone"), b.optional(item)):
+        b.node("MakeIterator", b.slices(value), handle)
     assert types_of(b)["iterator:0"].startswith("ITERATOR[PRODUCT[OPTIONAL[PRODUCT[OPTIONAL")
 
 

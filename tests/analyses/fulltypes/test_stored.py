@@ -71,3 +71,8 @@ def test_node_types_can_be_stored_again():
     assert stored.keys() == {"maybe", "none", "merge", "out"}
     assert stored["none"] == "PRODUCT[OPTIONAL]"
     assert types_of(storing(graph, **stored)) == types_of(graph)
+
+
+def test_node_types_leave_out_what_tensorflow_would_fail_on():
+    graph = passed_on(lambda b: b.op("DatasetToGraphV2", b.slices(b.constant([1]), name="slices")))
+    assert infer_full_types(graph).node_types().keys() == {"slices"}
