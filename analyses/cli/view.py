@@ -6,14 +6,14 @@ from pathlib import Path
 from analyses.cli.batch import run_on
 from analyses.cli.files import write_file
 from analyses.cli.model import Model
-from analyses.cli.options import add_analysis_options
+from analyses.cli.options import add_analysis_options, count
 from analyses.cli.output import CommandError, Status, complain
 from analyses.cli.picture import compose, find_node, opened_groups, to_dot, to_html
 from analyses.cli.sections import diagnostic_lines, joined, verdict
 from analyses.text import printable
 
 # A page can open its groups later, so it starts with fewer boxes.
-_FORMATS = {".html": (to_html, 60), ".dot": (to_dot, 500)}
+_FORMATS = {".html": (to_html, 80), ".dot": (to_dot, 500)}
 _RADIUS = 3
 
 
@@ -28,11 +28,11 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="show only what is near a node or tensor; in a body, as 'loop > body > add'",
     )
     parser.add_argument(
-        "--radius", type=_count, metavar="N", help=f"how many edges are near (default: {_RADIUS})"
+        "--radius", type=count, metavar="N", help=f"how many edges are near (default: {_RADIUS})"
     )
     defaults = ", ".join(f"{boxes} in {suffix}" for suffix, (_, boxes) in _FORMATS.items())
     parser.add_argument(
-        "--boxes", type=_count, metavar="N", help=f"unfold groups while N boxes suffice (default: {defaults})"
+        "--boxes", type=count, metavar="N", help=f"unfold groups while N boxes suffice (default: {defaults})"
     )
     add_analysis_options(parser)
 
@@ -61,9 +61,3 @@ def _target(text: str) -> Path:
     if Path(text).suffix.lower() not in _FORMATS:
         raise ArgumentTypeError(f"expected a name that ends in {' or '.join(_FORMATS)}, found {text!r}")
     return Path(text)
-
-
-def _count(text: str) -> int:
-    if not text.isdecimal():
-        raise ArgumentTypeError(f"expected a number, found {text!r}")
-    return int(text)

@@ -1,6 +1,6 @@
 """Turns a result into a picture: the graph, or a part of it, and every body that this runs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from analyses.cli.picture.findings import Placed, placed_findings
@@ -42,11 +42,11 @@ def compose(
     if centre:
         name = printable(facts.graph.node_names[centre.node])
         summary.append(f"shown within {counted(radius, 'edge')} of {name}")
-    summary += [f"requires {printable(condition)}" for condition in result.requires]
     input_symbols = {name for name, origin in result.symbols.items() if origin.kind == "input"}
     picture = Picture(
         title=printable(title),
         summary=tuple(summary),
+        requires=tuple(map(printable, result.requires)),
         types=[type_of(fact, input_symbols) for fact in composer.types],
         tensors=composer.tensors,
         ops=list(map(op_of, composer.ops)),
@@ -58,7 +58,7 @@ def compose(
         centre=composer.number_of(centre) if centre else NONE,
     )
     for each in placed:
-        _add_finding(picture, each, composer.number_of(each.place))
+        _add_finding(picture, each, composer.number_of(each.place), composer.ops)
     return picture
 
 
@@ -170,14 +170,15 @@ def _first_few(lines: list[str]) -> list[str]:
     return lines if hidden <= 1 else [*lines[: _MAX_LINES - 1], f"and {hidden:,} more"]
 
 
-def _add_finding(picture: Picture, placed: Placed, number: int) -> None:
+def _add_finding(picture: Picture, placed: Placed, number: int, ops: Mapping[Operator, int]) -> None:
     nodes = [] if number == NONE else [number]
-    if placed.unruled_op:
-        ops = {n for n, op in enumerate(picture.ops) if op.type == printable(placed.unruled_op)}
+    if unruled := placed.unruled:
+        alike = {n for op, n in ops.items() if (op.type, op.domain) == (unruled.type, unruled.domain)}
         nodes += [
             other
             for other, node in enumerate(picture.nodes)
-            if node.op in ops
+            if node.op in alike
+            and node.group != NONE
             and other != number
             and any(picture.types[picture.tensors[tensor].type].state == "open" for tensor in node.outputs)
         ]
@@ -194,4 +195,4 @@ def _mark(picture: Picture, node: int, mark: Mark) -> None:
         way = list(enclosing(picture.groups, picture.nodes[node].group))
         for group in way:
             picture.group_marks[group] = max(picture.group_marks[group], mark, key=MARKS.index)
-        node = picture.groups[way[-1]].holder if way else NONE
+        node = picture.groups[way[-1]].holder

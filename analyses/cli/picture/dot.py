@@ -35,7 +35,7 @@ def to_dot(picture: Picture, opened: Set[int]) -> str:
     boxes, frames = _boxes(picture, opened)
     lines = [
         "digraph {",
-        f"  graph [label={_quoted([picture.title, *picture.summary[: _MAX_LISTED + 2]])}, labelloc=t,"
+        f"  graph [label={_quoted([picture.title, *picture.summary])}, labelloc=t,"
         ' fontname="Helvetica", fontsize=12, ranksep=0.3];',
         '  node [shape=box, style="rounded,filled", fillcolor=white, color="#64748b", fontname="Helvetica",'
         " fontsize=11];",

@@ -10,13 +10,14 @@ from analyses.diagnostics import Diagnostic
 from analyses.flow.places import SEPARATOR
 from analyses.shapes import ShapeResult
 from analyses.text import counted, printable
+from graph import Operator
 
 
 class Placed(NamedTuple):
     finding: Finding
     place: Place
-    unruled_op: str = ""
-    """The finding also belongs to every other node of this type that has an open shape."""
+    unruled: Operator | None = None
+    """An op with no rule. The finding also belongs to its other nodes, if they have an open shape."""
 
 
 def placed_findings(result: ShapeResult, diagnostics: Sequence[Diagnostic]) -> Iterator[Placed]:
@@ -32,7 +33,9 @@ def placed_findings(result: ShapeResult, diagnostics: Sequence[Diagnostic]) -> I
         if loss.kind != "error":
             details = [f"It leaves {counted(cost, 'shape')} open.", f"To get it back: {loss.remedy}."]
             placed = _placed(result, "loss", f"lost[{loss.kind}]", loss.path, loss.cause, details)
-            yield placed._replace(unruled_op=loss.op if loss.kind == "no-rule" else "")
+            operator = placed.place.facts.graph.operators[placed.place.node]
+            is_unruled = loss.kind == "no-rule" and operator.type == loss.op
+            yield placed._replace(unruled=operator) if is_unruled else placed
 
 
 def _placed(

@@ -5,16 +5,20 @@ Name scopes come first. Where a scope has too many members, or there are no scop
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate, groupby, pairwise
 from typing import NamedTuple
 
 from analyses.cli.picture.records import NONE, Group, Picture
 
 MAX_MEMBERS = 40
 _SHORTEST_RUN = 12
+_MANY_LANDMARKS, _FEW_LANDMARKS = 32, 8
+"""The first may leave too many members. The second, with a run in each gap, never does."""
 _DEEPEST_SCOPE = 16
+_SLASHES = re.compile("/+")
 
 
 class _Member(NamedTuple):
@@ -46,7 +50,7 @@ def fold(
 
 
 def opened_groups(picture: Picture, most_boxes: int) -> set[int]:
-    """As much as fits: the way to the centre and to errors, and then whole levels of groups."""
+    """As much as fits: the way to the centre and to errors, whole levels, and a scope with most nodes."""
     groups = picture.groups
     members = Counter(group.parent for group in groups) + Counter(node.group for node in picture.nodes)
     opened, boxes = {0}, members[0]
@@ -69,6 +73,10 @@ def opened_groups(picture: Picture, most_boxes: int) -> set[int]:
     level = {0}
     while level and open_all(level):
         level = {number for number, group in enumerate(groups) if group.parent in level}
+    sizes = Counter(group for node in picture.nodes for group in enclosing(groups, node.group))
+    for number, group in enumerate(groups):
+        if group.kind == "scope" and group.parent in opened and 2 * sizes[number] > sizes[0]:
+            open_all([number])
     return opened
 
 
@@ -81,7 +89,7 @@ def enclosing(groups: Sequence[Group], group: int) -> Iterator[int]:
 
 class _Folder:
     def __init__(self, names: Sequence[str], edges: Iterable[tuple[int, int]]) -> None:
-        self._paths = [name.strip("/").split("/", _DEEPEST_SCOPE) for name in names]
+        self._paths = [_SLASHES.split(name.strip("/"), _DEEPEST_SCOPE) for name in names]
         self._targets: list[list[int]] = [[] for _ in names]
         for source, target in edges:
             self._targets[source].append(target)
@@ -105,10 +113,30 @@ class _Folder:
             if len(inner) == 1:
                 name, inner = f"{name}/{inner[0].first}", list(inner[0].members)
             members.append(_Member(inside, name, name, inner))
-        members.sort(key=lambda member: member.nodes[len(member.nodes) // 2])
+        members = self._in_order(members)
+        landmarks = _MANY_LANDMARKS
         while len(members) > MAX_MEMBERS:
-            members = [_run(members[start:end]) for start, end in pairwise(self._cuts(members))]
+            members, landmarks = list(self._shortened(members, len(nodes) / landmarks)), _FEW_LANDMARKS
         return members
+
+    def _shortened(self, members: Sequence[_Member], large: float) -> Iterator[_Member]:
+        """Runs between the scopes that have more than `large` nodes, which stay in sight as landmarks."""
+        for is_landmark, alike in groupby(members, lambda m: not m.is_run and len(m.nodes) > large):
+            stretch = list(alike)
+            yield from stretch if is_landmark else self._runs(stretch)
+
+    def _in_order(self, members: Sequence[_Member]) -> list[_Member]:
+        """By their middle nodes, except that a single node goes before every member that reads it."""
+        middles = {node: member.nodes[len(member.nodes) // 2] for member in members for node in member.nodes}
+        for node in sorted((member.nodes[0] for member in members if not member.members), reverse=True):
+            middles[node] = min([node, *(middles[t] for t in self._targets[node] if t in middles)])
+        return sorted(members, key=lambda m: (middles[m.nodes[0]], bool(m.members), m.nodes[0]))
+
+    def _runs(self, members: Sequence[_Member]) -> Iterator[_Member]:
+        for start, end in pairwise(self._cuts(members)):
+            run = members[start:end]
+            nodes = [node for member in run for node in member.nodes]
+            yield _Member(nodes, run[0].first, run[-1].last, run, is_run=True) if run[1:] else run[0]
 
     def _leaf(self, node: int, depth: int) -> _Member:
         name = "/".join(self._paths[node][depth:])
@@ -128,8 +156,3 @@ class _Folder:
             latest = min(cuts[-1] + MAX_MEMBERS, len(members) - _SHORTEST_RUN)
             cuts.append(min(range(latest, cuts[-1] + _SHORTEST_RUN - 1, -1), key=crossing.__getitem__))
         return [*cuts, len(members)]
-
-
-def _run(members: Sequence[_Member]) -> _Member:
-    nodes = [node for member in members for node in member.nodes]
-    return _Member(nodes, members[0].first, members[-1].last, members, is_run=True)

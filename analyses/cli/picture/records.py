@@ -71,6 +71,7 @@ class Picture(NamedTuple):
 
     title: str
     summary: tuple[str, ...]
+    requires: tuple[str, ...]
     types: list[Type]
     tensors: list[Tensor]
     ops: list[Op]

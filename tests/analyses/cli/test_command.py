@@ -47,7 +47,7 @@ def test_version():
         (["infer"], "required: MODEL"),
         (["annotate", READER], "required: -o"),
         (["infer", READER, "--jso"], "unrecognized arguments"),
-        (["check", READER, "--jobs", "-1"], "number of processes"),
+        (["check", READER, "--jobs", "-1"], "whole number"),
         (["infer", READER, "--input", "1,2"], "expected NAME=AXES"),
         (["infer", READER, "--input", "image=1,2.5,3,1"], "not '2.5'"),
         (["infer", READER, "--input", "image=1,2"], "has rank 4"),

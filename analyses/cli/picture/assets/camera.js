@@ -3,7 +3,7 @@
 const canvas = document.getElementById("canvas");
 const camera = { x: 0, y: 0, scale: 1 };
 const MARGIN = 28;
-const READABLE_SCALE = 0.75;
+const READABLE_SCALE = 0.6;
 
 function aim(x, y, scale = camera.scale) {
   Object.assign(camera, { x, y, scale });

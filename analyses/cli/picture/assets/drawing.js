@@ -16,9 +16,9 @@ function draw(scene) {
     box.height = box.lines.length * LINE_HEIGHT + PADDING;
   }
   for (const link of scene.links) {
-    link.label = clipped(labelOf(link), 72);
+    link.label = shortened(labelOf(link));
     link.width = widthOf(link.label, MONO) + 4;
-    link.height = 12;
+    link.height = 14;
   }
   layOut(scene);
   world.replaceChildren(...scene.frames.map(drawFrame), ...scene.links.map(drawLink), ...scene.boxes.map(drawBox));
@@ -38,6 +38,11 @@ function labelOf({ tensors }) {
   const labels = new Set([...tensors].map((tensor) => tensor.type.label));
   if (labels.size > 1) return counted(tensors.size, "tensor");
   return `${tensors.size > 1 ? `${tensors.size} × ` : ""}${[...labels].join("")}`;
+}
+
+/** Long symbols give way first, so that every axis still shows. */
+function shortened(label) {
+  return label.length <= 60 ? label : clipped(label.replace(/\w+/g, (word) => clipped(word, 16)), 80);
 }
 
 function widthOf(text, font) {
@@ -87,13 +92,18 @@ function drawLink(link) {
   const [before, tip] = link.points.slice(-2);
   const angle = (Math.atan2(tip.y - before.y, tip.x - before.x) * 180) / Math.PI;
   const carried = [...link.tensors].slice(0, 12).map(({ name, type }) => `${name}: ${type.withValue}`);
+  const { x, y, width, height } = link;
+  const label = [
+    svg("rect", { x: x - width / 2, y: y - height / 2, width, height, rx: 3 }),
+    svg("text", { x, y: y + 4, "text-anchor": "middle" }, link.label),
+  ];
   link.element = svg(
     "g",
     { class: `link ${state}${link.isFar ? " far" : ""}` },
     svg("title", {}, carried.join("\n") || "control edge"),
     svg("path", { d: curveThrough(link.points) }),
     svg("polygon", { points: "0,0 -7,3 -7,-3", transform: `translate(${tip.x} ${tip.y}) rotate(${angle})` }),
-    ...(link.label ? [svg("text", { x: link.x, y: link.y + 4, "text-anchor": "middle" }, link.label)] : []),
+    ...(link.label ? label : []),
   );
   return link.element;
 }

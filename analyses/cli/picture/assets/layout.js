@@ -20,7 +20,9 @@ function layOut({ boxes, frames, links }) {
     link.isBack = isCycle && source.place > target.place;
   }
   const ends = ({ source, target, isBack }) => (isBack ? [target.id, source.id] : [source.id, target.id]);
-  const routed = shortest(boxes, links);
+  // Control edges would pull the flow of data out of line, so they place only boxes that nothing else does.
+  const inFlow = new Set(links.flatMap(({ source, target, tensors }) => (tensors.size ? [source, target] : [])));
+  const routed = shortest(boxes, links.filter((l) => l.tensors.size || !inFlow.has(l.source) || !inFlow.has(l.target)));
   for (const link of routed) {
     graph.setEdge(...ends(link), { width: link.width, height: link.height, labelpos: "c" }, link.id);
   }

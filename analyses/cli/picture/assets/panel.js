@@ -58,6 +58,7 @@ function modelDetails() {
     html("h1", "", picture.title),
     ...listed(picture.summary, (line) => html("p", "faint", line)),
     ...(findings.length ? [] : [html("p", "", "No errors, and no knowledge lost.")]),
+    ...section("Requires", picture.requires, (condition) => html("p", "", html("code", "", condition))),
     ...section("Diagnostics", diagnostics, (finding) => findingLink(finding)),
     ...section("Knowledge lost", losses, (finding) => findingLink(finding)),
     ...section("Inputs", groups[0].nodes.filter((node) => node.style === "input"), nodeRow),
