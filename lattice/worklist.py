@@ -135,7 +135,7 @@ class Worklist(Generic[T]):
     def _settle(self, span: tuple[int, int], pending: list[int], queued: set[int]) -> None:
         schedule, facts, transfer, reached = self.schedule, self.facts, self._transfer, self._reached
         order, operands, starts = schedule.order, schedule.operands, schedule.result_starts
-        readers, loop_stops = schedule.readers, schedule.loop_stops
+        readers, loop_stops, fetch = schedule.readers, schedule.loop_stops, facts.__getitem__
         start, stop = span
         size = self._measure(span) if start in schedule.cycle_at else None
         visits, allowed = 0, self._bound(*size) if size else 1
@@ -147,8 +147,10 @@ class Worklist(Generic[T]):
                 queued.remove(position)
                 node = order[position]
                 visits += 1
-                value = starts[node]
-                for fact in transfer(node, tuple([facts[operand] for operand in operands[node]])):
+                value, values = starts[node], operands[node]
+                for fact in transfer(
+                    node, (facts[values[0]],) if len(values) == 1 else tuple(map(fetch, values))
+                ):
                     if fact is not facts[value]:
                         if size and visits > allowed and visits > (allowed := self._bound(*size)):
                             raise ConvergenceError(self._describe(node), (facts[value], fact), allowed)

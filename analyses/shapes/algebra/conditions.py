@@ -162,6 +162,8 @@ def differs(a: Size, b: Size) -> Condition:
 
 def at_most(a: Size, b: Size) -> Condition:
     """a <= b"""
+    if isinstance(a, int) and isinstance(b, int):
+        return TRUE if a <= b else FALSE
     return TRUE if highest(a) <= lowest(b) else compare(b - a, ">=")
 
 

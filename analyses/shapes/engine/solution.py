@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, cached_property, partial
 
 from analyses.flow import Program, Role
-from analyses.shapes.algebra import Expr, Size, equals
+from analyses.shapes.algebra import Expr, equals
 from analyses.shapes.call import OMITTED, Call
 from analyses.shapes.demands import Demand, ShapeError
 from analyses.shapes.engine.evaluation import Evaluator, Outcome, failed
@@ -174,6 +174,8 @@ class Solution:
         return inputs or [UNKNOWN] * len(self.program.outputs(node))
 
     def _exit(self, node: int, inputs: Facts) -> Sequence[Fact]:
+        if not inputs[0].symbols:
+            return inputs
         return (leave_loop(self._symbols, node, self.program.depths[node], inputs[0]),)
 
     def _switch(self, node: int, inputs: Facts) -> Sequence[Fact]:
@@ -183,7 +185,11 @@ class Solution:
             return (DEAD if selector.dead else data,) * ways
         data = failed(data) if selector.failed else data
         index = only_element(selector)
-        if not isinstance(index, Size):
+        if isinstance(index, int):
+            facts = [DEAD] * ways
+            facts[index if 0 <= index < ways else -1] = data
+            return facts
+        if not isinstance(index, Expr):
             return (data,) * ways
         earlier = [equals(index, way) for way in range(ways - 1)]
         last = DEAD if any(test.holds for test in earlier) else data
