@@ -21,9 +21,14 @@ def _transpose(call: Call) -> Fact:
 
 @rules.register("Concat", since=4)
 def _concat(call: Call) -> Fact:
+    """No rank is demanded of an input that has none: it may be empty, and then onnxruntime takes any."""
     axis = call.attrs.integer("axis")
-    rank = next((len(fact.shape) for fact in call.inputs if fact.shape is not None), call.rank(0))
-    return concatenated(call.inputs, [call.shape(index, rank) for index in range(len(call.inputs))], axis)
+    known = [call.shape_if_ranked(index) for index in range(max(len(call.inputs), 1))]
+    filled = [shape for shape in known if shape is not None and all(lowest(size) > 0 for size in shape)]
+    if None in known and not filled:
+        return Fact(call.input(0).dtype)
+    shapes = [tuple([unknown() for _ in filled[0]]) if shape is None else shape for shape in known]
+    return concatenated(call.inputs, shapes, axis)
 
 
 def concatenated(facts: Sequence[Fact], shapes: Sequence[Shape], axis: int) -> Fact:

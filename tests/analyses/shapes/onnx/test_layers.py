@@ -178,3 +178,9 @@ def test_what_cannot_run_is_an_error(op, inputs, attributes, code):
     model = Model(19)
     operands = [model.input(x) if isinstance(x, tuple) else x for x in inputs]
     check_error(model, model.failing_op(op, *operands, **attributes), code)
+
+
+def test_an_empty_input_of_concat_may_have_any_rank():
+    model = Model(19, LENGTHS)
+    joined = model.op("Concat", model.input(["h"]), model.input([0, 2, 2], ranked=False), axis=0)
+    assert len(check(model)["tensors"][joined.name]["shape"]) == 1
