@@ -10,10 +10,10 @@ import pytest
 ROOT = Path(__file__).parent.parent
 
 
-def test_the_shapes_page_runs():
-    failed, attempted = doctest.testfile(
-        str(ROOT / "docs/shapes.md"), module_relative=False, encoding="utf-8"
-    )
+@pytest.mark.parametrize("page", ["README.md", "docs/shapes.md"])
+def test_the_page_runs(page, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    failed, attempted = doctest.testfile(page, module_relative=False, encoding="utf-8")
     assert attempted
     assert not failed
 
@@ -32,3 +32,10 @@ def test_links_lead_somewhere(page):
     prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", prose)
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_ci_runs_the_readmes_test_command():
+    (command,) = [
+        line for line in (ROOT / "README.md").read_text("utf-8").splitlines() if "bin/pytest" in line
+    ]
+    assert command in (ROOT / ".ci/run").read_text("utf-8")

@@ -1,0 +1,47 @@
+"""Imports run one way, and the oracles stay out of the product."""
+
+import ast
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+ALLOWED = {
+    "lattice": {"frozendict", "typing_extensions"},
+    "graph": {"frozendict", "typing_extensions", "google", "onnx"},
+    "analyses": {"frozendict", "typing_extensions", "google", "rich", "xstatic", "graph", "lattice"},
+}
+# Each part of the shape analysis knows only those before it.
+SHAPE_LAYERS = [["algebra"], ["functions"], ["values"], ["tensorflow", "onnx"], ["engine"], ["explanation"]]
+
+
+def imports(folder):
+    for file in sorted((ROOT / folder).rglob("*.py")):
+        for node in ast.walk(ast.parse(file.read_text("utf-8"))):
+            if isinstance(node, ast.Import):
+                yield from ((file, alias.name) for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                yield from ((file, f"{node.module}.{alias.name}") for alias in node.names)
+
+
+@pytest.mark.parametrize("package", ALLOWED)
+def test_a_package_imports_only_what_it_may(package):
+    used = {name.partition(".")[0] for _, name in imports(package)}
+    assert package in used
+    assert used - sys.stdlib_module_names - ALLOWED[package] == {package}
+
+
+@pytest.mark.parametrize("part", ["flow", "shapes", "fulltypes", "classic"])
+def test_analyses_know_neither_each_other_nor_the_command(part):
+    others = tuple(f"analyses.{other}" for other in {"shapes", "fulltypes", "classic", "cli"} - {part})
+    assert [(file.name, name) for file, name in imports(f"analyses/{part}") if name.startswith(others)] == []
+
+
+@pytest.mark.parametrize(("level", "part"), [(i, p) for i, parts in enumerate(SHAPE_LAYERS) for p in parts])
+def test_the_shape_analysis_is_layered(level, part):
+    later = tuple(f"analyses.shapes.{p}." for parts in SHAPE_LAYERS[level:] for p in parts if p != part)
+    found = [
+        (file.name, name) for file, name in imports(f"analyses/shapes/{part}") if f"{name}.".startswith(later)
+    ]
+    assert found == []
