@@ -23,7 +23,8 @@ class Registry(Generic[Rule]):
 
         def add(rule: Rule) -> Rule:
             for op in ops:
-                self._rules.setdefault((self._domain if domain is None else domain, op), {})[since] = rule
+                key = self._domain if domain is None else domain, op
+                self._rules[key] = self._rules.get(key, {}) | {since: rule}  # merged registries share these
             return rule
 
         return add
@@ -40,9 +41,9 @@ class Registry(Generic[Rule]):
 
     def __or__(self, other: Self) -> Self:
         merged = type(self)(self._domain)
-        for registry in (self, other):
-            for key, versions in registry._rules.items():
-                merged._rules.setdefault(key, {}).update(versions)
+        merged._rules = self._rules.copy()
+        for key, versions in other._rules.items():
+            merged._rules[key] = self._rules[key] | versions if key in self._rules else versions
         return merged
 
     def __iter__(self) -> Iterator[tuple[str | None, str]]:

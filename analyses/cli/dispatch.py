@@ -1,5 +1,6 @@
 """Chooses the subcommand, and turns whatever stops it into one line and an exit status."""
 
+import gc
 import sys
 from argparse import REMAINDER, SUPPRESS, ArgumentParser, RawDescriptionHelpFormatter
 from collections.abc import Sequence
@@ -8,6 +9,7 @@ from io import TextIOWrapper
 from typing import NoReturn
 
 from analyses.cli.output import CommandError, Status, complain, describe_failure, write
+from graph.collector import paused_collector
 
 # Each is a module of this package, with `add_arguments(parser)` and `run(args)`.
 _COMMANDS = {
@@ -38,6 +40,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except Exception as error:
         complain(describe_failure(error))
         return Status.UNUSABLE
+    finally:
+        if argv is None:  # The process is about to end, and need not search its objects for cycles first.
+            gc.freeze()
 
 
 def _dispatch(argv: Sequence[str] | None) -> Status:
@@ -61,7 +66,8 @@ def _dispatch(argv: Sequence[str] | None) -> Status:
         return Status.CLEAN
     if chosen.command is None:
         parser.error(f"name a command: {', '.join(_COMMANDS)}")
-    command = import_module(f"analyses.cli.{chosen.command}")
+    with paused_collector():  # Imports make many objects, and no garbage.
+        command = import_module(f"analyses.cli.{chosen.command}")
     summary = f"{_COMMANDS[chosen.command].capitalize()}."
     parser = _Parser(f"monoflow {chosen.command}", description=summary, allow_abbrev=False)
     command.add_arguments(parser)

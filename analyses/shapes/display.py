@@ -1,7 +1,6 @@
 """A result as a REPL and a notebook show it."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from html import escape
 
 from analyses.diagnostics import Diagnostic
 from analyses.shapes.facts import Fact
@@ -46,4 +45,6 @@ def _rows(tensors: Mapping[str, Fact], most: int) -> list[tuple[str, str]]:
 
 
 def _element(tag: str, text: str) -> str:
+    from html import escape  # The command never needs it.
+
     return f'<{tag} style="text-align: left"><code>{escape(printable(text))}</code></{tag}>'

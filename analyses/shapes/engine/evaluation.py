@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from analyses.attributes import BadAttributeError
 from analyses.flow import FLOW
-from analyses.shapes import control, onnx, tensorflow
+from analyses.shapes import control
 from analyses.shapes.call import Call, Dialect, Outputs, ShapeRule, ShapeRules, UnknownShape
 from analyses.shapes.demands import Demand, ShapeError, listener
 from analyses.shapes.facts import DEAD, Fact
@@ -13,11 +13,6 @@ from graph import CORE, GraphError, Operator
 from graph.limits import MAX_RANK
 
 _MAX_SIZE = 2**63 - 1
-_DIALECTS = {
-    "tensorflow": tensorflow.DIALECT,
-    **dict.fromkeys((CORE, FLOW), control.DIALECT),
-    **{domain: onnx.DIALECT for domain, _ in onnx.DIALECT.rules if domain},
-}
 _NO_DIALECT = Dialect(ShapeRules())
 
 
@@ -89,7 +84,7 @@ class Evaluator:
 
     def refine(self, call: Call, facts: Sequence[Fact]) -> Outcome:
         """Aggressive mode's outcome for facts that the engine worked out itself."""
-        refine = _DIALECTS.get(call.operator.domain, _NO_DIALECT).refine
+        refine = _dialect(call.operator.domain).refine
         try:
             outcome = Outcome(refine(call, list(facts)) if refine else facts)
         except BadAttributeError as error:
@@ -128,9 +123,22 @@ class Evaluator:
         return outcome
 
     def _find(self, operator: Operator) -> tuple[Dialect, ShapeRule | None]:
-        dialect = _DIALECTS.get(operator.domain, _NO_DIALECT)
+        dialect = _dialect(operator.domain)
         custom = self._custom.find(operator) if self._custom and operator.domain != FLOW else None
         return dialect, custom or dialect.rules.find(operator)
+
+
+def _dialect(domain: str) -> Dialect:
+    """A format's rules are imported when one of its ops is first met."""
+    if domain == "tensorflow":
+        from analyses.shapes import tensorflow
+
+        return tensorflow.DIALECT
+    if domain in (CORE, FLOW):
+        return control.DIALECT
+    from analyses.shapes import onnx
+
+    return onnx.DIALECT if any(domain == ruled for ruled, _ in onnx.DIALECT.rules) else _NO_DIALECT
 
 
 def failed(fact: Fact) -> Fact:
