@@ -19,7 +19,7 @@ MAX_NESTING: Final = 6
 
 
 class Ratio(NamedTuple):
-    """A float computed from sizes. Unless it is `exact`, the float is this ratio rounded once."""
+    """A float computed from sizes. Unless it is `exact`, it was rounded, but not past a whole or a half."""
 
     numerator: Size
     denominator: Size = 1

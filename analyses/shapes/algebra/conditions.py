@@ -9,13 +9,15 @@ from typing import Literal, NamedTuple
 
 from analyses.shapes.algebra.bounds import highest, lowest
 from analyses.shapes.algebra.division import without_halves
-from analyses.shapes.algebra.expression import Application, Expr, Size, from_terms
+from analyses.shapes.algebra.expression import Application, Expr, Function, Size, application_in, from_terms, weight_of
 from analyses.shapes.algebra.extrema import clamp, maximum, minimum
+from analyses.shapes.algebra.premises import assuming
 from analyses.shapes.algebra.substitution import evaluate, substitute
 from analyses.shapes.algebra.terms import Symbol, add, precedence
 
 Comparison = Literal["==", "!=", ">="]
 _TESTS = {"==": eq, "!=": ne, ">=": ge}
+_CLAMPS: tuple[tuple[Function, int], ...] = (("min", 1), ("max", 0))
 
 
 class Relation(NamedTuple):
@@ -115,6 +117,10 @@ def compare(size: Size, comparison: Comparison) -> Condition:
         return TRUE if low >= 0 else FALSE
     if low > 0 or high < 0 or low == high or isinstance(size, int):
         return TRUE if (low == 0) == (comparison == "==") else FALSE
+    if comparison == "!=" and 0 in (low, high):
+        return compare((size if high else -size) - 1, ">=")
+    if comparison == ">=" and (deciding := _deciding_case(size)) is not None:
+        return compare(deciding, ">=")
     for atom in () if () in size.terms else next(iter(size.terms)):
         if atom.low > 0 and all(atom in monomial for monomial in size.terms):
             return compare(size // from_terms({(atom,): 1}), comparison)
@@ -147,6 +153,23 @@ def _without_extremum(size: Expr) -> Condition | None:
                     return compare(lead, ">=")
                 if lowest(lead) > 0:
                     return equals(a, winner)
+    return None
+
+
+def _deciding_case(size: Expr) -> Size | None:
+    """A simpler size that is negative just when this one is: `min(a, b) >= c` says `a >= c` if `b >= c`."""
+    for monomial, sign in size.terms.items():
+        atom = monomial[0] if len(monomial) == 1 == abs(sign) else None
+        if not isinstance(atom, Application) or atom.function in ("//", "%"):
+            continue
+        rest = from_terms(add(size.terms, {monomial: sign}, -1))
+        if atom.function == "broadcast" and (sign, rest) != (1, -1):  # it is positive if all its sizes are
+            continue
+        needs_all = (atom.function == "max") == (sign < 0)
+        cases = [rest + sign * argument for argument in atom.arguments]
+        undecided = [case for case in cases if (lowest(case) < 0 if needs_all else highest(case) >= 0)]
+        if len(undecided) == 1 and weight_of(undecided[0]) < size.weight:
+            return undecided[0]
     return None
 
 
@@ -192,4 +215,16 @@ def select(choice: Condition | Size, chosen: Size, otherwise: Size) -> Size:
                 return minimum(a, b)
             if test == equals(a, b).indicator():
                 return b
+        if isinstance(excess := _excess(flag), Expr):  # one side may serve for both
+            for premise, serving in ((-excess, chosen), (excess - 1, otherwise)):
+                if isinstance(premise, Expr) and assuming(gap, premise) == 0:
+                    return serving
     return otherwise + flag * gap
+
+
+def _excess(flag: Size) -> Size:
+    """A size that is positive just when the flag is 1."""
+    for function, limit in _CLAMPS:
+        if (found := application_in(flag, function)) and found.arguments[1:] == (limit,):
+            flag = found.arguments[0]
+    return flag

@@ -40,8 +40,10 @@ def floor_divide(dividend: expression.Size, divisor: expression.Size) -> express
 def modulo(dividend: expression.Size, divisor: expression.Size) -> expression.Size:
     """By a number it is written with `//`, so that `2 * (n // 2) + n % 2` is `n` with no further rule."""
     quotient = floor_divide(dividend, divisor)
-    if isinstance(divisor, int) or not expression.application_in(quotient, "//"):
-        return dividend - divisor * quotient
+    remainder = dividend - divisor * quotient
+    left = expression.application_in(quotient, "//")
+    if isinstance(divisor, int) or remainder == 0 or not left or isinstance(left.arguments[1], int):
+        return remainder
     low, high = (0, divisor.high - 1) if divisor.low >= 0 else (-inf, inf)
     return expression.apply("%", (dividend, divisor), low, high)
 

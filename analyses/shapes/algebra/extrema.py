@@ -27,7 +27,7 @@ def stretched(*sizes: expression.Size) -> expression.Size:
     flat = _flatten("broadcast", sizes)
     arguments = [size for size in flat if bounds.lowest(size) < 1]
     positive = maximum(1, *(size for size in flat if size not in arguments))
-    if positive != 1 or not arguments:
+    if not arguments or (positive != 1 and maximum(positive, *arguments) != maximum(1, *arguments)):
         arguments.append(positive)
     if 0 in arguments or len(arguments) == 1:
         return 0 if 0 in arguments else arguments[0]

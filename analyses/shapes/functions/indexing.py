@@ -11,7 +11,6 @@ from analyses.shapes.algebra import (
     lowest,
     maximum,
     minimum,
-    select,
     unknown,
 )
 from analyses.shapes.demands import require, require_rank, same_shape
@@ -46,7 +45,7 @@ def _position(index: Size, size: Size, low: int, high: Size) -> Size:
         return minimum(index, high) if index != 0 or low else 0
     if highest(index) < 0:
         return maximum(index + size, low)
-    return select(below(index, 0), maximum(index + size, low), clamp(index, 0, high))
+    return clamp(index + size * below(index, 0).indicator(), low, high)
 
 
 def gather(shape: Shape, indices: Shape, axis: int = 0, batch_dims: int = 0) -> Shape:

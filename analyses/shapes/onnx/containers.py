@@ -129,7 +129,8 @@ def _split(call: Call) -> Fact:
         if split.elements is None or None in split.elements:
             return _Sequence(count[0], piece(None)).fact()
         return _listed(movement.split(fact, axis, functions.split(shape, axis, call.sizes(1))))
-    if call.has(1) and not keep:  # the standard ignores keepdims here, and onnxruntime does not
+    # Given a split, the standard ignores keepdims and onnxruntime does not. PyTorch's unbind relies on that.
+    if not keep and (split.rank, chunk) != (0, 1):
         return _Sequence(None, Fact(fact.dtype)).fact()
     if split.rank != 0 or not isinstance(chunk, Size):
         return _Sequence(None, piece(None)).fact()

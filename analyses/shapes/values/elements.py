@@ -12,7 +12,7 @@ from analyses.shapes import algebra
 from analyses.shapes.algebra import Condition, Expr, Size
 from analyses.shapes.facts import Element, Ratio
 from analyses.shapes.values.dtypes import FLOATS, INTEGER_RANGES, fit
-from analyses.shapes.values.ratios import exact_ratio, is_short, ratio
+from analyses.shapes.values.ratios import exact_ratio, is_short, ratio, shifted
 
 Unary: TypeAlias = Callable[[Element], Element]
 Binary: TypeAlias = Callable[[Element, Element], Element]
@@ -75,8 +75,18 @@ def _comparison(sizes: Callable[[Size, Size], Condition], floats: Callable[[floa
     )
 
 
-add = binary(operator.add, operator.add, _on_numerators(operator.add))
-subtract = binary(operator.sub, operator.sub, _on_numerators(operator.sub))
+def add(a: Element, b: Element) -> Element:
+    exact = _add(a, b)
+    return shifted(a, b) or shifted(b, a) if exact is None else exact
+
+
+def subtract(a: Element, b: Element) -> Element:
+    exact = _subtract(a, b)
+    return shifted(a, negate(b)) if exact is None and isinstance(b, float) else exact
+
+
+_add = binary(operator.add, operator.add, _on_numerators(operator.add))
+_subtract = binary(operator.sub, operator.sub, _on_numerators(operator.sub))
 multiply = binary(operator.mul, operator.mul, _multiply_ratios)
 divide = binary(algebra.truncate_divide, operator.truediv, _divide_ratios)
 """As in C: integers round towards zero."""

@@ -11,6 +11,7 @@ from analyses.shapes.facts import Element, Ratio
 
 _MAX_SIGNIFICAND = 255
 _MAX_SCALE = 2**24
+_MAX_SHIFT = 2**12
 
 
 def exact_ratio(element: Element) -> Ratio | None:
@@ -23,6 +24,16 @@ def exact_ratio(element: Element) -> Ratio | None:
     if max(abs(numerator), denominator) > _MAX_SCALE or (denominator > 1 and not is_short(numerator)):
         return None
     return Ratio(numerator, denominator)
+
+
+def shifted(quotient: Element, offset: Element) -> Ratio | None:
+    """A rounded quotient plus a small whole number, as in `ceil(n / stride + 1)`."""
+    if not (isinstance(quotient, Ratio) and isinstance(offset, float) and offset.is_integer()):
+        return None
+    numerator, denominator, _ = quotient
+    if not isinstance(denominator, int) or max(abs(offset), 1) * denominator > _MAX_SHIFT:
+        return None
+    return Ratio(numerator + int(offset) * denominator, denominator, exact=False)
 
 
 def is_short(factor: Size) -> bool:
