@@ -7,7 +7,6 @@ from functools import cache, reduce
 from importlib import import_module
 from operator import or_
 from pathlib import Path
-from runpy import run_path
 from typing import Any, TypeVar
 
 from analyses.cli.output import CommandError
@@ -25,6 +24,8 @@ def load_rules(modules: Iterable[str], kind: type[R]) -> R | None:
 @cache
 def _names(module: str) -> Mapping[str, object]:
     """As with `python FILE` and `python -m`, imports also search the file's folder or the current one."""
+    from runpy import run_path
+
     is_file = module.endswith(".py") or os.sep in module
     sys.path.append(str(Path(module).resolve().parent) if is_file else os.getcwd())
     try:

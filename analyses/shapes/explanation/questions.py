@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from analyses.flow.places import find_body, tensor_place
+from analyses.options import find_tensor
 from analyses.shapes.algebra import Expr
 from analyses.shapes.engine.analysis import Analysis
 from analyses.shapes.engine.findings import Finding
-from analyses.shapes.engine.request import find_tensor
 from analyses.shapes.engine.unification import Contradiction
 from analyses.shapes.explanation.losses import Gap, Losses
 from analyses.shapes.explanation.probing import (
@@ -88,7 +88,8 @@ def _clashing(analysis: Analysis, finding: Finding, places: list[tuple[int, Plac
     if not (error and finding.sizes and has_rule(analysis.program, node)):
         return
     inputs = analysis.last.inputs(node)
-    suspects, lengths = [], []
+    suspects: list[tuple[int, Place]] = []
+    lengths: list[tuple[int, Place]] = []
     for operand, place in places:
         # A symbol for the length of a value hides the value too, so a length is the last to be suspected.
         if holds_indices(inputs[operand]):
