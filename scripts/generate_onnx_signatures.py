@@ -1,22 +1,25 @@
-"""Regenerates `analyses/shapes/onnx/signatures.txt` from the schemas of the installed onnx and onnxruntime.
+"""Regenerates `analyses/onnx_signatures.txt` from the schemas of the installed onnx and onnxruntime.
 
-`analyses/shapes/onnx/signatures.py` describes the notation.
+`analyses/onnx_signatures.py` describes the notation.
 """
 
 from collections import defaultdict
 from pathlib import Path
 
 import onnx
-from onnxruntime.capi._pybind_state import get_all_operator_schema
+from onnxruntime.capi.onnxruntime_pybind11_state import get_all_operator_schema, schemadef
 
 from graph.onnx.dtypes import DTYPES
 
-TARGET = Path(__file__).parent.parent / "analyses" / "shapes" / "onnx" / "signatures.txt"
+Schema = onnx.defs.OpSchema | schemadef.OpSchema
+Parameter = onnx.defs.OpSchema.FormalParameter | schemadef.OpSchema.FormalParameter
+
+TARGET = Path(__file__).parent.parent / "analyses" / "onnx_signatures.txt"
 DOMAINS = ("", "ai.onnx.ml", "ai.onnx.preview", "com.microsoft")
 NAMES = {f"tensor({onnx.TensorProto.DataType.Name(number).lower()})": name for number, name in DTYPES.items()}
 
 
-def notation(parameter, variables: dict[str, str]) -> str:
+def notation(parameter: Parameter, variables: dict[str, str]) -> str:
     from_onnx = hasattr(parameter, "type_str")
     variable = parameter.type_str if from_onnx else parameter.typeStr
     homogeneous = parameter.is_homogeneous if from_onnx else parameter.isHomogeneous
@@ -31,7 +34,7 @@ def notation(parameter, variables: dict[str, str]) -> str:
     return word + "*" * variadic
 
 
-def signature(schema) -> str:
+def signature(schema: Schema) -> str:
     variables: dict[str, str] = {}
     sides = (schema.inputs, schema.outputs)
     return ">".join(",".join(notation(parameter, variables) for parameter in side) for side in sides)

@@ -11,7 +11,9 @@ import graph
 from analyses.cli.output import Status
 from analyses.cli.rules import load_rules
 from analyses.diagnostics import Diagnostic, OptionError, Severity
-from analyses.fulltypes import ANY, FullType, TypeResult, TypeRules, infer_full_types
+from analyses.flow import program_of
+from analyses.fulltypes import ANY, FullType, TypeResult, TypeRules
+from analyses.fulltypes.inference import solve_types
 from analyses.shapes import Fact, ShapeResult, ShapeRules, infer_shapes
 from analyses.shapes.report import Json, diagnostic_json, fact_json
 
@@ -47,7 +49,7 @@ class Model:
     @cached_property
     def types(self) -> TypeResult:
         rules = load_rules(self.args.rules, TypeRules)
-        return infer_full_types(self.graph, self.args.strict, rules, feeds=self.args.feeds)
+        return solve_types(program_of(self.shapes), self.args.strict, rules, self.args.feeds)
 
     def tensors(self, bodies: bool = False) -> dict[str, tuple[Fact, FullType]]:
         """What both analyses know of each tensor."""

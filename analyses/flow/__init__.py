@@ -2,11 +2,13 @@
 
 Every call and region is expanded in place, and every format's control flow becomes the same few `Role`s. So
 each use of a body has its own facts, and one run of the solver covers loops, calls and state together.
+
+This package is internal. `analyses` exports the two names that results show, `GraphFacts` and `Stats`.
 """
 
-from analyses.flow.expansion import expand, shared_program
+from analyses.flow.expansion import expand
 from analyses.flow.program import Program
 from analyses.flow.roles import FLOW, Role
-from analyses.flow.view import GraphFacts, Stats
+from analyses.flow.view import GraphFacts, Stats, program_of
 
-__all__ = ["FLOW", "GraphFacts", "Program", "Role", "Stats", "expand", "shared_program"]
+__all__ = ["FLOW", "GraphFacts", "Program", "Role", "Stats", "expand", "program_of"]

@@ -1,7 +1,6 @@
 """From a graph to a program."""
 
 from collections.abc import Callable, Sequence
-from weakref import WeakValueDictionary
 
 from analyses.attributes import BadAttributeError
 from analyses.flow import onnx, tensorflow
@@ -11,7 +10,6 @@ from analyses.flow.program import Program
 from graph import ABSENT, Graph, Operator
 
 _EXPANSIONS = {"tensorflow": tensorflow.EXPANSIONS, "ai.onnx": onnx.EXPANSIONS}
-_IN_USE: WeakValueDictionary[Graph, Program] = WeakValueDictionary()
 
 
 def expand(graph: Graph, repeat: bool = True) -> Program:
@@ -27,14 +25,7 @@ def expand(graph: Graph, repeat: bool = True) -> Program:
             holder.finish(expansion(holder))
         except (MalformedError, BadAttributeError) as error:
             program.malformed[node] = str(error)
-    if repeat:
-        _IN_USE[graph] = program
     return program
-
-
-def shared_program(graph: Graph) -> Program:
-    """The graph's program, with its schedule, from a result that is still held. Or else a new one."""
-    return _IN_USE.get(graph) or expand(graph)
 
 
 def _expansion(operator: Operator) -> Callable[[Holder], Sequence[int]] | None:

@@ -72,3 +72,8 @@ class GraphFacts(Generic[T]):
             instance.label: GraphFacts(self._program, self._facts, instance)
             for instance in self._program.held.get(holder, ())
         }
+
+
+def program_of(result: GraphFacts[T]) -> Program:
+    """The program behind a result, so that another analysis need not expand and schedule the graph again."""
+    return result._program

@@ -4,12 +4,13 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 
 from analyses.diagnostics import Diagnostic
-from analyses.flow import GraphFacts, Stats, shared_program
+from analyses.flow import GraphFacts, Program, Stats, expand
 from analyses.fulltypes.call import TypeRules
 from analyses.fulltypes.evaluation import Evaluator
 from analyses.fulltypes.findings import findings, public
 from analyses.fulltypes.solution import Solution
 from analyses.fulltypes.terms import NEVER, FullType, tensor_of
+from analyses.options import find_tensor, listed
 from graph import Graph, TypeTree
 from graph.collector import paused_collector
 
@@ -23,11 +24,10 @@ class TypeResult(GraphFacts[FullType]):
         facts = list(map(spelled.__getitem__, types))
         if NEVER in spelled:  # what no value reaches still has the type that its op declares
             for node in {program.producer(tensor) for tensor, type_ in enumerate(types) if type_ is NEVER}:
-                for tensor, declared in zip(
-                    program.outputs(node), evaluator.declared(program.operators[node])
-                ):
+                declared = evaluator.declared(program.operators[node])
+                for tensor, type_ in zip(program.outputs(node), declared):
                     if types[tensor] is NEVER:
-                        facts[tensor] = declared
+                        facts[tensor] = type_
         super().__init__(program, facts)
         self._solution = solution
         self._strict = strict
@@ -61,7 +61,7 @@ class TypeResult(GraphFacts[FullType]):
 
 
 def infer_full_types(
-    graph: Graph, strict: bool = False, rules: TypeRules | None = None, *, feeds: Iterable[str] = ()
+    graph: Graph, strict: bool = False, *, rules: TypeRules | None = None, feeds: Iterable[str] = ()
 ) -> TypeResult:
     """The full type of every tensor. The graph is not changed.
 
@@ -69,16 +69,16 @@ def infer_full_types(
     rules: rules for custom ops. They take precedence over the built-in ones.
     feeds: tensors that are fed from outside, so that only their dtypes are known.
     """
-    fed = {_find_tensor(graph, name) for name in ([feeds] if isinstance(feeds, str) else feeds)}
+    with paused_collector():
+        program = expand(graph)
+    return solve_types(program, strict, rules, feeds)
+
+
+def solve_types(program: Program, strict: bool, rules: TypeRules | None, feeds: Iterable[str]) -> TypeResult:
+    """`infer_full_types` for a caller that has expanded the graph already."""
+    graph = program.graph
+    keys = {key: name for signature in graph.signatures.values() for key, name in signature.inputs.items()}
+    fed = {find_tensor(graph, name, keys) for name in listed(feeds)}
     with paused_collector():
         evaluator = Evaluator(rules)
-        return TypeResult(Solution(shared_program(graph), evaluator, fed), evaluator, strict)
-
-
-def _find_tensor(graph: Graph, name: str) -> int:
-    from analyses.shapes.engine.request import find_tensor
-
-    keys = {
-        key: tensor for signature in graph.signatures.values() for key, tensor in signature.inputs.items()
-    }
-    return find_tensor(graph, name, keys)
+        return TypeResult(Solution(program, evaluator, fed), evaluator, strict)

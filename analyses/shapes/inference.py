@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from analyses.flow import expand
+from analyses.options import listed
 from analyses.shapes.call import ShapeRules
 from analyses.shapes.engine.analysis import Analysis
 from analyses.shapes.engine.evaluation import Evaluator
@@ -36,10 +37,6 @@ def infer_shapes(
 
     An option that does not fit the model raises `OptionError`. Errors in the model become diagnostics.
     """
-    request = resolve(graph, inputs or {}, _listed(outputs), signature, _listed(feeds), assume_valid_feeds)
+    request = resolve(graph, inputs or {}, listed(outputs), signature, listed(feeds), assume_valid_feeds)
     with paused_collector():
-        return ShapeResult(Analysis(expand(graph), request, _listed(assume), Evaluator(rules, aggressive)))
-
-
-def _listed(texts: Iterable[str]) -> list[str]:
-    return [texts] if isinstance(texts, str) else list(texts)
+        return ShapeResult(Analysis(expand(graph), request, listed(assume), Evaluator(rules, aggressive)))

@@ -10,6 +10,6 @@ _RULES = core.rules | datasets.rules | lists.rules | variants.rules
 def find_rule(operator: Operator) -> TypeRule | None:
     if not operator.domain.startswith(("ai.onnx", "com.microsoft")):
         return _RULES.find(operator)
-    from analyses.fulltypes.rules import onnx  # it imports the shape analysis
+    from analyses.fulltypes.rules import onnx  # a TensorFlow model need not wait for it
 
     return onnx.rules.find(operator) or onnx.by_signature

@@ -1,29 +1,24 @@
-"""ONNX's ops. A sequence is an ARRAY and an optional an OPTIONAL; dtypes come from the shape analysis."""
+"""ONNX's ops. A sequence is an ARRAY and an optional an OPTIONAL; other ops go by their signatures."""
 
 from analyses.attributes import BadAttributeError
 from analyses.fulltypes.call import TypeCall, TypeRules
 from analyses.fulltypes.order import join, join_all, make
 from analyses.fulltypes.rules.core import declared_input
 from analyses.fulltypes.terms import ANY, ELEMENT_DTYPES, FullType, tensor_of
-from analyses.shapes.call import Call
-from analyses.shapes.demands import ShapeError
-from analyses.shapes.facts import Fact
-from analyses.shapes.onnx.signatures import output_dtypes
-from analyses.shapes.state import StateAccess
+from analyses.onnx_signatures import DtypeMismatchError, output_dtypes
 from graph.onnx.dtypes import DTYPES
 
 rules = TypeRules("ai.onnx")
 
-_NO_STATE = StateAccess(lambda nodes: None, lambda: 0, lambda size: False)
 _CONSTANTS = {"float": "float32", "int": "int64", "string": "string"}
 
 
 def by_signature(call: TypeCall) -> list[FullType] | None:
     """A node whose dtypes do not fit is the shape analysis's to report."""
-    facts = tuple([Fact(_dtype(type_)) for type_ in call.inputs])
+    dtypes = tuple(map(_dtype, call.inputs))
     try:
-        return list(map(tensor_of, output_dtypes(Call(call.operator, facts, False, _NO_STATE))))
-    except (ShapeError, BadAttributeError):
+        return list(map(tensor_of, output_dtypes(call.operator, dtypes, lambda index: index < len(dtypes))))
+    except (DtypeMismatchError, BadAttributeError):
         return None
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from analyses.diagnostics import OptionError
 from analyses.flow.certainty import Goal
+from analyses.options import find_tensor
 from analyses.shapes.engine.inputs import narrow
 from graph import Graph, Signature, TensorType
 
@@ -46,16 +47,6 @@ def resolve(
     return Request(
         types, fed, goal, [_goal(graph, other, explicit) for other in others if other is not chosen]
     )
-
-
-def find_tensor(graph: Graph, name: str, keys: Mapping[str, str] | None = None) -> int:
-    """A tensor by its name, by its node's name if it is the first output, or by a signature's key."""
-    for spelling in (name, f"{name}:0", (keys or {}).get(name)):
-        if spelling in graph.tensor_numbers:
-            return graph.tensor_numbers[spelling]
-    if name in graph.node_numbers and (outputs := graph.outputs(graph.node_numbers[name])):
-        return outputs[0]
-    raise OptionError(f"there is no tensor {name!r}")
 
 
 def _signature(graph: Graph, key: str | None) -> Signature | None:

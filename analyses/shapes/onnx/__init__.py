@@ -1,9 +1,12 @@
 """ONNX's ops, mapped onto the shape functions. One module holds one family's `rules`."""
 
+from collections.abc import Sequence
 from functools import reduce
 from operator import or_
 
-from analyses.shapes.call import Dialect, ShapeRules
+from analyses.onnx_signatures import DtypeMismatchError, output_dtypes
+from analyses.shapes.call import Call, Dialect, ShapeRules
+from analyses.shapes.demands import ShapeError
 from analyses.shapes.onnx import (
     arithmetic,
     arranging,
@@ -29,7 +32,6 @@ from analyses.shapes.onnx import (
     text,
     training,
 )
-from analyses.shapes.onnx.signatures import output_dtypes
 
 _FAMILIES: list[ShapeRules] = [
     arithmetic.rules,
@@ -57,4 +59,12 @@ _FAMILIES: list[ShapeRules] = [
     training.rules,
 ]
 
-DIALECT = Dialect(reduce(or_, _FAMILIES, ShapeRules()), output_dtypes)
+
+def _dtypes(call: Call) -> Sequence[str | None]:
+    try:
+        return output_dtypes(call.operator, tuple([fact.dtype for fact in call.inputs]), call.has)
+    except DtypeMismatchError as error:
+        raise ShapeError(str(error), "dtype-mismatch") from None
+
+
+DIALECT = Dialect(reduce(or_, _FAMILIES, ShapeRules()), _dtypes)

@@ -6,12 +6,12 @@ from collections.abc import Callable, Mapping
 from functools import reduce
 from typing import Final
 
+from analyses.onnx_signatures import dtype_attribute
 from analyses.shapes import functions
 from analyses.shapes.algebra import Expr, lowest
 from analyses.shapes.call import Call, ShapeRule, ShapeRules
 from analyses.shapes.demands import same_shape
 from analyses.shapes.facts import Element, Fact, Ratio
-from analyses.shapes.onnx.signatures import dtype_attribute
 from analyses.shapes.values import elements, tensors
 from analyses.shapes.values.dtypes import INTEGER_RANGES, fit
 
@@ -193,7 +193,7 @@ def _clip(call: Call) -> Fact:
 @rules.register("Cast", "CastLike", since=6)
 def _cast(call: Call) -> Fact:
     fact = call.input(0)
-    dtype = dtype_attribute(call, "to") if call.operator.type == "Cast" else call.input(1).dtype
+    dtype = dtype_attribute(call.attrs, "to") if call.operator.type == "Cast" else call.input(1).dtype
     if dtype is None:
         return Fact(None, fact.shape)
     return call.like(0, dtype) if fact.elements is None else tensors.cast(fact, dtype)

@@ -4,12 +4,12 @@ import math
 from typing import Final
 
 from analyses.attributes import BadAttributeError
+from analyses.onnx_signatures import dtype_attribute
 from analyses.shapes import functions
 from analyses.shapes.algebra import Size, unknown
 from analyses.shapes.call import Call, Output, ShapeRules, UnknownShape
 from analyses.shapes.demands import nonnegative, require
 from analyses.shapes.facts import MAX_EVALUATED, Contents, Element, Fact, Shape
-from analyses.shapes.onnx.signatures import dtype_attribute
 from analyses.shapes.values import elements, movement, tensors
 from analyses.shapes.values.dtypes import FLOATS, fit, round_float
 from analyses.shapes.values.ratios import exact_ratio
@@ -142,7 +142,7 @@ def _eye(call: Call) -> Output:
         return shape
     offset = call.attrs.integer("k", 0)
     diagonal = [column - row == offset for row, column in movement.coordinates(small)]
-    dtype = dtype_attribute(call, "dtype") if call.attrs.integer("dtype", 0) else call.input(0).dtype
+    dtype = dtype_attribute(call.attrs, "dtype") if call.attrs.integer("dtype", 0) else call.input(0).dtype
     return tensors.cast(Fact("bool", shape, diagonal), dtype)
 
 

@@ -1,12 +1,12 @@
 """Normalisations and dropout."""
 
+from analyses.onnx_signatures import dtype_attribute
 from analyses.shapes import functions
 from analyses.shapes.algebra import equals
 from analyses.shapes.call import Call, Outputs, ShapeRules
 from analyses.shapes.demands import require
 from analyses.shapes.facts import Fact
 from analyses.shapes.onnx.operands import expect, expect_unless_empty, like_first
-from analyses.shapes.onnx.signatures import dtype_attribute
 
 rules = ShapeRules("ai.onnx")
 rules.update({"LRN LpNormalization MeanVarianceNormalization GroupNormalization": like_first})
@@ -53,7 +53,7 @@ def _layer_normalization(call: Call) -> Outputs:
             (size,) = call.shape(index)
             fits = equals(size, shape[-1]) | equals(size, 1) | equals(functions.product(shape), 0)
             require(fits, "a scale or bias must fit the normalised axis", size, shape[-1])
-    stash = dtype_attribute(call, "stash_type") if "stash_type" in call.attrs else "float32"
+    stash = dtype_attribute(call.attrs, "stash_type") if "stash_type" in call.attrs else "float32"
     statistics = Fact(stash, functions.reduce(shape, range(axis, len(shape)), keep=True))
     return [call.like(0), statistics, statistics]
 

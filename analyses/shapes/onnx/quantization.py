@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from analyses.onnx_signatures import dtype_attribute
 from analyses.shapes import functions
 from analyses.shapes.algebra import ceil_divide
 from analyses.shapes.call import Call, Output, Outputs, ShapeRules, UnknownShape
@@ -10,7 +11,6 @@ from analyses.shapes.facts import Fact, Shape
 from analyses.shapes.onnx.arranging import concatenated
 from analyses.shapes.onnx.operands import like_first, positive
 from analyses.shapes.onnx.products import gemm
-from analyses.shapes.onnx.signatures import dtype_attribute
 
 _MICROSOFT = "com.microsoft"
 
@@ -108,7 +108,7 @@ def _gather_blocks(call: Call) -> Shape:
 def _pack(call: Call) -> Fact:
     shape = call.shape(0)
     axis = functions.normalize_axis(call.attrs.integer("axis", -1), len(shape))
-    dtype = dtype_attribute(call, "output_type") if "output_type" in call.attrs else "uint8"
+    dtype = dtype_attribute(call.attrs, "output_type") if "output_type" in call.attrs else "uint8"
     if "bits" in call.attrs:
         bits = shape[axis] * positive(call, "bits")
     else:
@@ -125,5 +125,5 @@ def _unpack(call: Call) -> Shape:
 
 @rules.register("DequantizePacked")
 def _dequantize_packed(call: Call) -> Fact:
-    dtype = dtype_attribute(call, "output_dtype") if "output_dtype" in call.attrs else "float32"
+    dtype = dtype_attribute(call.attrs, "output_dtype") if "output_dtype" in call.attrs else "float32"
     return Fact(dtype, [nonnegative(size) for size in call.attrs.integers("shape")])

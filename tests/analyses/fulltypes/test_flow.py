@@ -5,7 +5,9 @@ import random
 import pytest
 
 from analyses import OptionError, infer_full_types, infer_shapes
+from analyses.flow import program_of
 from analyses.fulltypes import FullType, FullTypes, tensor_of
+from analyses.fulltypes.inference import solve_types
 from tests.analyses.fulltypes.graphs import FLOATS, MAYBE_FLOAT, Sketch, analysed, conflicts_of, types_of
 
 
@@ -141,11 +143,13 @@ def test_a_fed_tensor_keeps_only_its_dtype():
         infer_full_types(b.build(), feeds=["other"])
 
 
-def test_the_program_is_shared_with_a_shape_result():
+def test_the_program_of_a_shape_result_gives_the_same_types():
     b = Sketch()
     b.list()
-    shapes = infer_shapes(graph := b.build())
-    assert infer_full_types(graph)._program is shapes._program
+    program = program_of(infer_shapes(graph := b.build()))
+    shared = solve_types(program, False, None, ())
+    assert program_of(shared) is program
+    assert shared.tensors == infer_full_types(graph).tensors
 
 
 def random_loop(generator):

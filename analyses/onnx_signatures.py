@@ -1,19 +1,22 @@
 """The dtypes of ONNX's ops: which inputs must agree, and what the outputs are.
 
-`signatures.txt` has a line for each op: `domain:type`, then `opset:inputs>outputs` for each opset in which
-the dtypes changed. A parameter is a dtype, a capital letter for a type variable, or `?` for any type.
-With `*` after it, the last one repeats.
+`onnx_signatures.txt` has a line for each op: `domain:type`, then `opset:inputs>outputs` for each opset in
+which the dtypes changed. A parameter is a dtype, a capital letter for a type variable, or `?` for any
+type. With `*` after it, the last one repeats.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Final, NamedTuple
 
-from analyses.attributes import BadAttributeError
-from analyses.shapes.call import Call
-from analyses.shapes.demands import ShapeError
+from analyses.attributes import Attributes, BadAttributeError
+from graph import Operator
 from graph.onnx.dtypes import DTYPES
+
+
+class DtypeMismatchError(ValueError):
+    """An input has a dtype that the op does not take there."""
 
 
 class _Choice(NamedTuple):
@@ -43,32 +46,35 @@ _CHOICES: Final = {
 }
 
 
-def output_dtypes(call: Call) -> Sequence[str | None]:
+def output_dtypes(
+    operator: Operator, inputs: tuple[str | None, ...], is_given: Callable[[int], bool]
+) -> Sequence[str | None]:
     """The dtype of each output, as far as the signature and attributes tell, once the inputs' are checked."""
-    operator = call.operator
-    given = tuple([fact.dtype for fact in call.inputs[: len(call.inputs) - operator.captured]])
-    dtypes = _resolve(operator.domain, operator.type, operator.version, given, call.output_count)
+    own = inputs[: len(inputs) - operator.captured]
+    dtypes = _resolve(operator.domain, operator.type, operator.version, own, len(operator.output_dtypes))
     if (choice := _CHOICES.get(operator.type)) and operator.domain == "ai.onnx":
-        chosen = _chosen(call, choice)
+        chosen = _chosen(operator, choice, inputs, is_given)
         return [dtype or (chosen if place in choice.outputs else None) for place, dtype in enumerate(dtypes)]
     return dtypes
 
 
-def dtype_attribute(call: Call, name: str) -> str | None:
+def dtype_attribute(attrs: Attributes, name: str) -> str | None:
     """The dtype whose number an attribute holds. None for a number that a later ONNX may have given out."""
-    if (number := call.attrs.integer(name)) < 1:
+    if (number := attrs.integer(name)) < 1:
         raise BadAttributeError(f"attribute {name!r} must be a dtype's number, found {number}")
     return DTYPES.get(number)
 
 
-def _chosen(call: Call, choice: _Choice) -> str | None:
-    if call.operator.attrs.get(choice.attribute, 0) == 0:
+def _chosen(
+    operator: Operator, choice: _Choice, inputs: Sequence[str | None], is_given: Callable[[int], bool]
+) -> str | None:
+    if operator.attrs.get(choice.attribute, 0) == 0:
         for default in choice.defaults:
             if isinstance(default, str):
                 return default
-            if call.has(default):
-                return call.inputs[default].dtype
-    return dtype_attribute(call, choice.attribute)
+            if is_given(default):
+                return inputs[default]
+    return dtype_attribute(Attributes(operator.attrs), choice.attribute)
 
 
 @lru_cache(maxsize=1024)
@@ -83,7 +89,7 @@ def _resolve(
         if dtype and parameter != "?":
             expected = bound.setdefault(parameter, dtype) if parameter.isupper() else parameter
             if dtype != expected:
-                raise ShapeError(f"input {place} must be {expected}, found {dtype}", "dtype-mismatch")
+                raise DtypeMismatchError(f"input {place} must be {expected}, found {dtype}")
     return tuple([name if name.islower() else bound.get(name) for name in _parameters(outputs, output_count)])
 
 
