@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from analyses.attributes import BadAttributeError
 from analyses.flow import FLOW
-from analyses.shapes import control
+from analyses.shapes import control, onnx, tensorflow
 from analyses.shapes.call import Call, Dialect, Outputs, ShapeRule, ShapeRules, UnknownShape
 from analyses.shapes.demands import Demand, ShapeError, listener
 from analyses.shapes.facts import DEAD, Fact
@@ -13,6 +13,11 @@ from graph import CORE, GraphError, Operator
 from graph.limits import MAX_RANK
 
 _MAX_SIZE = 2**63 - 1
+_DIALECTS = {
+    "tensorflow": tensorflow.DIALECT,
+    **dict.fromkeys((CORE, FLOW), control.DIALECT),
+    **{domain: onnx.DIALECT for domain, _ in onnx.DIALECT.rules if domain},
+}
 _NO_DIALECT = Dialect(ShapeRules())
 
 
@@ -23,7 +28,7 @@ class Outcome:
     ranks: Sequence[tuple[int, int]] = ()
     """Inputs of unknown rank, each with the rank that the op needs."""
     mirror: int | None = None
-    """The input whose shape the only output has, but for `added_axes`."""
+    """The input whose shape each output has, but for `added_axes`."""
     added_axes = 0
     warnings: Sequence[tuple[str, str]] = ()
     ruled = True
@@ -67,7 +72,7 @@ class Evaluator:
             outcome.facts = [failed(fact) for fact in outcome.facts]
         elif demands or call.ranks:
             outcome.demands, outcome.ranks = demands, call.ranks
-        if call.mirror and outcome.facts == [call.mirror[1]]:
+        if call.mirror and set(outcome.facts) == {call.mirror[1]}:
             outcome.mirror, outcome.added_axes = call.mirror[0], call.added_axes
         outcome.warnings = call.warnings
         outcome.is_plain = outcome.ruled
@@ -84,7 +89,7 @@ class Evaluator:
 
     def refine(self, call: Call, facts: Sequence[Fact]) -> Outcome:
         """Aggressive mode's outcome for facts that the engine worked out itself."""
-        refine = _dialect(call.operator.domain).refine
+        refine = _DIALECTS.get(call.operator.domain, _NO_DIALECT).refine
         try:
             outcome = Outcome(refine(call, list(facts)) if refine else facts)
         except BadAttributeError as error:
@@ -123,22 +128,9 @@ class Evaluator:
         return outcome
 
     def _find(self, operator: Operator) -> tuple[Dialect, ShapeRule | None]:
-        dialect = _dialect(operator.domain)
+        dialect = _DIALECTS.get(operator.domain, _NO_DIALECT)
         custom = self._custom.find(operator) if self._custom and operator.domain != FLOW else None
         return dialect, custom or dialect.rules.find(operator)
-
-
-def _dialect(domain: str) -> Dialect:
-    """A format's rules are imported when one of its ops is first met."""
-    if domain == "tensorflow":
-        from analyses.shapes import tensorflow
-
-        return tensorflow.DIALECT
-    if domain in (CORE, FLOW):
-        return control.DIALECT
-    from analyses.shapes import onnx
-
-    return onnx.DIALECT if any(domain == ruled for ruled, _ in onnx.DIALECT.rules) else _NO_DIALECT
 
 
 def failed(fact: Fact) -> Fact:
