@@ -32,7 +32,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     defaults = ", ".join(f"{boxes} in {suffix}" for suffix, (_, boxes) in _FORMATS.items())
     parser.add_argument(
-        "--boxes", type=count, metavar="N", help=f"unfold groups while N boxes suffice (default: {defaults})"
+        "--boxes", type=count, metavar="N", help=f"unfold groups to at most N boxes (default: {defaults})"
     )
     add_analysis_options(parser)
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Set
+from textwrap import wrap
 
 from analyses.cli.picture.folding import enclosing
 from analyses.cli.picture.labels import clipped
@@ -10,6 +11,7 @@ from analyses.text import counted
 
 _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;"})
 _LONGEST_LINE = 200
+_REMARK_WIDTH = 64
 _MAX_LISTED = 3
 
 _BOX_STYLES = {
@@ -36,7 +38,7 @@ def to_dot(picture: Picture, opened: Set[int]) -> str:
     lines = [
         "digraph {",
         f"  graph [label={_quoted([picture.title, *picture.summary])}, labelloc=t,"
-        ' fontname="Helvetica", fontsize=12, ranksep=0.3];',
+        ' fontname="Helvetica", fontsize=12, ranksep=0.3, newrank=true];',
         '  node [shape=box, style="rounded,filled", fillcolor=white, color="#64748b", fontname="Helvetica",'
         " fontsize=11];",
         '  edge [color="#64748b", fontname="Helvetica", fontsize=10, arrowsize=0.7];',
@@ -80,10 +82,11 @@ def _remarks(picture: Picture) -> dict[int, list[str]]:
             place = ""
             while top := [*enclosing(picture.groups, picture.nodes[node].group)][-1]:
                 node, place = picture.groups[top].holder, f" {finding.place}"
-            listed = remarks.setdefault(node, [])
-            if len(listed) < _MAX_LISTED:
-                listed.append(f"{finding.title}{place}: {finding.message}")
-    return remarks
+            remarks.setdefault(node, []).append(f"{finding.title}{place}: {finding.message}")
+    return {
+        node: [line for remark in listed[:_MAX_LISTED] for line in wrap(remark, _REMARK_WIDTH, max_lines=6)]
+        for node, listed in remarks.items()
+    }
 
 
 def _statements(

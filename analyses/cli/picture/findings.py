@@ -7,7 +7,7 @@ from analyses.cli.picture.places import Place, places_at
 from analyses.cli.picture.records import Finding, Mark
 from analyses.cli.sections import MAX_TRACED
 from analyses.diagnostics import Diagnostic
-from analyses.flow.places import SEPARATOR
+from analyses.flow.program import SEPARATOR
 from analyses.shapes import ShapeResult
 from analyses.text import counted, printable
 from graph import Operator

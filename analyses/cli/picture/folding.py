@@ -15,6 +15,7 @@ from analyses.cli.picture.records import NONE, Group, Picture
 
 MAX_MEMBERS = 40
 _SHORTEST_RUN = 12
+_SPARSE = 0.25
 _MANY_LANDMARKS, _FEW_LANDMARKS = 32, 8
 """The first may leave too many members. The second, with a run in each gap, never does."""
 _DEEPEST_SCOPE = 16
@@ -50,7 +51,7 @@ def fold(
 
 
 def opened_groups(picture: Picture, most_boxes: int) -> set[int]:
-    """As much as fits: the way to the centre and to errors, whole levels, and a scope with most nodes."""
+    """All, if they fit. Else the way to the centre and to errors, and levels while the picture is sparse."""
     groups = picture.groups
     members = Counter(group.parent for group in groups) + Counter(node.group for node in picture.nodes)
     opened, boxes = {0}, members[0]
@@ -70,13 +71,14 @@ def opened_groups(picture: Picture, most_boxes: int) -> set[int]:
         way = list(enclosing(groups, picture.nodes[node].group))
         if way[-1] == 0:
             open_all(way)
-    level = {0}
-    while level and open_all(level):
-        level = {number for number, group in enumerate(groups) if group.parent in level}
-    sizes = Counter(group for node in picture.nodes for group in enclosing(groups, node.group))
-    for number, group in enumerate(groups):
-        if group.kind == "scope" and group.parent in opened and 2 * sizes[number] > sizes[0]:
-            open_all([number])
+    inner = {number for number, group in enumerate(groups) if [*enclosing(groups, number)][-1] == 0}
+    if open_all(inner):
+        return opened
+    # What cannot be shown whole reads best as an outline, in which scopes say more than runs.
+    while boxes < most_boxes * _SPARSE:
+        level = {group for group in inner - opened if groups[group].parent in opened}
+        if not open_all({group for group in level if groups[group].kind == "scope"} or level):
+            break
     return opened
 
 

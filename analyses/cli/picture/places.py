@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeAlias
 
 from analyses.diagnostics import OptionError
 from analyses.flow import GraphFacts
-from analyses.flow.places import SEPARATOR
+from analyses.flow.program import SEPARATOR
 from analyses.shapes import Fact
 
 Trail: TypeAlias = tuple[tuple[int, str], ...]

@@ -4,6 +4,7 @@ const canvas = document.getElementById("canvas");
 const camera = { x: 0, y: 0, scale: 1 };
 const MARGIN = 28;
 const READABLE_SCALE = 0.6;
+const OUTLINE_SCALE = 0.4;
 
 function aim(x, y, scale = camera.scale) {
   Object.assign(camera, { x, y, scale });
@@ -45,6 +46,12 @@ function fitReadably(box) {
   };
   const x = within(box.x, bounds.x, bounds.width, middle.x);
   pin({ x, y: within(box.y, bounds.y, bounds.height, middle.y) }, middle, scale);
+}
+
+/** Shows everything, unless it would be too small even to make out. */
+function survey(firstBox) {
+  fit();
+  if (camera.scale < OUTLINE_SCALE) fitReadably(firstBox);
 }
 
 function bringIntoSight(box) {

@@ -2,6 +2,7 @@
 
 // dagre's time grows with the number of ranks that links cross. The longest are left out past this many.
 const MAX_CROSSED_RANKS = 450;
+const HUB_LINKS = 10;
 
 /** Sets `x` and `y` (the middle) of boxes and frames, and the `points` and label `x` and `y` of links. */
 function layOut({ boxes, frames, links }) {
@@ -20,9 +21,7 @@ function layOut({ boxes, frames, links }) {
     link.isBack = isCycle && source.place > target.place;
   }
   const ends = ({ source, target, isBack }) => (isBack ? [target.id, source.id] : [source.id, target.id]);
-  // Control edges would pull the flow of data out of line, so they place only boxes that nothing else does.
-  const inFlow = new Set(links.flatMap(({ source, target, tensors }) => (tensors.size ? [source, target] : [])));
-  const routed = shortest(boxes, links.filter((l) => l.tensors.size || !inFlow.has(l.source) || !inFlow.has(l.target)));
+  const routed = shortest(boxes, structural(links));
   for (const link of routed) {
     graph.setEdge(...ends(link), { width: link.width, height: link.height, labelpos: "c" }, link.id);
   }
@@ -40,6 +39,21 @@ function layOut({ boxes, frames, links }) {
       Object.assign(link, arc(link), { isFar: true });
     }
   }
+}
+
+/** Control edges and a hub's links would pull the flow out of line. One counts only if a box has no other. */
+function structural(links) {
+  const degree = (end, box) => links.filter((link) => link[end] === box).length;
+  const isAtHub = (link) => ["source", "target"].some((end) => degree(end, link[end]) > HUB_LINKS);
+  const minor = new Set(links.filter((link) => !link.tensors.size || isAtHub(link)));
+  const order = (link) => (minor.has(link) ? Math.abs(link.source.place - link.target.place) : 0);
+  const [sources, targets] = [new Set(), new Set()];
+  return links.toSorted((a, b) => order(a) - order(b)).filter((link) => {
+    const counts = !minor.has(link) || !sources.has(link.source) || !targets.has(link.target);
+    sources.add(link.source);
+    targets.add(link.target);
+    return counts;
+  });
 }
 
 /** The links that dagre has time for. Ranks are estimated by the longest path, with sources pulled down. */

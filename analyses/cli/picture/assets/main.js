@@ -19,6 +19,10 @@ function shownAs(item) {
   return way.map((step) => shown.find((each) => each.item === step)).find(Boolean);
 }
 
+function topBox() {
+  return scene.boxes.toSorted((a, b) => a.y - b.y)[0];
+}
+
 function select(item) {
   selected = item;
   showDetails(item);
@@ -47,7 +51,7 @@ function goTo(item) {
 /** Makes a group the root. `from` is what the user comes up from, which stays in sight. */
 function enter(group, from) {
   show(group === groups[0] ? firstView : entering(group));
-  fitReadably((from && shownAs(from)) ?? scene.boxes[0]);
+  survey((from && shownAs(from)) ?? topBox());
   select(undefined);
 }
 
@@ -121,5 +125,6 @@ document.getElementById("fit").onclick = fit;
 const centre = nodes[picture.centre];
 const firstInSight = centre ?? groups[0].nodes.find((node) => node.mark === "error");
 show(firstView);
-fitReadably(firstInSight ? shownAs(firstInSight) : scene.boxes[0]);
+if (firstInSight) fitReadably(shownAs(firstInSight));
+else survey(topBox());
 select(centre);
