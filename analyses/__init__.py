@@ -14,7 +14,7 @@ else:
     # Each analysis is imported when it is first used.
     _HOMES = {"infer_full_types": "fulltypes", "infer_shapes": "shapes"}
 
-    def __getattr__(name):
+    def __getattr__(name: str) -> object:
         if name in _HOMES:
             return getattr(import_module(f"analyses.{_HOMES[name]}"), name)
         if name in ("classic", "fulltypes", "shapes"):

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from itertools import count
-from typing import Any
+
+from google.protobuf.message import Message
 
 from graph.tensorflow import message_class
 
@@ -12,10 +13,10 @@ FLOAT, INT32 = 1, 3
 class Writer:
     """Adds nodes to a GraphDef, or to one of its functions."""
 
-    def __init__(self, nodes: Any = None) -> None:
+    def __init__(self, function: Message | None = None) -> None:
         self.graph = message_class("GraphDef")()
         self.graph.versions.producer = 2000
-        self._nodes = self.graph.node if nodes is None else nodes
+        self._nodes = self.graph.node if function is None else function.node_def
         self._numbers = count()
 
     def op(self, op: str, *inputs: str, name: str = "", **attrs: int | str | list[int]) -> str:
@@ -130,7 +131,7 @@ def many_calls(nodes: int) -> Writer:
     function.signature.name = "layer"
     function.signature.input_arg.add(name="x", type=FLOAT)
     function.signature.output_arg.add(name="y", type=FLOAT)
-    body, x = Writer(function.node_def), "x"
+    body, x = Writer(function), "x"
     for _ in range(3):
         x = body.op("Tanh", x, T=FLOAT) + ":y:0"
     function.ret.add(key="y", value=x)

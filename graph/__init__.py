@@ -39,7 +39,7 @@ else:
         **dict.fromkeys(("format_of", "from_proto", "load"), "formats"),
     }
 
-    def __getattr__(name):
+    def __getattr__(name: str) -> object:
         if name in _HOMES:
             return getattr(import_module(f"graph.{_HOMES[name]}"), name)
         if name in ("onnx", "python", "tensorflow"):

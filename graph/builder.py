@@ -26,6 +26,8 @@ Setting: TypeAlias = "Attribute | Builder | Sequence[Setting]"
 
 _NEWEST: Final = 2**31 - 1
 
+_SingleAttribute = int | float | str | TensorType | TensorData | FunctionRef | Graph | None
+
 
 class Builder:
     """Adds nodes one by one, and gives an immutable Graph. Mistakes raise GraphError where they are made.
@@ -231,9 +233,7 @@ class Builder:
                 raise GraphError("a TensorFlow op takes functions, not regions")
             return self._draft.hold(value._draft, operands)
         if isinstance(value, str | TensorType | FunctionRef) or not isinstance(value, Sequence):
-            if not isinstance(
-                value, int | float | str | TensorType | TensorData | FunctionRef | Graph | None
-            ):
+            if not isinstance(value, _SingleAttribute):
                 raise GraphError(f"{value!r} cannot be an attribute")
             return value
         return tuple(self._attribute(item, operands) for item in value)

@@ -10,11 +10,11 @@ from typing import Literal
 
 from google.protobuf.message import Message
 
-from graph import onnx
 from graph.collector import paused_collector
 from graph.errors import GraphError
 from graph.foreign import HEAD_BYTES, foreign_cause
 from graph.ir import Graph
+from graph.onnx.extra import require_onnx
 from graph.tensorflow import reader
 from graph.tensorflow.containers import CONTAINERS, binary_container
 from graph.tensorflow.source import model_file, naming_file
@@ -33,7 +33,10 @@ def load(path: str | os.PathLike[str], *, tags: Collection[str] | None = None) -
             return reader.read_file(file, tags)
         if tags is not None:
             raise GraphError("tags were given, but an ONNX model has none")
-        return onnx.read_file(Path(file))
+        require_onnx(file)
+        from graph.onnx import model
+
+        return model.read_file(Path(file))
 
 
 def from_proto(message: Message, *, tags: Collection[str] | None = None) -> Graph:
@@ -43,7 +46,10 @@ def from_proto(message: Message, *, tags: Collection[str] | None = None) -> Grap
         if name in [f"tensorflow.{container}" for container in CONTAINERS]:
             return reader.read_proto(message, tags)
         if name.startswith("onnx") and name.endswith(".ModelProto"):
-            return onnx.read_proto(message)
+            require_onnx(None)
+            from graph.onnx import model
+
+            return model.read_proto(message)
     raise GraphError(f"expected a GraphDef, MetaGraphDef, SavedModel or ONNX ModelProto, not a {name}")
 
 
@@ -54,9 +60,8 @@ def format_of(path: str | os.PathLike[str]) -> Literal["tensorflow", "onnx"]:
         with file.open("rb") as stream:
             head = stream.read(HEAD_BYTES)
             # Only the few pages that are looked at are read.
-            whole = memoryview(
-                mmap(stream.fileno(), 0, access=ACCESS_READ) if len(head) == HEAD_BYTES else head
-            )
+            is_long = len(head) == HEAD_BYTES
+            whole = memoryview(mmap(stream.fileno(), 0, access=ACCESS_READ) if is_long else head)
         if binary_container(whole) or text_container(whole):
             return "tensorflow"
         # A ModelProto starts with its IR version, and has its graph in field 7.

@@ -159,14 +159,13 @@ class _Nodes(Mapping[str, Node]):
         graph = self._graph
         node = graph.node_numbers[name]
         operator, notes = graph.operators[node], graph.notes.get(node)
+        names = graph.tensor_names
         return Node(
             name,
             operator.type,
             operator.domain,
-            tuple(
-                None if tensor == ABSENT else graph.tensor_names[tensor] for tensor in graph.operands[node]
-            ),
-            tuple(graph.tensor_names[tensor] for tensor in graph.outputs(node)),
+            tuple(None if tensor == ABSENT else names[tensor] for tensor in graph.operands[node]),
+            tuple(names[tensor] for tensor in graph.outputs(node)),
             tuple(graph.node_names[other] for other in graph.controls.get(node, ())),
             frozendict({**operator.attrs, **notes}) if notes else operator.attrs,
         )

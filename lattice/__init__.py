@@ -36,13 +36,13 @@ if TYPE_CHECKING:
     from lattice.verification import Violation, verify
 else:
 
-    def __getattr__(name):
+    def __getattr__(name: str) -> object:
         for module, names in _LAZY.items():
             if name in names:
                 return globals().setdefault(name, getattr(import_module(f"{__name__}.{module}"), name))
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
-    def __dir__():
+    def __dir__() -> list[str]:
         return sorted({*globals(), *__all__})
 
 

@@ -52,13 +52,11 @@ def explain(
     if at not in ("before", "after"):
         raise ValueError(f"at must be 'before' or 'after', not {at!r}")
     lattice = solution._problem.lattice
-    facts = (
-        solution
-        if isinstance(solution, sparse.Facts)
-        else solution.before
-        if at == "before"
-        else solution.after
-    )
+    facts: Mapping[N, T]
+    if isinstance(solution, sparse.Facts):
+        facts = solution
+    else:
+        facts = solution.before if at == "before" else solution.after
     holds = holds or partial(lattice.leq, facts[node])
     if not holds(facts[node]):
         raise ValueError(f"the property does not hold at {node!r}, whose fact is {brief(facts[node])}")

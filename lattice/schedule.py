@@ -130,11 +130,8 @@ class NestedSchedule(Schedule):
             nest.append(loop)
         self.cycles = list(self._nests)
         self.heads = {self.order[start] for start, _ in loops}
-        self.tours = (
-            {}
-            if inner_first
-            else {start: self._tour(start, nest) for (start, _), nest in self._nests.items()}
-        )
+        toured = {} if inner_first else self._nests
+        self.tours = {start: self._tour(start, nest) for (start, _), nest in toured.items()}
 
     def _tour(self, at: int, nest: Sequence[tuple[int, int]]) -> list[int]:
         order = self.order

@@ -148,9 +148,8 @@ class Worklist(Generic[T]):
                 node = order[position]
                 visits += 1
                 value, values = starts[node], operands[node]
-                for fact in transfer(
-                    node, (facts[values[0]],) if len(values) == 1 else tuple(map(fetch, values))
-                ):
+                inputs = (facts[values[0]],) if len(values) == 1 else tuple(map(fetch, values))
+                for fact in transfer(node, inputs):
                     if fact is not facts[value]:
                         if size and visits > allowed and visits > (allowed := self._bound(*size)):
                             raise ConvergenceError(self._describe(node), (facts[value], fact), allowed)

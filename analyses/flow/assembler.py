@@ -129,9 +129,8 @@ class Assembler:
         for node, role in roles.items():
             if role is Role.MERGE and not returning.isdisjoint(operands := program.operands[first + node]):
                 backs = [tensor for tensor in operands if tensor in returning]
-                self.close_loop(
-                    first + node, [tensor for tensor in operands if tensor not in returning], backs
-                )
+                entries = [tensor for tensor in operands if tensor not in returning]
+                self.close_loop(first + node, entries, backs)
 
     def _gate_by_controls(self, instance: Instance, roles: dict[int, Role], holders: set[int]) -> None:
         """A control edge carries deadness. Its source's first output shows it, or else a token does."""

@@ -121,10 +121,8 @@ class Holder:
             raise MalformedError(f"the body must return {len(loop.carried)} values, found {len(results)}")
         program = self._assembler.program
         for output, result in zip((loop.pivot, *loop.carried), (running, *results)):
-            head = program.producer(output)
-            self._assembler.close_loop(
-                head, program.operands[head], [self._step(Role.BACK, (result,), running)]
-            )
+            head, back = program.producer(output), self._step(Role.BACK, (result,), running)
+            self._assembler.close_loop(head, program.operands[head], [back])
 
     def leave(self, tensor: int, gate: int) -> int:
         """A tensor of the loop as seen from outside."""
@@ -152,6 +150,5 @@ class Holder:
         return scope is not None
 
     def _unexpanded(self, role: Role, body: Graph, bound: dict[int, int], gate: int | None) -> Sequence[int]:
-        return self._assembler.add(
-            self._node, self._assembler.unexpanded(role, body), list(bound.values()), gate
-        )
+        operator = self._assembler.unexpanded(role, body)
+        return self._assembler.add(self._node, operator, list(bound.values()), gate)

@@ -3,9 +3,7 @@
 A name leads through the nodes that hold the bodies. After a node with several, it says which one.
 """
 
-from analyses.flow.program import TOP, Instance, Program
-
-SEPARATOR = " > "
+from analyses.flow.program import SEPARATOR, TOP, Instance, Program
 
 
 def prefix(program: Program, instance: Instance) -> str:

@@ -13,6 +13,7 @@ from lattice import Schedule
 
 TOP = -1
 """In place of a holder: the top-level graph has none."""
+SEPARATOR = " > "
 
 
 class Instance(NamedTuple):
@@ -121,6 +122,10 @@ class Program:
             names.append(instance.graph.node_names[number])
             node = instance.holder
         return tuple(reversed(names))
+
+    def place(self, node: int) -> str:
+        """The node's path as text."""
+        return SEPARATOR.join(self.path(node))
 
     def model_tensor(self, tensor: int) -> int:
         """The tensor itself, or the model's tensor that a helper's output becomes, if there is one."""

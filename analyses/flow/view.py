@@ -60,10 +60,8 @@ class GraphFacts(Generic[T]):
 
     def outputs(self, node: str) -> tuple[T, ...]:
         """The facts of a node's outputs."""
-        first = self._instance.first_tensor
-        return tuple(
-            self._facts[first + tensor] for tensor in self.graph.outputs(self.graph.node_numbers[node])
-        )
+        first, outputs = self._instance.first_tensor, self.graph.outputs(self.graph.node_numbers[node])
+        return tuple(self._facts[first + tensor] for tensor in outputs)
 
     def bodies(self, node: str) -> Mapping[str, GraphFacts[T]]:
         """The facts inside what a node runs, by attribute (`body`, `then_branch`) or by function name."""

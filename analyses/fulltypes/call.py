@@ -12,16 +12,19 @@ from graph import Operator
 
 
 class TypeCall:
-    """An op with the types of its inputs. `declared` is what its signature says of the outputs."""
+    """An op with the types of its inputs. `declared` is what its signature says of the outputs.
 
-    __slots__ = ("_mixed", "attrs", "declared", "inputs", "operator")
+    Internal: `__init__`, `reported`.
+    """
+
+    __slots__ = ("attrs", "declared", "inputs", "operator", "reported")
 
     def __init__(self, operator: Operator, inputs: Sequence[FullType], declared: Sequence[FullType]) -> None:
         self.operator = operator
         self.attrs = Attributes(operator.attrs)
         self.inputs = inputs
         self.declared = declared
-        self._mixed: tuple[Side, Side] | None = None
+        self.reported: tuple[Side, Side] | None = None
 
     def input(self, index: int) -> FullType:
         """An input's type. ANY if the node has no such input."""
@@ -38,7 +41,7 @@ class TypeCall:
 
     def report(self, first: int, second: int) -> None:
         """Report a conflict between two inputs that does not stop the node from running."""
-        self._mixed = Side(self.input(first), first), Side(self.input(second), second)
+        self.reported = Side(self.input(first), first), Side(self.input(second), second)
 
 
 TypeOutputs: TypeAlias = FullType | Sequence[FullType] | None

@@ -77,7 +77,7 @@ def _apply(rule: TypeRule, call: TypeCall) -> Outcome:
         raise
     except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
         return Outcome(tuple(types), trouble=f"the type rule for {call.operator.type} raised {error!r}")
-    conflict = call._mixed
+    conflict = call.reported
     for port, (declared, type_) in enumerate(zip(call.declared, found)):
         if contradicts(type_, declared):
             conflict = conflict or (Side(type_, 0 if call.inputs else None), Side(declared))

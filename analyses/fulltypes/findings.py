@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from analyses.diagnostics import Diagnostic, Severity
-from analyses.flow.places import SEPARATOR
 from analyses.fulltypes.agreement import Side
 from analyses.fulltypes.aliases import sources
 from analyses.fulltypes.meetings import meetings
@@ -71,7 +70,7 @@ def _sourced(solution: Solution, type_: FullType, tensor: int) -> str:
             break
         pending += [source for source in earlier if source not in seen]
         seen.update(earlier)
-    return f"{_text(type_)} from {SEPARATOR.join(program.path(program.producer(tensor)))!r}"
+    return f"{_text(type_)} from {program.place(program.producer(tensor))!r}"
 
 
 def _text(type_: FullType) -> str:

@@ -39,7 +39,7 @@ class Solution:
         self._largest = MAX_DEPTH
         self._as_outputs = cache(_as_outputs)
         self._steps = self._plan()
-        worklist = Worklist(program.schedule, self.types, self._transfer(), self._bound, self._describe)
+        worklist = Worklist(program.schedule, self.types, self._transfer(), self._bound, program.place)
         self._cells: Cells[int, FullType] = Cells(FullTypes(), worklist.wake, self._height)
         worklist.solve()
         self.visits, self.bound = worklist.visits, worklist.bound
@@ -50,9 +50,6 @@ class Solution:
 
     def _bound(self, nodes: int, carried: int) -> int:
         return self._height() * nodes * max(1, carried) ** 2
-
-    def _describe(self, node: int) -> str:
-        return " > ".join(self.program.path(node))
 
     def _transfer(self) -> Step:
         """The hot path: most ops have no rule, and cost two look-ups."""
@@ -166,9 +163,8 @@ class Solution:
         return types
 
     def _overridden(self, step: Step, node: int, inputs: Types) -> Sequence[FullType]:
-        outputs = zip(
-            self.program.outputs(node), self.program.operators[node].output_dtypes, step(node, inputs)
-        )
+        dtypes = self.program.operators[node].output_dtypes
+        outputs = zip(self.program.outputs(node), dtypes, step(node, inputs))
         return [tensor_of(dtype) if tensor in self._fed else type_ for tensor, dtype, type_ in outputs]
 
 

@@ -22,9 +22,8 @@ class Claim(NamedTuple):
     """False after a merge. There the type follows from the inputs, and TensorFlow records it too narrow."""
 
     def fits(self, inferred: FullType) -> bool:
-        return not contradicts(self.type, inferred) and not contradicts(
-            self.type, _HANDLES.get(self.dtype, ANY)
-        )
+        by_dtype = _HANDLES.get(self.dtype, ANY)
+        return not contradicts(self.type, inferred) and not contradicts(self.type, by_dtype)
 
 
 class Stored:
@@ -47,9 +46,8 @@ class Stored:
                     continue
                 for port, type_ in news.items():
                     tensor = program.starts[node] + port
-                    self.claims[tensor] = Claim(
-                        type_, operator.output_dtypes[port], not self._is_merged(tensor)
-                    )
+                    believed = not self._is_merged(tensor)
+                    self.claims[tensor] = Claim(type_, operator.output_dtypes[port], believed)
 
     def _is_merged(self, tensor: int) -> bool:
         merged, passed = self._merged, []

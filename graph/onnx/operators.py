@@ -112,10 +112,8 @@ def _call(
 ) -> tuple[FunctionRef, list[str]]:
     """The callee, and an absent input for each of its parameters that the call does not list."""
     function = scope.functions[name].view
-    for role, given, most in (
-        ("inputs", len(inputs), len(function.input)),
-        ("outputs", output_count, len(function.output)),
-    ):
+    counts = ("inputs", len(inputs), len(function.input)), ("outputs", output_count, len(function.output))
+    for role, given, most in counts:
         if given > most:
             raise GraphError(f"it has {given} {role}, but the function {name!r} has {most}")
     padding = [""] * (len(function.input) - len(inputs))

@@ -101,10 +101,8 @@ class Emitter:
         self, node: ast.AST, value: Value, then: ast.expr | None = None
     ) -> Constant | Variable | None:
         """The value in a form that an operation takes, and that the evaluation of `then` cannot change."""
-        if isinstance(value, Operation) or (
-            isinstance(value, Variable)
-            and value.name in self.scope.assigned_in_expressions
-            and not isinstance(then, ast.Constant | ast.Name | None)
-        ):
+        is_assigned = isinstance(value, Variable) and value.name in self.scope.assigned_in_expressions
+        may_change = is_assigned and not isinstance(then, ast.Constant | ast.Name | None)
+        if isinstance(value, Operation) or may_change:
             return self.saved(node, value)
         return value

@@ -48,6 +48,11 @@ def _optional(call: TypeCall) -> FullType:
     return make("OPTIONAL", [call.input(0)])
 
 
+@rules.register("OptionalGetElement")
+def _optional_element(call: TypeCall) -> FullType:
+    return call.input(0).arg() if call.input(0).id == "OPTIONAL" else call.input(0)
+
+
 rules.update(
     {
         "Identity": lambda call: call.input(0),
@@ -57,8 +62,5 @@ rules.update(
         "SequenceInsert": lambda call: make("ARRAY", [join(_element(call.input(0)), call.input(1))]),
         "SequenceErase": lambda call: make("ARRAY", [_element(call.input(0))]),
         "SequenceAt ConcatFromSequence": lambda call: _element(call.input(0)),
-        "OptionalGetElement": lambda call: (
-            call.input(0).arg() if call.input(0).id == "OPTIONAL" else call.input(0)
-        ),
     }
 )

@@ -126,7 +126,7 @@ class Tracer:
         analysis, name = self._analysis, self._name(place)
         if name and str(place.size) != name:
             nodes = dict.fromkeys(claim.node for claim in analysis.unifier.causes([name]))
-            paths = [" > ".join(self._program.path(node)) for node in list(nodes)[:_MAX_NAMED]]
+            paths = [self._program.place(node) for node in list(nodes)[:_MAX_NAMED]]
             return f"as demanded by {', '.join(paths)}" if paths else ""
         return "an input" if place.tensor in analysis.inputs.facts else ""
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-import graph.onnx
+import graph
 
 onnx = pytest.importorskip("onnx")
 helper = onnx.helper
@@ -13,7 +13,7 @@ def parsed(text, opsets='"" : 18, "local" : 1'):
 
 
 def read(text, **options):
-    return graph.onnx.read_proto(parsed(text, **options))
+    return graph.from_proto(parsed(text, **options))
 
 
 def untyped(*names):

@@ -62,7 +62,7 @@ def test_the_node_and_the_cause_are_named(nodes, message):
 )
 def test_malformed_messages(model, message):
     with pytest.raises(GraphError, match=message):
-        graph.onnx.read_proto(model)
+        graph.from_proto(model)
 
 
 def nested_model(depth):
@@ -75,11 +75,11 @@ def nested_model(depth):
 
 
 def test_nesting_is_limited(tmp_path):
-    touch_everything(graph.onnx.read_file(saved(nested_model(30), tmp_path)))
+    touch_everything(graph.load(saved(nested_model(30), tmp_path)))
     with pytest.raises(GraphError, match="nested more than 33 deep"):
-        graph.onnx.read_file(saved(nested_model(200), tmp_path))
+        graph.load(saved(nested_model(200), tmp_path))
     with pytest.raises(GraphError, match="nested"):
-        graph.onnx.read_proto(nested_model(200))
+        graph.from_proto(nested_model(200))
 
 
 @pytest.mark.parametrize(
@@ -99,7 +99,7 @@ def test_unreadable_files(tmp_path, content, message):
     if content is not None:
         path.write_bytes(content)
     with pytest.raises(GraphError, match=rf"model\.onnx: .*{message}"):
-        graph.onnx.read_file(path)
+        graph.load(path)
 
 
 def rich_model():
@@ -124,7 +124,7 @@ def messages_in(message):
 
 def read_or_refuse(path):
     try:
-        touch_everything(graph.onnx.read_file(path))
+        touch_everything(graph.load(path))
     except GraphError as error:
         assert str(error).startswith(str(path))
         assert len(str(error).splitlines()) == 1

@@ -42,7 +42,7 @@ def test_declared_types():
     ]
     model = model_of(inputs=())
     model.graph.input.extend(helper.make_value_info(f"x{i}", proto) for i, (proto, _) in enumerate(expected))
-    assert list(graph.onnx.read_proto(model).inputs.values()) == [declared for _, declared in expected]
+    assert list(graph.from_proto(model).inputs.values()) == [declared for _, declared in expected]
 
 
 def test_attributes_are_as_written():
@@ -50,13 +50,13 @@ def test_attributes_are_as_written():
     plain = {"zero": 0, "f": 0.5, "s": "é", "ints": (1, -2), "floats": (1.5,), "strings": ("a", "b")}
     kind = helper.make_tensor_type_proto(onnx.TensorProto.FLOAT, [1])
     node = helper.make_node("Op", [], ["y"], domain="mine", raw=b"\xff", ts=[tensor], kind=kind, **plain)
-    attrs = dict(producer(graph.onnx.read_proto(model_of([node])), "y").attrs)
+    attrs = dict(producer(graph.from_proto(model_of([node])), "y").attrs)
     assert [data.elements(2) for data in attrs.pop("ts")] == [(4, 5)]
     assert attrs == {**plain, "raw": "\udcff", "kind": TensorType("float32", (1,))}
 
 
 def test_omitted_inputs_and_outputs():
-    g = graph.onnx.read_proto(model_of([helper.make_node("LSTM", ["x", "", "x"], ["", "h", ""], "cell")]))
+    g = graph.from_proto(model_of([helper.make_node("LSTM", ["x", "", "x"], ["", "h", ""], "cell")]))
     assert g.operands[-1] == (0, ABSENT, 0)
     assert g.nodes["cell"].outputs == ("", "h", "")
     assert g.operators[-1].output_dtypes == (None, None, None)
@@ -65,7 +65,7 @@ def test_omitted_inputs_and_outputs():
 def test_names_are_unique_and_real_ones_win():
     names = ["", "twin", "twin", "twin_1", "x", "Relu_t0"]
     nodes = [helper.make_node("Relu", ["x"], [f"t{i}"], name) for i, name in enumerate(names)]
-    g = graph.onnx.read_proto(model_of(nodes))
+    g = graph.from_proto(model_of(nodes))
     assert list(g.node_names) == ["x_1", "Relu_t0_1", "twin", "twin_2", "twin_1", "x", "Relu_t0"]
 
 
@@ -75,7 +75,7 @@ def test_equal_nodes_share_an_operator_whatever_their_names():
         return helper.make_node("Constant", [], [name], name, doc_string=name, value=tensor)
 
     splits = [helper.make_node("Split", ["x"], list(outputs)) for outputs in ("de", "fgh")]
-    g = graph.onnx.read_proto(model_of([constant("a", 1), constant("b", 1), constant("c", 2), *splits]))
+    g = graph.from_proto(model_of([constant("a", 1), constant("b", 1), constant("c", 2), *splits]))
     assert producer(g, "a") is producer(g, "b") is not producer(g, "c")
     assert [len(producer(g, name).output_dtypes) for name in "df"] == [2, 3]
 
@@ -150,7 +150,7 @@ def test_overloads_are_different_functions():
     for op in ("Abs", "Neg"):
         nodes = [helper.make_node(op, ["v"], ["r"])]
         model.functions.append(helper.make_function("local", "F", ["v"], ["r"], nodes, [], overload=op))
-    g = graph.onnx.read_proto(model)
+    g = graph.from_proto(model)
     assert [producer(g.function(producer(g, op).callee), "r").type for op in ("Abs", "Neg")] == ["Abs", "Neg"]
 
 
@@ -162,21 +162,22 @@ def test_stored_types():
 
 def test_a_file_reads_like_its_message(tmp_path):
     path = saved(parsed(NESTED), tmp_path)
-    from_file, from_message = graph.onnx.read_file(path), read(NESTED)
+    from_file, from_message = graph.load(path), read(NESTED)
     assert (from_file.source, from_message.source) == (str(path), None)
     assert (from_file.node_names, from_file.operands) == (from_message.node_names, from_message.operands)
 
 
-def test_without_the_extra_the_table_works_and_reading_says_what_to_install():
+def test_without_the_extra_the_table_works_and_reading_says_what_to_install(tmp_path):
+    saved(parsed(NESTED), tmp_path).rename(tmp_path / "m.onnx")
     script = (
-        "import sys, pathlib; sys.modules['onnx'] = None; import graph.onnx as o;"
-        "print(o.DTYPES[7]); o.read_file(pathlib.Path('m.onnx'))"
+        "import sys; sys.modules['onnx'] = None; import graph.onnx as o;"
+        "print(o.DTYPES[7]); import graph; graph.load('m.onnx')"
     )
-    run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, cwd=tmp_path)
     assert run.stdout == "int64\n"
     assert "GraphError: m.onnx: ONNX models need the onnx package: pip install 'monoflow[onnx]'" in run.stderr
 
 
 def test_only_a_model_is_read():
-    with pytest.raises(graph.GraphError, match="ModelProto, not GraphProto"):
-        graph.onnx.read_proto(onnx.GraphProto())
+    with pytest.raises(graph.GraphError, match=r"ModelProto, not .*GraphProto"):
+        graph.from_proto(onnx.GraphProto())

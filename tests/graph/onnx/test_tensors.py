@@ -13,7 +13,7 @@ NUMERIC = sorted(set(helper.get_all_tensor_dtypes()) & set(DTYPES) - {onnx.Tenso
 
 
 def data_of(**fields):
-    return producer(graph.onnx.read_proto(model_of(**fields)), "t").attrs["value"]
+    return producer(graph.from_proto(model_of(**fields)), "t").attrs["value"]
 
 
 def test_every_dtype_has_its_numpy_name():
@@ -70,7 +70,7 @@ def external(folder, **entries):
     tensor = onnx.TensorProto(name="t", data_type=INT64, dims=[2], data_location=onnx.TensorProto.EXTERNAL)
     for key, value in entries.items():
         tensor.external_data.add(key=key, value=str(value))
-    return producer(graph.onnx.read_file(saved(model_of(initializer=[tensor]), folder)), "t").attrs["value"]
+    return producer(graph.load(saved(model_of(initializer=[tensor]), folder)), "t").attrs["value"]
 
 
 def test_external_data_is_read_when_it_is_asked_for(tmp_path):
@@ -110,10 +110,10 @@ def test_the_weights_of_a_large_file_are_never_held(tmp_path):
     elements = 1 << 20
     model = heavy_model(elements)
     path = saved(model, tmp_path)
-    in_memory = graph.onnx.read_proto(model)
+    in_memory = graph.from_proto(model)
     tracemalloc.start()
     try:
-        from_file = graph.onnx.read_file(path)
+        from_file = graph.load(path)
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
@@ -125,4 +125,4 @@ def test_the_weights_of_a_large_file_are_never_held(tmp_path):
         assert producer(g, "t").attrs["value"].elements(1) == (5,)
     path.write_bytes(path.read_bytes()[:-100_000])
     with pytest.raises(GraphError, match="cut off"):
-        graph.onnx.read_file(path)
+        graph.load(path)

@@ -31,7 +31,7 @@ def annotated(model, folder, types=TYPES):
 
 def test_types_are_written_over_stale_ones_and_beside_good_ones(tmp_path):
     model = annotated(parsed(MODEL), tmp_path)
-    g = graph.onnx.read_proto(model)
+    g = graph.from_proto(model)
     assert {g.tensor_names[tensor]: stored for tensor, stored in g.stored_types.items()} == {
         **{name: TYPES[name] for name in ("a", "s", "count", "y")},
         "b": TensorType("float32", ("2 * n", "kept")),

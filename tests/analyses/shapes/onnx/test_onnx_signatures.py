@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from analyses.shapes.onnx import signatures
+from analyses import onnx_signatures as signatures
 
 onnx = pytest.importorskip("onnx")
 

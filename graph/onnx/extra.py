@@ -1,0 +1,10 @@
+"""The `onnx` package is optional and slow to import, so the modules that use it are imported on demand."""
+
+from importlib.util import find_spec
+
+from graph.errors import GraphError
+
+
+def require_onnx(file: str | None) -> None:
+    if find_spec("onnx") is None:
+        raise GraphError("ONNX models need the onnx package: pip install 'monoflow[onnx]'", file=file)
