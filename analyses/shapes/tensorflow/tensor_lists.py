@@ -136,7 +136,14 @@ def _scatter(call: Call) -> Outputs:
 
 @rules.register("TensorListScatterIntoExistingList")
 def _scatter_into(call: Call) -> Outputs:
-    return _scattered(call, _list(call), 1).fact()
+    held, indices = _list(call), call.constants_if_known(2)
+    least = 0 if held.length is None else lowest(held.length)
+    added = {index for index in indices or () if index >= least}
+    may_skip = indices is None or (added and max(added) >= least + len(added))
+    if may_skip and call.input(1).dtype == "float32":
+        # Where this kernel grows the list, the places that it skips hold an empty vector of floats.
+        held = held._replace(item=join(held.item, Fact("float32", (0,))))
+    return _scattered(call, held, 1).fact()
 
 
 def _scattered(call: Call, held: _List, rows: int) -> _List:

@@ -116,3 +116,13 @@ def test_a_map():
         return raw.TensorMapLookup(input_handle=entries, key=1, value_dtype=tf.float32)
 
     assert check(build, ("n", 3)).shape == ["n", 3]
+
+
+@pytest.mark.parametrize(("index", "shape"), [(0, ["n", 3]), (1, None)])
+def test_a_place_that_a_scatter_skips_holds_an_empty_vector(index, shape):
+    def build(x):
+        items = raw.EmptyTensorList(element_shape=-1, max_num_elements=-1, **FLOAT)
+        items = raw.TensorListScatterIntoExistingList(input_handle=items, tensor=x[None], indices=[index])
+        return raw.TensorListGetItem(input_handle=items, index=0, element_shape=-1, **FLOAT)
+
+    assert check(build, ("n", 3), resolved=False).shape == shape
