@@ -1,13 +1,14 @@
 """Which nodes are sure to run. Only what they demand of their inputs is a fact about the whole run."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from analyses.flow.program import Program
 from analyses.flow.roles import Role
 
 
-class _Test(NamedTuple):
+class Test(NamedTuple):
     """A selector took one of its `ways`, at this loop depth."""
 
     selector: int
@@ -16,10 +17,10 @@ class _Test(NamedTuple):
     depth: int
 
 
-_Guard = frozenset[_Test]
+Guard = frozenset[Test]
 """A tensor is computed in a run if all these tests pass."""
-_ALWAYS: _Guard = frozenset()
-_UNTRACKED: _Guard = frozenset({_Test(-1, 1, 0, 0)})
+_ALWAYS: Guard = frozenset()
+_UNTRACKED: Guard = frozenset({Test(-1, 1, 0, 0)})
 """No merge or exit takes this test away. It keeps the work linear in nests deeper than `_MAX_TESTS`."""
 _MAX_TESTS = 64
 
@@ -68,39 +69,63 @@ def _dependencies(program: Program, goal: Goal) -> set[int]:
     return needed
 
 
-def conditional_nodes(program: Program, is_dead: Callable[[int], bool]) -> set[int]:
-    """The nodes that lie in a loop, or behind a selector that can go more than one way."""
-    roles = program.roles
-    if all(program.depths[node] for node, role in roles.items() if role is Role.SWITCH):
-        return {node for node, depth in enumerate(program.depths) if depth}
-    guards = [_ALWAYS] * (program.starts[-1] + 1)
-    conditional = set()
-    for node in program.schedule.order:
-        role, depth, outputs = roles.get(node), program.depths[node], program.outputs(node)
-        operands = program.operands[node][: program.heads.get(node)]
-        if role is Role.MERGE:
-            guard = _either([guards[tensor] for tensor in operands if not is_dead(tensor)], node, depth)
-        else:
-            guard = _ALWAYS
-            if role is Role.CHOOSE:
-                operands = operands[:1] + operands[len(program.data(node)) :]
-            for tensor in operands:
-                if guards[tensor] is not guard:
-                    guard = guard | guards[tensor] if guard else guards[tensor]
-        if role is Role.EXIT:
-            guard = frozenset(test for test in guard if test.depth <= depth)
-        if len(guard) > _MAX_TESTS:
-            guard = _UNTRACKED
-        if guard or depth:
-            conditional.add(node)
-        is_open = role is Role.SWITCH and sum(not is_dead(tensor) for tensor in outputs) > 1
-        for way, tensor in enumerate(outputs):
-            test = is_open and _Test(_selector(program, operands[1]), way, len(outputs), depth)
-            guards[tensor] = guard | {test} if test else guard
-    return conditional
+class Guards:
+    """Under which tests each node and tensor is computed."""
+
+    def __init__(self, program: Program, is_dead: Callable[[int], bool]) -> None:
+        self._program = program
+        self._is_dead = is_dead
+
+    @cached_property
+    def conditional(self) -> set[int]:
+        """The nodes that lie in a loop, or behind a selector that can go more than one way."""
+        depths = self._program.depths
+        if all(depths[node] for node, role in self._program.roles.items() if role is Role.SWITCH):
+            return {node for node, depth in enumerate(depths) if depth}
+        return {node for node, guard in enumerate(self.nodes) if guard or depths[node]}
+
+    @property
+    def nodes(self) -> Sequence[Guard]:
+        return self._guards[0]
+
+    @property
+    def tensors(self) -> Sequence[Guard]:
+        return self._guards[1]
+
+    def is_exact(self, node: int) -> bool:
+        """Whether the node has a guard that passes only in the very iterations in which it runs."""
+        guard, depth = self.nodes[node], self._program.depths[node]
+        return not guard >= _UNTRACKED and any(test.depth == depth for test in guard)
+
+    @cached_property
+    def _guards(self) -> tuple[list[Guard], list[Guard]]:
+        program, roles, is_dead = self._program, self._program.roles, self._is_dead
+        nodes, guards = [_ALWAYS] * len(program.operators), [_ALWAYS] * (program.starts[-1] + 1)
+        for node in program.schedule.order:
+            role, depth, outputs = roles.get(node), program.depths[node], program.outputs(node)
+            operands = program.operands[node][: program.heads.get(node)]
+            if role is Role.MERGE:
+                guard = _either([guards[tensor] for tensor in operands if not is_dead(tensor)], node, depth)
+            else:
+                guard = _ALWAYS
+                if role is Role.CHOOSE:
+                    operands = operands[:1] + operands[len(program.data(node)) :]
+                for tensor in operands:
+                    if guards[tensor] is not guard:
+                        guard = guard | guards[tensor] if guard else guards[tensor]
+            if role is Role.EXIT:
+                guard = frozenset(test for test in guard if test.depth <= depth)
+            if len(guard) > _MAX_TESTS:
+                guard = _UNTRACKED
+            nodes[node] = guard
+            is_open = role is Role.SWITCH and sum(not is_dead(tensor) for tensor in outputs) > 1
+            for way, tensor in enumerate(outputs):
+                test = is_open and Test(_selector(program, operands[1]), way, len(outputs), depth)
+                guards[tensor] = guard | {test} if test else guard
+        return nodes, guards
 
 
-def _either(guards: Sequence[_Guard], node: int, depth: int) -> _Guard:
+def _either(guards: Sequence[Guard], node: int, depth: int) -> Guard:
     """The guard of a merge. All the ways of one selector together need no test."""
     if len(guards) < 2:
         return guards[0] if guards else _ALWAYS
@@ -112,7 +137,7 @@ def _either(guards: Sequence[_Guard], node: int, depth: int) -> _Guard:
         and len({test.selector for test in tests}) == 1
         and all(test.ways == len(tests) for test in tests)
     )
-    return common if is_complete or _ALWAYS in own else common | {_Test(-1 - node, 0, 2, depth)}
+    return common if is_complete or _ALWAYS in own else common | {Test(-1 - node, 0, 2, depth)}
 
 
 def _selector(program: Program, tensor: int) -> int:

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from analyses.flow import Program, Role
-from analyses.flow.certainty import conditional_nodes
+from analyses.flow.certainty import Guards
 from analyses.fulltypes.aliases import chain, sources
 from analyses.fulltypes.order import make
 from analyses.fulltypes.rules.components import dtypes_only, refined
@@ -100,4 +100,4 @@ class Iterators:
 
     @cached_property
     def _conditional(self) -> set[int]:
-        return conditional_nodes(self._program, lambda tensor: False)
+        return Guards(self._program, lambda tensor: False).conditional

@@ -26,12 +26,14 @@ class StateAccess:
         wake: Callable[[Iterable[int]], None],
         height: Callable[[], int],
         in_loop: Callable[[Expr], bool],
+        may_reshape: Callable[[int], bool] = lambda node: False,
     ) -> None:
         self.node = 0
         self.lasting_writes: dict[Write, None] = {}
         """What was written to state that outlives the run."""
         self._cells: Cells[_Cell, Fact] = Cells(ShapeLattice(), wake, height)
         self._in_loop = in_loop
+        self._may_reshape = may_reshape
         self._waiting: dict[_Cell, Site] = {}
         self._lasting: dict[tuple[Fact, ...], Fact] = {}
 
@@ -89,6 +91,8 @@ class StateAccess:
         """The handle goes where the analysis cannot follow, so its state may hold all that was declared."""
         for site in sites_of(handle):
             self.store(site, site.declared)
+            if site.kind == "variable" and self._may_reshape(self.node):
+                self.store(site, [Fact(held.dtype) for held in site.declared])
         for part in handle.contents.parts if handle.contents else ():
             self.escape(part)
 

@@ -1,17 +1,21 @@
 """A whole shape analysis: solve, unify what was demanded, and solve again if that tells the rules more."""
 
 from collections.abc import Iterable, Iterator
-from functools import cache, cached_property, partial
+from contextlib import suppress
+from functools import cached_property, partial
 
 from analyses.flow import Program, Role
-from analyses.flow.certainty import Goal, conditional_nodes, needed_nodes
+from analyses.flow.certainty import Goal, Guards, needed_nodes
 from analyses.shapes.algebra import Expr, Size, substitute
 from analyses.shapes.algebra.expression import bare
 from analyses.shapes.algebra.terms import Symbol
+from analyses.shapes.demands import Demand
+from analyses.shapes.engine.branches import narrow_branches
 from analyses.shapes.engine.evaluation import Evaluator
-from analyses.shapes.engine.idioms import whole_reductions
+from analyses.shapes.engine.idioms import padded_sizes, whole_reductions
 from analyses.shapes.engine.inputs import Inputs
 from analyses.shapes.engine.naming import SymbolTable
+from analyses.shapes.engine.ranks import implied_ranks
 from analyses.shapes.engine.request import Request
 from analyses.shapes.engine.solution import Override, Solution
 from analyses.shapes.engine.summaries import Summaries
@@ -42,18 +46,18 @@ class Analysis:
         self.visits = self.bound = 0
         self.evaluator = evaluator
         self._summaries = Summaries(evaluator)
+        self._guarded: list[int] = []
         self.first = self.last = self._solve()
         for passes in range(1, _MAX_PASSES + 1):
             if not self._learn() or passes == _MAX_PASSES:
                 break
             self.last = self._solve(self.first.lasting_writes)
-        self.facts = self._substituted(self.last.facts)
+        facts = self.unifier.substituted(self.last.facts)
+        self.facts = narrow_branches(program, self.symbols, self._guards, self._guarded_claims(), facts)
 
     def is_sure(self, node: int) -> bool:
         """Whether the node runs in every run that computes the requested outputs."""
-        if node in self._conditional or self.is_replaced(node):
-            return False
-        return self._needed is None or node in self._needed
+        return node not in self._guards.conditional and self._is_wanted(node)
 
     def is_replaced(self, node: int) -> bool:
         """Whether a feed stands in for the node."""
@@ -62,7 +66,7 @@ class Analysis:
 
     def _solve(self, earlier_writes: Iterable[Write] = ()) -> Solution:
         self.symbols.learn(self._sizes_by_name())
-        given = dict(zip(self.inputs.facts, self._substituted(list(self.inputs.facts.values()))))
+        given = dict(zip(self.inputs.facts, self.unifier.substituted(list(self.inputs.facts.values()))))
         overrides: dict[int, Override] = {
             tensor: partial(self._override, tensor) for tensor in (*self.request.feeds, *self.ranks)
         }
@@ -72,7 +76,7 @@ class Analysis:
         )
         self.visits += solution.visits
         self.bound += solution.bound
-        vars(self).pop("_conditional", None)
+        vars(self).pop("_guards", None)
         return solution
 
     def _override(self, tensor: int, fact: Fact) -> Fact:
@@ -93,17 +97,15 @@ class Analysis:
     def _learn(self) -> bool:
         """Unify the last solution's demands. Says whether solving again could tell more."""
         solution = self.last
-        asking = [node for node, outcome in enumerate(solution.outcomes) if outcome.demands or outcome.ranks]
-        sure = list(filter(self.is_sure, asking))
+        sure, self._guarded = self._asking()
         known_ranks = len(self.ranks)
         claims: dict[object, Claim] = {}
-        for node in sure:
-            for demand in solution.demands(node):
-                if demand.condition not in claims and not any(s.anonymous for s in demand.condition.symbols):
-                    claims[demand.condition] = Claim(node, demand)
-            for index, rank in solution.outcomes[node].ranks:
-                for tensor, implied in self._implied_ranks(self.program.operands[node][index], rank):
-                    self.ranks.setdefault(tensor, (implied, node))
+        padded = padded_sizes(self.program, solution.facts, self.request.feeds, solution.named_demands)
+        for node, demand in (*self._demands(sure), *(pair for pair in padded if self.is_sure(pair[0]))):
+            if demand.condition not in claims and _is_named(demand):
+                claims[demand.condition] = Claim(node, demand)
+        for node in (*sure, *self._guarded):
+            self._learn_ranks(node)
         for node in whole_reductions(self.program, solution.facts, self.request.feeds):
             self.ranks.setdefault(self.program.starts[node], (0, node))
         self.claims.update(dict.fromkeys(claims.values()))
@@ -139,41 +141,44 @@ class Analysis:
             for tensor in program.operands[node][roles.get(node) is Role.SWITCH :]
         )
 
-    def _implied_ranks(self, tensor: int, rank: int) -> Iterator[tuple[int, int]]:
-        """The tensor, and those upstream whose rank follows from its rank."""
-        program = self.program
-        while tensor >= 0 and rank >= 0 and tensor not in self.ranks:
-            yield tensor, rank
-            node = program.producer(tensor)
-            is_forward = program.roles.get(node) is Role.FORWARD
-            index = tensor - program.starts[node] if is_forward else self.last.outcomes[node].mirror
-            if index is None or index >= len(program.data(node)) or tensor in self.request.feeds:
-                return
-            tensor, rank = program.data(node)[index], rank - self.last.outcomes[node].added_axes
+    def _asking(self) -> tuple[list[int], list[int]]:
+        """The nodes that demand something: those sure to run, and those that run if a guard passes."""
+        sure, guarded = list[int](), list[int]()
+        for node, outcome in enumerate(self.last.outcomes):
+            if (outcome.demands or outcome.ranks) and self._is_wanted(node):
+                (guarded if node in self._guards.conditional else sure).append(node)
+        if guarded and any(self._guards.tensors[tensor] for tensor in self.request.feeds):
+            return sure, []  # what follows a fed tensor runs whatever its guard says
+        return sure, [node for node in guarded if self._guards.is_exact(node)]
 
-    def _substituted(self, facts: list[Fact]) -> list[Fact]:
-        unifier = self.unifier
-        if not unifier.solved and not unifier.premises:
-            return facts
-        affected = set(unifier.solved).union(*(premise.symbols for premise in unifier.premises))
-        affected.update(*(size.symbols for size in unifier.solved.values() if isinstance(size, Expr)))
+    def _demands(self, nodes: Iterable[int]) -> list[tuple[int, Demand]]:
+        return [(node, demand) for node in nodes for demand in self.last.demands(node)]
 
-        @cache
-        def replace(size: Expr) -> Size | None:
-            try:
-                return unifier.simplified(size)
-            except ZeroDivisionError:
-                return None
+    def _learn_ranks(self, node: int) -> None:
+        """A rank that is demanded under a guard goes no further back than the guard does."""
+        guards = self._guards
+        for index, needed in self.last.outcomes[node].ranks:
+            operand = self.program.operands[node][index]
+            for tensor, rank in implied_ranks(self.last, self.request.feeds, operand, needed):
+                is_outside = node in guards.conditional and not guards.nodes[node] <= guards.tensors[tensor]
+                if is_outside or tensor in self.ranks:
+                    break
+                self.ranks[tensor] = rank, node
 
-        changed = {
-            fact: fact.map_sizes(replace) for fact in set(facts) if not affected.isdisjoint(fact.symbols)
-        }
-        return list(map(changed.get, facts, facts))
+    def _guarded_claims(self) -> Iterator[Claim]:
+        for node, demand in self._demands(self._guarded):
+            if _is_named(demand):
+                with suppress(ZeroDivisionError):
+                    condition = demand.condition.substitute(self.unifier.solved)
+                    yield Claim(node, Demand(condition, demand.reason))
+
+    def _is_wanted(self, node: int) -> bool:
+        return not self.is_replaced(node) and (self._needed is None or node in self._needed)
 
     @cached_property
-    def _conditional(self) -> set[int]:
+    def _guards(self) -> Guards:
         facts = self.last.facts
-        return conditional_nodes(self.program, lambda tensor: facts[tensor].dead)
+        return Guards(self.program, lambda tensor: facts[tensor].dead)
 
     @cached_property
     def _needed(self) -> set[int] | None:
@@ -182,3 +187,7 @@ class Analysis:
             return None
         goal = request.goal or Goal((), range(len(program.graph.operators)), request.feeds)
         return needed_nodes(program, goal, request.alternatives)
+
+
+def _is_named(demand: Demand) -> bool:
+    return not any(atom.anonymous for atom in demand.condition.symbols)

@@ -8,6 +8,7 @@ from analyses.shapes.algebra import Expr, equals
 from analyses.shapes.call import OMITTED, Call
 from analyses.shapes.demands import Demand, ShapeError
 from analyses.shapes.engine.evaluation import Evaluator, Outcome, failed
+from analyses.shapes.engine.idioms import may_reshape
 from analyses.shapes.engine.merges import LoopHead, leave_loop, merge
 from analyses.shapes.engine.naming import SymbolTable
 from analyses.shapes.engine.stored import believed
@@ -54,7 +55,10 @@ class Solution:
         self._steps = self._plan(given)
         worklist = Worklist(program.schedule, self.facts, self._transfer(), self._bound, self._describe)
         self._state = StateAccess(
-            worklist.wake, self._cell_height, lambda size: symbols.depth(size.symbols) > 0
+            worklist.wake,
+            self._cell_height,
+            lambda size: symbols.depth(size.symbols) > 0,
+            cache(partial(may_reshape, program)),
         )
         self._state.replay(earlier_writes)
         worklist.solve()
@@ -103,7 +107,7 @@ class Solution:
 
     def _plan(self, given: Mapping[int, Fact]) -> dict[int, Step]:
         """The nodes that need more than a rule."""
-        program = self.program
+        program, aggressive = self.program, self._evaluator.aggressive
         by_role: dict[Role, Step] = {
             **dict.fromkeys(_PASSING, self._forward),
             Role.TOKEN: lambda node, inputs: (DEAD,) if DEAD in inputs else _TOKEN,
@@ -116,14 +120,15 @@ class Solution:
             Role.OPAQUE: self._unexpanded,
         }
         steps = {node: by_role[role] for node, role in program.roles.items() if role is not Role.IDENTITY}
-        for node in steps if self._evaluator.aggressive else ():
+        for node in steps if aggressive else ():
             if program.roles[node] in _ANNOTATED:
                 steps[node] = partial(self._refined, steps[node])
         steps.update(dict.fromkeys(program.heads, self._head))
         steps.update(dict.fromkeys(program.malformed, self._malformed))
         for tensor, fact in given.items():
             self._evaluator.meet(fact)
-            steps[program.producer(tensor)] = partial(_constantly, (fact,))
+            step = partial(_constantly, (fact,))
+            steps[program.producer(tensor)] = partial(self._refined, step) if aggressive else step
         gated, recall = cache(partial(partial, self._gated)), self._recall
         for node, count in program.gates.items():
             steps[node] = gated(steps.get(node, recall), count)
@@ -135,8 +140,8 @@ class Solution:
         return self._apply(node, inputs, self._evaluator.memo.get((self.program.operators[node], inputs)))
 
     def _apply(self, node: int, inputs: Facts, outcome: Outcome | None) -> Sequence[Fact]:
+        self._state.node = node
         if outcome is None:
-            self._state.node = node
             operator = self.program.operators[node]
             outcome = self._evaluator.evaluate(operator, inputs, self._state)
         self.outcomes[node] = outcome
@@ -161,14 +166,14 @@ class Solution:
         for tensor, fact in zip(self.program.outputs(node), step(node, inputs)):
             facts.append(self._overrides[tensor](fact) if tensor in self._overrides else fact)
             if facts[-1].contents != fact.contents:
+                self._state.node = node
                 self._state.escape(fact)
         return facts
 
     def _refined(self, step: Step, node: int, inputs: Facts) -> Sequence[Fact]:
-        """Aggressive mode also has its say on calls and control flow, which no rule sees."""
+        """Aggressive mode also has its say on inputs, calls and control flow, which no rule sees."""
         call = Call(self.program.operators[node], inputs, True, self._state)
-        self.outcomes[node] = self._evaluator.refine(call, step(node, inputs))
-        return self.outcomes[node].facts
+        return self._apply(node, inputs, self._evaluator.refine(call, step(node, inputs)))
 
     def _forward(self, node: int, inputs: Facts) -> Sequence[Fact]:
         return inputs or [UNKNOWN] * len(self.program.outputs(node))
@@ -196,7 +201,9 @@ class Solution:
         return [*(DEAD if test.fails else data for test in earlier), last]
 
     def _merge(self, node: int, inputs: Facts) -> Sequence[Fact]:
-        return self._merged(node, merge(self._symbols, node, inputs))
+        live = [index for index, fact in enumerate(inputs) if not fact.dead]
+        taken = Fact("int32", (), live) if len(live) == 1 else _INDEX
+        return self._merged(node, merge(self._symbols, node, inputs), taken)
 
     def _head(self, node: int, inputs: Facts) -> Sequence[Fact]:
         if (head := self._heads.get(node)) is None:
@@ -205,11 +212,11 @@ class Solution:
         entry = inputs[0] if count == 1 else merge(self._symbols, node, inputs[:count])
         return self._merged(node, head.visit(entry, inputs[count:-1], self.program.depths[node]))
 
-    def _merged(self, node: int, fact: Fact) -> Sequence[Fact]:
+    def _merged(self, node: int, fact: Fact, taken: Fact = _INDEX) -> Sequence[Fact]:
         """TensorFlow's Merge also tells which input it took."""
         if len(self.program.operators[node].output_dtypes) == 1:
             return (fact,)
-        return fact, DEAD if fact.dead else _INDEX
+        return fact, DEAD if fact.dead else taken
 
     def _choose(self, node: int, inputs: Facts) -> Sequence[Fact]:
         selector, *options = inputs

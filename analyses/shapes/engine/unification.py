@@ -5,6 +5,7 @@ contradiction is left as it was, so one contradiction erases nothing else.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from analyses.shapes.algebra import Condition, Expr, Size, at_most, substitute
@@ -14,6 +15,7 @@ from analyses.shapes.algebra.premises import assuming, is_polynomial
 from analyses.shapes.algebra.terms import Symbol
 from analyses.shapes.demands import Demand
 from analyses.shapes.engine.naming import Origin
+from analyses.shapes.facts import Fact
 
 _MAX_PREMISES = 8
 _SWEEPS = 4
@@ -76,6 +78,24 @@ class Unifier:
             if isinstance(current := substitute(premise, self.solved), Expr):
                 result = assuming(result, current)
         return result
+
+    def substituted(self, facts: list[Fact]) -> list[Fact]:
+        if not self.solved and not self.premises:
+            return facts
+        affected = set(self.solved).union(*(premise.symbols for premise in self.premises))
+        affected.update(*(size.symbols for size in self.solved.values() if isinstance(size, Expr)))
+
+        @cache
+        def replace(size: Expr) -> Size | None:
+            try:
+                return self.simplified(size)
+            except ZeroDivisionError:
+                return None
+
+        changed = {
+            fact: fact.map_sizes(replace) for fact in set(facts) if not affected.isdisjoint(fact.symbols)
+        }
+        return list(map(changed.get, facts, facts))
 
     def is_disputed(self, claim: Claim) -> bool:
         """Whether it is about a symbol that takes part in a contradiction."""

@@ -34,6 +34,8 @@ def _pack(call: Call) -> Outputs:
 
 @rules.register("Unpack")
 def _unpack(call: Call) -> Outputs:
+    if call.rank(0) is None:
+        return [call.unranked(0, -1)] * call.output_count
     shape, count = call.shape(0), call.output_count
     axis = functions.normalize_axis(call.attrs.integer("axis", 0), len(shape))
     same_size(count, shape[axis], what="the number of outputs and the axis")
@@ -80,6 +82,8 @@ def _split_axis(call: Call, index: int, shape: Shape) -> int | None:
 @rules.register("Split")
 def _split(call: Call) -> Outputs:
     call.shape(0, 0)
+    if call.rank(1) is None:
+        return [call.like(1)] * call.output_count
     shape, count = call.shape(1, min_rank=1), call.output_count
     if (axis := _split_axis(call, 0, shape)) is None:
         return [shape if count == 1 else unknown_shape(len(shape))] * count
@@ -90,6 +94,8 @@ def _split(call: Call) -> Outputs:
 def _split_v(call: Call) -> Outputs:
     """One size may be -1, and takes what is left."""
     vector_length(call, 1)
+    if call.rank(0) is None:
+        return [call.like(0)] * call.output_count
     shape, given = call.shape(0, min_rank=1), call.integers(1, call.output_count)
     if (axis := _split_axis(call, 2, shape)) is None:
         return [unknown_shape(len(shape)) for _ in given]

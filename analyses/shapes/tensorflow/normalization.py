@@ -1,5 +1,6 @@
 """Biases, normalisation, softmax and losses."""
 
+from analyses.shapes.algebra import lowest
 from analyses.shapes.call import Call, Output, ShapeRules
 from analyses.shapes.demands import require, require_rank, same_size
 from analyses.shapes.facts import Shape
@@ -52,7 +53,9 @@ def _batch_norm_gradient(call: Call) -> list[Output]:
 @rules.register("SoftmaxCrossEntropyWithLogits")
 def _cross_entropy(call: Call) -> list[Output]:
     if None in (call.rank(0), call.rank(1)):
-        return [(None,), (None, None)]
+        known = call.shape_if_ranked(0) or call.shape_if_ranked(1) or ()
+        rows, classes = (size if lowest(size) > 1 else None for size in (1, 1, *known)[-2:])
+        return [(rows,), (rows, classes)]
     shape = broadcast(call.shape(0), call.shape(1))
     require_rank(shape, 2)
     return [shape[:1], shape]

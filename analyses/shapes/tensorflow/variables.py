@@ -9,7 +9,7 @@ from typing import Final
 
 from analyses.shapes import functions
 from analyses.shapes.call import Call, Outputs, ShapeRules, UnknownShape, complete
-from analyses.shapes.facts import UNKNOWN, Contents, Fact, Shape
+from analyses.shapes.facts import ELSEWHERE, UNKNOWN, Contents, Fact, Shape, Site
 from analyses.shapes.state import handle_to, sites_of
 from analyses.shapes.tensorflow.handles import require_fit, require_same, shape_attribute, shared_name
 from analyses.shapes.tensorflow.patterns import scalars
@@ -20,6 +20,7 @@ rules = ShapeRules("tensorflow")
 _ANONYMOUS: Final = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"
 """The name that asks TensorFlow for a resource that is not shared."""
 _RESTORED: Final = Contents("restored")
+_YES: Final = Fact("bool", ())
 _SCATTERS: Final = ("Update", "Add", "Sub", "Mul", "Div", "Min", "Max")
 _ND_SCATTERS: Final = ("NdUpdate", "NdAdd", "NdSub", "NdMin", "NdMax")
 _AGAINST: Final = "the sizes of the value and of the variable"
@@ -80,8 +81,24 @@ def _assign(call: Call) -> Outputs:
 
 @rules.register("AssignVariableOp")
 def _assign_resource(call: Call) -> Outputs:
-    _replace(call)
+    """The kernel validates against what is there, which is something only if another node initialises it."""
+    state, sites, shape = call.state, sites_of(call.input(0)), None
+    if not call.attrs.flag("validate_shape", False):
+        for site in sites:
+            state.store(_initialised(site), (_YES,))
+    elif sites and ELSEWHERE not in sites and state.load(map(_initialised, sites)) == (_YES,):
+        shape = held(call).shape
+    if shape is None:
+        _replace(call)
+    else:
+        require_fit(call, 1, shape, _AGAINST)
+        state.write(call.input(0), (call.input(1).with_shape(shape),))
     return []
+
+
+def _initialised(site: Site) -> Site:
+    """A cell that holds `_YES` if the graph assigns to the variable without validation."""
+    return site._replace(kind="initialised", declared=(UNKNOWN,))
 
 
 @rules.register("AssignAdd", "AssignSub", "AssignAddVariableOp", "AssignSubVariableOp")
@@ -109,6 +126,14 @@ def _gather(call: Call) -> Outputs:
     shape, indices, batch = _held_shape(call), call.shape(1), call.attrs.integer("batch_dims", 0)
     # The kernel takes the batch sizes from the variable, and never compares them with the indices'.
     return functions.gather(shape, shape[:batch] + indices[batch:], batch, batch)
+
+
+@rules.register("SymbolicGradient")
+def _symbolic_gradient(call: Call) -> Outputs:
+    """The gradients of a function's arguments, which are the first inputs."""
+    for fact in call.inputs:
+        call.state.escape(fact)
+    return [Fact(None, held(call, index).shape) for index in range(call.output_count)]
 
 
 @rules.register("VariableShape")

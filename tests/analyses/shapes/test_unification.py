@@ -144,3 +144,51 @@ def test_the_order_of_nodes_does_not_matter():
         return shape(result, "y:0"), result.requires, result.assumes, result.diagnostics
 
     assert report("xyz") == report("zyx")
+
+
+def test_a_demand_in_a_branch_holds_in_that_branch_alone():
+    b, x = with_inputs(x=["n", "k"])
+    false, true = b.node("Switch", x, coin(b))
+    inside, other = b.op("Exp", true), b.op("Exp", false)
+    nested = b.op("Exp", b.op("Switch", inside, coin(b)))
+    merged = b.op("Merge", [other, needs(b, b.op("Relu", true), 3)])
+    result = infer(b)
+    assert shape(result, true) == shape(result, inside) == shape(result, nested) == ["n", 3]
+    assert shape(result, x) == shape(result, other) == ["n", "k"]
+    assert shape(result, merged)[1] not in (3, "k")
+    assert shape(infer(b, outputs=[nested.name]), inside) == ["n", "k"]
+    assert shape(infer(b, feeds=[inside.name], assume_valid_feeds=True), nested) == ["n", "k"]
+
+
+def test_a_rank_demanded_in_a_branch_stays_there():
+    b, x = with_inputs(x=None)
+    false, true = b.node("Switch", x, coin(b))
+    needs(b, b.op("Relu", true), 3)
+    result = infer(b)
+    assert shape(result, true)[1:] == [3]
+    assert shape(result, x) is shape(result, false) is None
+
+
+@pytest.mark.parametrize(
+    ("detour", "expected"),
+    [
+        (lambda b, x: cond(b, coin(b), x, lambda t: b.op("Relu", t), lambda t: t), ["x_0", 3]),
+        (lambda b, x: loop(b, [x], lambda t: [b.op("Relu", t)])[0], ["x_0", 3]),
+        (lambda b, x: functional_loop(b, x, "w", lambda f, t: f.op("Relu", t)), ["x_0", 3]),
+        (lambda b, x: b.node("IdentityN", [b.constant(1), x])[1], ["x_0", 3]),
+        (lambda b, x: b.node("Split", 0, x, num_split=2)[1], ["x_0", 3]),
+        (lambda b, x: b.node("Unpack", x, num=2)[1], [2, "x_1", 3]),
+        (lambda b, x: cond(b, coin(b), x, lambda t: b.op("ExpandDims", t, 0), lambda t: t), None),
+        (lambda b, x: loop(b, [x], lambda t: [b.op("ExpandDims", t, 0)])[0], None),
+    ],
+)
+def test_a_demanded_rank_goes_back_through_all_that_keeps_it(detour, expected):
+    b, x = with_inputs(x=None)
+    needs(b, detour(b, x), 3)
+    assert shape(infer(b), x) == expected
+
+
+def test_a_merge_with_one_live_input_tells_which():
+    b, x = with_inputs(x=[2])
+    _, index = b.node("Merge", list(b.node("Switch", x, True)))
+    assert infer(b).tensors[index.name].value == 1

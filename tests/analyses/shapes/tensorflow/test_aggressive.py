@@ -110,3 +110,8 @@ def test_a_switch_has_one_annotation_and_a_merge_none():
 def test_a_call_takes_annotations():
     assert annotated(tf.function(lambda x: x + x), None, [[5]]) == ([(5,)], False)
     assert annotated(tf.function(lambda x: x + x), [4], [[5]]) == ([(4,)], True)
+
+
+def test_a_placeholder_takes_annotations():
+    assert annotated(lambda x: x, [None, 7], [[5, 7]]) == ([(5, 7)], False)
+    assert annotated(lambda x: x, [None, 7], [[5, 8]])[1]

@@ -231,3 +231,31 @@ def test_a_reference_that_changes_in_a_loop():
 
     rows, columns = check(build, resolved=False).shape
     assert isinstance(rows, str) and columns == 4
+
+
+@pytest.mark.parametrize("is_initialised", [True, False])
+def test_a_validated_assignment_keeps_the_shape_of_an_initialised_variable(is_initialised):
+    def build(x):
+        handle = raw.VarHandleOp(dtype=tf.float32, shape=[2], shared_name="v")
+        if is_initialised:
+            run_first(assign(handle, tf.zeros([2])))
+        return read(handle, after=raw.AssignVariableOp(resource=handle, value=x, validate_shape=True))
+
+    checked = check(build, ("n",), sizes=[{"n": 5}, {"n": 2}], resolved=is_initialised)
+    assert checked.report["requires"] == (["n == 2"] if is_initialised else [])
+
+
+@pytest.mark.parametrize("validate", [True, False])
+def test_an_assignment_in_the_function_of_a_dataset(validate):
+    def build(size):
+        handle = resource(tf.zeros([2]), [2])
+
+        @tf.function
+        def step(total, _):
+            raw.AssignVariableOp(resource=handle, value=tf.zeros([size]), validate_shape=validate)
+            return total
+
+        return read(handle, after=tf.data.Dataset.range(1).reduce(0, step))
+
+    size = Input((), "int32", value=2 if validate else 5)
+    assert check(build, size, resolved=False).shape == ([2] if validate else None)
