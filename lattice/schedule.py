@@ -14,6 +14,8 @@ class Schedule:
     Node `n` reads the values `operands[n]` and defines those from `result_starts[n]` up to
     `result_starts[n + 1]`. Values past the last result have no node, and keep the fact they start with.
     `carried` names values that go round a loop: cycles are cut there, and not wherever a search closes them.
+
+    Internal: `loop_stops`, `tours`, `cycle_at`, `heads_in`.
     """
 
     def __init__(
@@ -77,11 +79,11 @@ class Schedule:
         """For each value, the places in `order` of the nodes that read it."""
         defined = self.result_starts[-1]
         readers: list[list[int]] = [[] for _ in range(defined)]
-        for position, node in enumerate(self.order):
-            for value in self.operands[node]:
+        for position, values in zip(self.positions, self.operands):
+            for value in values:
                 if 0 <= value < defined:
                     readers[value].append(position)
-        return readers
+        return list(map(tuple, readers))  # half the memory of lists
 
     @cached_property
     def heads(self) -> Collection[int]:
@@ -97,9 +99,12 @@ class Schedule:
         }
 
     @cached_property
-    def cycle_at(self) -> dict[int, tuple[int, int]]:
-        """The cyclic component around each place in `order` that lies in one."""
-        return {position: cycle for cycle in self.cycles for position in range(*cycle)}
+    def cycle_at(self) -> Sequence[tuple[int, int] | None]:
+        """The cyclic component around each place in `order`, if it lies in one."""
+        around: list[tuple[int, int] | None] = [None] * len(self.order)
+        for cycle in self.cycles:
+            around[cycle[0] : cycle[1]] = [cycle] * (cycle[1] - cycle[0])
+        return around
 
     def heads_in(self, cycle: tuple[int, int]) -> list[int]:
         """The heads of one cyclic component, in order."""

@@ -127,7 +127,7 @@ class Worklist(Generic[T]):
         heapify(pending)
         cycle_at = self.schedule.cycle_at
         while pending:
-            cycle = cycle_at.get(pending[0])
+            cycle = cycle_at[pending[0]]
             if cycle is None:
                 self._revisits_allowed += 1
             self._settle(cycle or (pending[0], pending[0] + 1), pending, queued)
@@ -137,7 +137,7 @@ class Worklist(Generic[T]):
         order, operands, starts = schedule.order, schedule.operands, schedule.result_starts
         readers, loop_stops, fetch = schedule.readers, schedule.loop_stops, facts.__getitem__
         start, stop = span
-        size = self._measure(span) if start in schedule.cycle_at else None
+        size = self._measure(span) if schedule.cycle_at[start] else None
         visits, allowed = 0, self._bound(*size) if size else 1
         next_round: list[int] = []
         inner_loops: list[tuple[int, int]] = []  # a heap of (stop, -head): the innermost comes first
