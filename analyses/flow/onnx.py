@@ -1,10 +1,19 @@
 """ONNX's If, Loop, Scan and SequenceMap as roles."""
 
 from collections.abc import Callable, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from analyses.flow.holder import Holder, MalformedError
 from graph import ABSENT, Graph, TensorType
+
+
+class _Step(NamedTuple):
+    """One iteration, as seen from inside the loop."""
+
+    gate: int
+    arguments: Sequence[int]
+    results: Sequence[int]
 
 
 class _Iterations(NamedTuple):
@@ -16,6 +25,7 @@ class _Iterations(NamedTuple):
     """For each of them, what one iteration adds to each axis."""
     others: Sequence[int]
     """The body's remaining results, as one iteration gave them."""
+    step: _Step
 
 
 def _if(holder: Holder) -> Sequence[int]:
@@ -26,19 +36,24 @@ def _if(holder: Holder) -> Sequence[int]:
 def _loop(holder: Holder) -> Sequence[int]:
     body = _region(holder, "body")
     limit, condition, *initial = (*holder.inputs, *[ABSENT] * (2 - len(holder.inputs)))
-    if condition == ABSENT:
+    is_heeded = condition != ABSENT  # runtimes differ on whether the body can stop a loop that has none
+    if not is_heeded:
         condition = holder.op("Scalar", [], dtype="bool", value=True)
     runs = holder.op("LoopRuns", [limit, condition])
 
     def arguments(running: int, carried: Sequence[int]) -> Sequence[int]:
-        return [holder.op("Scalar", [], running, dtype="int64"), *carried]
+        return [holder.op("Number", [holder.op("Iterations", [], running)], running), *carried]
 
-    finals, growth, others = _repeat(holder, body, runs, [condition, *initial], arguments)
-    trips = holder.op("LoopTrips", [limit, runs, finals[0]])
+    finals, growth, others, step = _repeat(holder, body, runs, [condition, *initial], arguments)
+    counters = chain.from_iterable(zip(initial, step.arguments[2:], step.results[1:]))
+    going = step.results[0] if is_heeded else ABSENT
+    count = holder.op("Count", [limit, step.arguments[0], going, *counters], step.gate)
+    count = holder.choose(runs, [holder.op("Number", []), holder.leave(count, step.gate)])
+    trips = holder.op("LoopTrips", [limit, runs, finals[0], count])
     can_run = holder.op("Possibly", [runs])
     grown = [
-        holder.choose(can_run, [first, holder.refine("Grown", final, [first, step, trips])])
-        for final, first, step in zip(finals[1:], initial, growth[1:])
+        holder.choose(can_run, [first, holder.refine("Grown", final, [first, added, trips])])
+        for final, first, added in zip(finals[1:], initial, growth[1:])
     ]
     return [*grown, *_stacked(holder, body, runs, trips, others, [0] * len(others))]
 
@@ -61,7 +76,7 @@ def _scan(holder: Holder) -> Sequence[int]:
     def arguments(running: int, carried: Sequence[int]) -> Sequence[int]:
         return [*carried, *(holder.op("Slice", [x], running, axis=a) for x, a in zip(scanned, input_axes))]
 
-    finals, _, others = _repeat(holder, body, runs, inputs[:count], arguments)
+    finals, _, others, _ = _repeat(holder, body, runs, inputs[:count], arguments)
     outputs = [*finals, *_stacked(holder, body, runs, trips, others, output_axes)]
     if not batched:
         return outputs
@@ -72,7 +87,7 @@ def _scan(holder: Holder) -> Sequence[int]:
 def _sequence_map(holder: Holder) -> Sequence[int]:
     sequence = holder.input(0)
     runs = holder.op("Nonempty", [sequence])
-    _, _, items = _repeat(
+    _, _, items, _ = _repeat(
         holder,
         _region(holder, "body"),
         runs,
@@ -94,15 +109,13 @@ def _repeat(
     loop = holder.open_loop(initial)
     _, entered = holder.switch(loop.pivot, runs)
     carried = [holder.refine("Counted", x, [holder.op("Items", [x])]) for x in loop.carried]
-    results = holder.call(body, "body", arguments(entered, carried), entered)
+    given = arguments(entered, carried)
+    results = holder.call(body, "body", given, entered)
     holder.close_loop(loop, entered, results[: len(initial)])
     last = [holder.leave(result, entered) for result in results]
     steps = [holder.leave(holder.op("Growth", pair, entered), entered) for pair in zip(carried, results)]
-    return _Iterations(
-        [holder.choose(runs, options) for options in zip(initial, last)],
-        steps,
-        last[len(initial) :],
-    )
+    finals = [holder.choose(runs, options) for options in zip(initial, last)]
+    return _Iterations(finals, steps, last[len(initial) :], _Step(entered, given, results))
 
 
 def _stacked(

@@ -2,8 +2,19 @@
 
 from analyses.flow import FLOW
 from analyses.shapes import functions
-from analyses.shapes.algebra import Size, below, highest, maximum, unknown
+from analyses.shapes.algebra import (
+    Expr,
+    Size,
+    at_most,
+    below,
+    ceil_divide,
+    highest,
+    maximum,
+    minimum,
+    unknown,
+)
 from analyses.shapes.call import Call, Dialect, Outputs, ShapeRules, complete
+from analyses.shapes.counters import Counter, count_trips
 from analyses.shapes.demands import same_size
 from analyses.shapes.facts import DEAD, Contents, Element, Fact, Shape
 from analyses.shapes.values import elements
@@ -40,7 +51,9 @@ def _loop_runs(call: Call) -> Outputs:
 
 @rules.register("LoopTrips")
 def _loop_trips(call: Call) -> Outputs:
-    """From the limit, whether the loop runs, and its last condition: a vector with an entry for each trip."""
+    """From the limit, whether the loop runs, its last condition and its count: an entry for each trip."""
+    if isinstance(count := only_element(call.input(3)), Size) and not call.input(3).failed:
+        return (count,)
     limit = only_element(call.input(0)) if call.has(0) else None
     runs, never_stops = only_element(call.input(1)), only_element(call.input(2)) is True
     if runs is False:
@@ -50,6 +63,30 @@ def _loop_trips(call: Call) -> Outputs:
     return (maximum(limit, 0) if never_stops else unknown(int(runs is True), max(highest(limit), 1)),)
 
 
+@rules.register("Iterations")
+def _iterations(call: Call) -> Outputs:
+    """A vector with an entry for each iteration before this one."""
+    return (unknown(),)
+
+
+@rules.register("Number")
+def _number(call: Call) -> Outputs:
+    """The length of a vector. Without one, it is 0."""
+    return scalar("int64", call.shape(0, 1)[0] if call.has(0) else 0)
+
+
+@rules.register("Count")
+def _count(call: Call) -> Outputs:
+    """The trips, from the limit, the iteration's number, the next condition, and each `Counter`."""
+    limit, iteration, going, *carried = [only_element(fact) for fact in call.inputs]
+    if not isinstance(iteration, Expr) or (call.has(0) and not isinstance(limit, Size)):
+        return Fact("int64", ())
+    counters = map(Counter, carried[::3], carried[1::3], carried[2::3])
+    return scalar(
+        "int64", count_trips(going, iteration, counters, limit if isinstance(limit, Size) else None)
+    )
+
+
 @rules.register("Possibly")
 def _possibly(call: Call) -> Outputs:
     return scalar("bool", only_element(call.input(0)) is not False)
@@ -57,13 +94,20 @@ def _possibly(call: Call) -> Outputs:
 
 @rules.register("Items")
 def _items(call: Call) -> Outputs:
-    """A vector as long as a sequence. It gives the length a name, as only an axis can."""
-    return _extents(call.input(0)) if _is_sequence(call.input(0)) else (0,)
+    """Gives names, as only axes can: to a sequence's length, or to two sizes that differ by a counter."""
+    fact = call.input(0)
+    if _is_counter(fact):
+        return unknown(), unknown()
+    return _extents(fact) if _is_sequence(fact) else (0,)
 
 
 @rules.register("Counted")
 def _counted(call: Call) -> Outputs:
-    return _with_extents(call.input(0), call.shape(1, 1)) if _is_sequence(call.input(0)) else call.forward(0)
+    fact = call.input(0)
+    if _is_counter(fact) and call.rank(1) == 2:
+        above, below_zero = call.shape(1)
+        return Fact(fact.dtype, fact.shape, (above - below_zero,))
+    return _with_extents(fact, call.shape(1, 1)) if _is_sequence(fact) else call.forward(0)
 
 
 @rules.register("Growth")
@@ -79,11 +123,38 @@ def _growth(call: Call) -> Outputs:
 def _grown(call: Call) -> Outputs:
     """A carried value at the end, with the exact size of each extent that grows steadily."""
     final, first, growth = _extents(call.input(0)), _extents(call.input(1)), call.input(2).elements
-    if not growth or not len(final) == len(first) == len(growth):
+    if not growth or call.rank(3) is None or not len(final) == len(first) == len(growth):
         return call.input(0)
     (trips,) = call.shape(3, 1)
     sizes = [a + trips * step if isinstance(step, Size) else z for a, step, z in zip(first, growth, final)]
     return _with_extents(call.input(0), tuple(sizes))
+
+
+@rules.register("Trips")
+def _trips(call: Call) -> Outputs:
+    """From each counter's first value, limit and step: a vector with an entry for each trip."""
+    values = [fact.value if fact.dtype in ("int32", "int64") else None for fact in call.inputs]
+    counts = []
+    for first, limit, step in zip(values[::3], values[1::3], values[2::3]):
+        if not (isinstance(first, Size) and isinstance(limit, Size) and isinstance(step, int) and step > 0):
+            return None
+        counts.append(maximum(ceil_divide(limit - first, step), 0))
+    return (minimum(*counts),)
+
+
+@rules.register("Filled")
+def _filled(call: Call) -> Outputs:
+    """A TensorList after a write in each trip: at its end, or at a counter, whose three values follow."""
+    final, first, trips = call.input(0), call.input(1).contents, call.shape_if_ranked(2)
+    held = final.contents
+    if not (trips and held and first and _is_sequence(final) and _is_sequence(call.input(1))):
+        return final
+    (length,) = first.parts[1].shape or (None,)
+    start, step = (call.input(3).value, call.input(5).value) if call.has(3) else (length, 1)
+    if length is None or step != 1 or not isinstance(start, Size) or not at_most(start, length).holds:
+        return final
+    parts = held.parts[0], Fact(None, (maximum(length, start + trips[0]),)), *held.parts[2:]
+    return Fact(final.dtype, final.shape, None, held._replace(parts=parts))
 
 
 @rules.register("ScanLength")
@@ -151,6 +222,10 @@ def _stacked(call: Call, item: Fact) -> Fact:
 
 def _is_sequence(fact: Fact) -> bool:
     return fact.contents is not None and fact.contents.kind == "list" and len(fact.contents.parts) > 1
+
+
+def _is_counter(fact: Fact) -> bool:
+    return fact.dtype in ("int32", "int64") and fact.shape in ((), (1,)) and only_element(fact) is None
 
 
 def _length(fact: Fact) -> Element:

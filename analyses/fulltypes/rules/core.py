@@ -31,7 +31,8 @@ def _item(call: TypeCall) -> FullType:
 rules.update(
     {
         "Scalar": lambda call: tensor_of(call.attrs.text("dtype")),
-        "Counted Grown Slice": lambda call: call.input(0),
+        "Number": lambda call: tensor_of("int64"),
+        "Counted Filled Grown Slice": lambda call: call.input(0),
         "Stack": lambda call: call.input(1),
         "EmptyStack": lambda call: NEVER,  # it has the dtype of the Stack that it is merged with
         "Collect": lambda call: make("ARRAY", call.inputs[1:] or [NEVER]),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from math import inf
+from math import gcd, inf
 
 from analyses.shapes.algebra import expression
 from analyses.shapes.algebra.terms import (
@@ -37,6 +37,10 @@ def lower_bound(terms: Terms, effort: Iterator[int] | None = None) -> Bound:
     plain = interval(terms)[0]
     if len(terms) - (() in terms) < 2 or not _may_cancel(terms):
         return plain
+    constant = terms.get((), 0)
+    if (common := gcd(*(c for monomial, c in terms.items() if monomial))) > 1:  # so that rounding counts
+        reduced = {monomial: c // common for monomial, c in terms.items() if monomial}
+        return common * lower_bound(reduced, effort) + constant
     effort = effort or iter(range(_EFFORT, 0, -1))
     if not next(effort, 0):
         return plain

@@ -11,7 +11,7 @@ from math import floor, lcm
 from typing import NamedTuple
 
 from analyses.shapes.algebra.conditions import Condition
-from analyses.shapes.algebra.expression import Application, Size
+from analyses.shapes.algebra.expression import Application, Size, unknown
 from analyses.shapes.algebra.terms import Atom, Symbol
 
 _MAX_TRIALS = 4096
@@ -24,6 +24,11 @@ class Solutions(NamedTuple):
     start: int
     period: int
     remainders: Sequence[int]
+
+    def forms(self) -> list[Size]:
+        """Sizes that between them take all these values."""
+        firsts = [self.start + (remainder - self.start) % self.period for remainder in self.remainders]
+        return [*(first + self.period * unknown() for first in firsts), *self.early]
 
 
 class _Trend(NamedTuple):

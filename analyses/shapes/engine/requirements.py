@@ -1,10 +1,14 @@
 """The input sizes that a model accepts, solved and simplified from what its nodes demand."""
 
 from collections.abc import Iterator, Mapping
+from itertools import product
+from math import prod
 
-from analyses.shapes.algebra import Condition, Expr, highest, substitute, symbol
+from analyses.shapes.algebra import Condition, Expr, Size, highest, symbol
+from analyses.shapes.algebra.conditions import Relation
 from analyses.shapes.algebra.expression import bare
 from analyses.shapes.algebra.periodic import Solutions, runs, solve
+from analyses.shapes.algebra.substitution import substitute
 from analyses.shapes.algebra.terms import Bound, Symbol
 from analyses.shapes.engine.analysis import Analysis
 from analyses.shapes.engine.inputs import Range
@@ -12,6 +16,7 @@ from analyses.shapes.engine.unification import Claim, Contradiction
 
 _MAX_CLAUSES = 8
 """A set of sizes that takes more than this to spell out is shown as the conditions that define it."""
+_MAX_CASES = 64
 
 
 class Requirements:
@@ -21,6 +26,8 @@ class Requirements:
         self.conditions: list[str] = []
         self.contradictions: list[Contradiction] = []
         self._analysis = analysis
+        self._cases: dict[Symbol, list[Size]] = {}
+        """Forms that between them cover every accepted value of a symbol."""
         alone: dict[str, dict[Condition, Claim]] = {}
         joint: dict[Condition, Claim] = {}
         for condition, claim in self._open_claims():
@@ -37,10 +44,21 @@ class Requirements:
         self.conditions += equalities
         certain = {condition.relations[0] for condition in joint if len(condition.relations) == 1}
         for condition in sorted(joint, key=str):
-            if len(condition.relations) == 1 or (
-                condition.relations and certain.isdisjoint(condition.relations)
-            ):
+            is_weaker = len(condition.relations) > 1 and not certain.isdisjoint(condition.relations)
+            if not is_weaker and not any(map(self._follows, condition.relations)):
                 self.conditions.append(str(condition))
+
+    def _follows(self, relation: Relation) -> bool:
+        """Whether what is required of each symbol alone implies it, as `h % 8` does in a pyramid."""
+        atoms = [atom for atom in relation.size.symbols if atom in self._cases]
+        cases = [self._cases[atom] for atom in atoms]
+        if not atoms or prod(map(len, cases)) > _MAX_CASES:
+            return False
+        condition = Condition((relation,))
+        try:
+            return all(condition.substitute(dict(zip(atoms, case))).holds for case in product(*cases))
+        except ZeroDivisionError:
+            return False
 
     def _open_claims(self) -> Iterator[tuple[Condition, Claim]]:
         analysis = self._analysis
@@ -64,6 +82,8 @@ class Requirements:
             *others, last = claims.values()
             self.contradictions.append(Contradiction(last, [*self._analysis.unifier.causes([name]), *others]))
             return []
+        if found and found.period > step:
+            self._cases[atom] = [size // step for size in found.forms()]
         if found and (spelled := _spell(name, found, high * step, assumed)) is not None:
             return spelled
         hull = Range(int(atom.low) * step, high * step, step).conditions(name)
