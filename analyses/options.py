@@ -14,7 +14,7 @@ def listed(texts: Iterable[str]) -> list[str]:
 def find_tensor(graph: Graph, name: str, keys: Mapping[str, str] | None = None) -> int:
     """A tensor by its name, by its node's name if it is the first output, or by a signature's key."""
     for spelling in (name, f"{name}:0", (keys or {}).get(name)):
-        if spelling in graph.tensor_numbers:
+        if spelling is not None and spelling in graph.tensor_numbers:
             return graph.tensor_numbers[spelling]
     if name in graph.node_numbers and (outputs := graph.outputs(graph.node_numbers[name])):
         return outputs[0]

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from graph.attributes import Attribute, FunctionRef, TensorData, TensorType, TypeTree
+from graph.attributes import Attribute, FunctionRef, Scalar, TensorData, TensorType, TypeTree
 from graph.errors import GraphError
 from graph.ir import ABSENT, CORE, Graph, Node, Operator, Signature
 
@@ -12,11 +12,15 @@ __all__ = [
     "CORE",
     "Attribute",
     "Builder",
+    "ConstantValue",
     "FunctionRef",
     "Graph",
     "GraphError",
     "Node",
+    "Operand",
     "Operator",
+    "Scalar",
+    "Setting",
     "Signature",
     "Tensor",
     "TensorData",
@@ -28,13 +32,15 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from graph.builder import Builder
+    from graph.builder import Builder, Operand, Setting
     from graph.draft import Tensor
     from graph.formats import format_of, from_proto, load
+    from graph.literals import ConstantValue
 else:
     # These bring in protobuf or a parser, which a user of the IR alone should not wait for.
     _HOMES = {
-        "Builder": "builder",
+        **dict.fromkeys(("Builder", "Operand", "Setting"), "builder"),
+        "ConstantValue": "literals",
         "Tensor": "draft",
         **dict.fromkeys(("format_of", "from_proto", "load"), "formats"),
     }

@@ -12,13 +12,13 @@ from graph.draft import Draft, Tensor
 from graph.errors import GraphError
 from graph.ir import ABSENT, CORE, Graph, Operator
 from graph.limits import MAX_NESTING
-from graph.literals import Literal, checked_shape, known_sizes, tensor_data
+from graph.literals import ConstantValue, checked_shape, known_sizes, tensor_data
 from graph.tensorflow import arguments
 from graph.tensorflow.checks import check_cycles, check_input_count
 from graph.tensorflow.operators import DOMAIN, signed_operator
 from graph.tensorflow.signatures import OpSignature, op_signature
 
-Operand: TypeAlias = "Tensor | Literal | Sequence[Tensor | Literal] | None"
+Operand: TypeAlias = "Tensor | ConstantValue | Sequence[Tensor | ConstantValue] | None"
 """A tensor, a value to make a constant of, the tensors of a list argument, or None for one left out."""
 
 Setting: TypeAlias = "Attribute | Builder | Sequence[Setting]"
@@ -51,7 +51,12 @@ class Builder:
             )
 
     def constant(
-        self, value: Literal, dtype: str | None = None, *, shape: Sequence[int] | None = None, name: str = ""
+        self,
+        value: ConstantValue,
+        dtype: str | None = None,
+        *,
+        shape: Sequence[int] | None = None,
+        name: str = "",
     ) -> Tensor:
         """A scalar or nested lists. With `shape`, a scalar fills it and a list is laid out in it."""
         with self._draft.adding(name, "Constant") as name:
@@ -191,7 +196,7 @@ class Builder:
         items = [item for each in inputs for item in _items(each)]
         return [ABSENT if item is None else self._draft.use(self._tensor(item, None)) for item in items]
 
-    def _tensor(self, item: Tensor | Literal | None, dtype: Attribute) -> Tensor:
+    def _tensor(self, item: Tensor | ConstantValue | None, dtype: Attribute) -> Tensor:
         if item is None:
             raise GraphError("a TensorFlow op has no optional inputs")
         return (
@@ -245,7 +250,7 @@ def _dtypes(outputs: int | Sequence[str | None]) -> tuple[str | None, ...]:
     return (None,) * outputs if isinstance(outputs, int) else tuple(outputs)
 
 
-def _items(operand: Operand) -> list[Tensor | Literal | None]:
+def _items(operand: Operand) -> list[Tensor | ConstantValue | None]:
     """A list with a tensor in it is several inputs. Any other list is one constant."""
     if isinstance(operand, Sequence) and any(isinstance(item, Tensor) for item in operand):
         return list(operand)

@@ -2,6 +2,8 @@
 
 from typing import Final
 
+__all__ = ["MAX_NESTING", "MAX_PORTS", "MAX_RANK", "MAX_TENSORS"]
+
 MAX_RANK: Final = 254
 """Axes of a declared shape or a constant. This is TensorFlow's own limit."""
 

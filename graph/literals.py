@@ -12,7 +12,7 @@ from graph.attributes import Scalar, TensorData
 from graph.errors import GraphError
 from graph.limits import MAX_RANK
 
-Literal: TypeAlias = "Scalar | str | Sequence[Literal]"
+ConstantValue: TypeAlias = "Scalar | str | Sequence[ConstantValue]"
 """A scalar, or lists of them nested to a rectangular shape."""
 
 _ROUNDING_CODES = {"float16": "e", "float32": "f", "float64": "d"}
@@ -29,7 +29,9 @@ def checked_shape(shape: Sequence[int | str | None]) -> tuple[int | str | None, 
     return tuple(None if axis in (-1, "") else axis for axis in shape)
 
 
-def tensor_data(value: Literal, dtype: str | None, shape: Sequence[int] | None, integers: str) -> TensorData:
+def tensor_data(
+    value: ConstantValue, dtype: str | None, shape: Sequence[int] | None, integers: str
+) -> TensorData:
     """With `shape`, a scalar fills it and a list is laid out in it. `integers` is the dtype of plain ints."""
     own_shape, leaves = _flatten(value)
     dtype = dtype or _natural_dtype(leaves, integers)
@@ -49,7 +51,7 @@ def known_sizes(shape: Sequence[int]) -> tuple[int, ...]:
     return tuple(shape)
 
 
-def _flatten(value: Literal) -> tuple[tuple[int, ...], list[Scalar | str]]:
+def _flatten(value: ConstantValue) -> tuple[tuple[int, ...], list[Scalar | str]]:
     shape: list[int] = []
     level = [value]
     while rows := [row for row in level if isinstance(row, Sequence) and not isinstance(row, str | bytes)]:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from lattice.cells import Cells
 from lattice.errors import ConvergenceError, MissingEquationError
-from lattice.protocol import BoundedLattice, Graph, Lattice
+from lattice.protocol import BoundedLattice, Direction, Graph, Lattice
 from lattice.schedule import Schedule
 from lattice.worklist import Worklist
 
@@ -25,11 +25,11 @@ if TYPE_CHECKING:
     )
     from lattice.domains.finite import Finite
     from lattice.domains.flat import BOTTOM, TOP, Extreme, Flat
-    from lattice.domains.intervals import Interval, Intervals
+    from lattice.domains.intervals import Bound, Comparison, Interval, Intervals
     from lattice.domains.sets import BitSet, MaySet, MustSet
     from lattice.dot import to_dot
     from lattice.equations import Equations, Unknowns
-    from lattice.explanation import Explanation, explain
+    from lattice.explanation import Explanation, Origin, explain
     from lattice.incremental import Incremental
     from lattice.laws import Counterexample, check_laws
     from lattice.sparse import Facts, solve_sparse
@@ -59,11 +59,11 @@ _LAZY = {
     ),
     "domains.finite": ("Finite",),
     "domains.flat": ("BOTTOM", "TOP", "Extreme", "Flat"),
-    "domains.intervals": ("Interval", "Intervals"),
+    "domains.intervals": ("Bound", "Comparison", "Interval", "Intervals"),
     "domains.sets": ("BitSet", "MaySet", "MustSet"),
     "dot": ("to_dot",),
     "equations": ("Equations", "Unknowns"),
-    "explanation": ("Explanation", "explain"),
+    "explanation": ("Explanation", "Origin", "explain"),
     "incremental": ("Incremental",),
     "laws": ("Counterexample", "check_laws"),
     "sparse": ("Facts", "solve_sparse"),
@@ -75,10 +75,13 @@ __all__ = [
     "TOP",
     "UNREACHABLE",
     "BitSet",
+    "Bound",
     "BoundedLattice",
     "Cells",
+    "Comparison",
     "ConvergenceError",
     "Counterexample",
+    "Direction",
     "Dual",
     "Equations",
     "Explanation",
@@ -97,6 +100,7 @@ __all__ = [
     "MaySet",
     "MissingEquationError",
     "MustSet",
+    "Origin",
     "Product",
     "ReducedProduct",
     "Schedule",

@@ -55,7 +55,10 @@ def _reached(problem: DenseProblem[N, T], numbering: Numbering[N]) -> set[int]:
 
 
 class Flow(Generic[N, T]):
-    """The fact before and after each node, in program order whatever the direction of the analysis."""
+    """The fact before and after each node, in program order whatever the direction of the analysis.
+
+    Internal: `__init__`.
+    """
 
     __slots__ = ("_entering", "_leaving", "_problem", "after", "before", "visits")
 

@@ -12,7 +12,10 @@ T = TypeVar("T")
 
 
 class Unknowns(Generic[K, T]):
-    """One analysis in a system of `Equations`: an unknown fact for every key."""
+    """One analysis in a system of `Equations`: an unknown fact for every key.
+
+    Internal: `__init__`.
+    """
 
     def __init__(self, solver: DemandSolver, table: Table) -> None:
         self._solver = solver

@@ -28,7 +28,10 @@ class SparseProblem(NamedTuple, Generic[V, T]):
 
 
 class Facts(Mapping[V, T]):
-    """The fact of each value."""
+    """The fact of each value.
+
+    Internal: `__init__`.
+    """
 
     __slots__ = ("_facts", "_problem", "visits")
 

@@ -23,7 +23,10 @@ class Stats(NamedTuple):
 
 
 class GraphFacts(Generic[T]):
-    """The facts of the top-level graph, or of one use of a function or region."""
+    """The facts of the top-level graph, or of one use of a function or region.
+
+    Internal: `__init__`.
+    """
 
     def __init__(self, program: Program, facts: Sequence[T], instance: Instance | None = None) -> None:
         self._program = program

@@ -16,7 +16,10 @@ from graph.collector import paused_collector
 
 
 class TypeResult(GraphFacts[FullType]):
-    """Types that hold in every run that does not fail. What is unknown is ANY."""
+    """Types that hold in every run that does not fail. What is unknown is ANY.
+
+    Internal: `__init__`.
+    """
 
     def __init__(self, solution: Solution, evaluator: Evaluator, strict: bool) -> None:
         program, types = solution.program, solution.types

@@ -5,31 +5,41 @@
 
 from analyses.shapes import algebra, functions
 from analyses.shapes.algebra import Expr, Size, symbol, unknown
-from analyses.shapes.call import Call, Outputs, ShapeRules, UnknownShape, complete
+from analyses.shapes.call import Call, Output, Outputs, ShapeRule, ShapeRules, UnknownShape, complete
 from analyses.shapes.demands import Demand, ShapeError, recorded_demands, require, same_shape, same_size
-from analyses.shapes.explanation import Explanation, Loss, Step, Trace
-from analyses.shapes.facts import Fact, Shape
+from analyses.shapes.explanation import Explanation, Loss, LossKind, Step, Trace
+from analyses.shapes.facts import Axis, Element, Fact, Ratio, Shape, Value
 from analyses.shapes.inference import infer_shapes
-from analyses.shapes.result import ShapeResult
+from analyses.shapes.report import Json
+from analyses.shapes.result import ShapeResult, SymbolOrigin
 from analyses.shapes.union import ShapeLattice
 
 __all__ = [
+    "Axis",
     "Call",
     "Demand",
+    "Element",
     "Explanation",
     "Expr",
     "Fact",
+    "Json",
     "Loss",
+    "LossKind",
+    "Output",
     "Outputs",
+    "Ratio",
     "Shape",
     "ShapeError",
     "ShapeLattice",
     "ShapeResult",
+    "ShapeRule",
     "ShapeRules",
     "Size",
     "Step",
+    "SymbolOrigin",
     "Trace",
     "UnknownShape",
+    "Value",
     "algebra",
     "complete",
     "functions",

@@ -25,7 +25,10 @@ class UnknownShape(Exception):
 
 
 class Call:
-    """One op applied to facts. Results are memoised, so a rule may depend on nothing else."""
+    """One op applied to facts. Results are memoised, so a rule may depend on nothing else.
+
+    Internal: `__init__`, `state`, `unranked`, `uses_state`, `ranks`, `mirror`, `added_axes`, `warnings`.
+    """
 
     __slots__ = (
         "_shapes",

@@ -71,6 +71,8 @@ class Fact:
 
     `elements` are in row-major order. A `failed` tensor lies at or after an error, and a `dead` one is never
     computed.
+
+    Internal: `contents`, `symbols`, `unnamed`, `expressions`, `map_sizes`.
     """
 
     __slots__ = (

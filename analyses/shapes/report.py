@@ -15,9 +15,7 @@ def fact_json(fact: Fact) -> dict[str, Json]:
     if fact.dead:
         return {"dtype": None, "shape": None, "dead": True}
     encoded: dict[str, Json] = {"dtype": fact.dtype, "shape": _encode(fact.shape)}
-    if fact.elements is not None and (
-        not fact.elements or any(_encode(e) is not None for e in fact.elements)
-    ):
+    if fact.elements == () or any(_encode(element) is not None for element in fact.elements or ()):
         encoded["value"] = _encode(fact.value)
     return encoded
 

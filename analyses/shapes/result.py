@@ -29,7 +29,10 @@ class SymbolOrigin(NamedTuple):
 
 
 class ShapeResult(GraphFacts[Fact]):
-    """Facts that hold in every run that computes the requested outputs without failing, given `assumes`."""
+    """Facts that hold in every run that computes the requested outputs without failing, given `assumes`.
+
+    Internal: `__init__`.
+    """
 
     def __init__(self, analysis: Analysis) -> None:
         super().__init__(analysis.program, analysis.facts)

@@ -54,6 +54,6 @@ def join_contents(a: Contents | None, b: Contents | None) -> Contents | None:
 
 
 def same_element(a: Element, b: Element) -> bool:
-    return (
-        repr(a) == repr(b) if isinstance(a, (float, complex)) or isinstance(b, (float, complex)) else a == b
-    )
+    if isinstance(a, (float, complex)) or isinstance(b, (float, complex)):
+        return repr(a) == repr(b)
+    return a == b

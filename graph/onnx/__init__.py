@@ -1,5 +1,6 @@
 """ONNX's dtypes, and the writer for its files. `graph.load` reads them."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -13,13 +14,16 @@ __all__ = ["DTYPES", "annotate", "external_files"]
 
 
 def annotate(
-    path: Path, types: Mapping[str, TensorType], *, inputs: Mapping[str, TensorType] = frozendict()
+    path: str | os.PathLike[str],
+    types: Mapping[str, TensorType],
+    *,
+    inputs: Mapping[str, TensorType] = frozendict(),
 ) -> bytes:
     """The model at `path`, with `types` in its top-level `value_info` and outputs, `inputs` redeclared."""
-    require_onnx(str(path))
+    require_onnx(os.fspath(path))
     from graph.onnx import writer
 
-    return writer.annotate(path, types, inputs)
+    return writer.annotate(Path(path), types, inputs)
 
 
 def external_files(encoded: bytes) -> list[str]:

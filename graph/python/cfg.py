@@ -50,7 +50,7 @@ class Operation:
 Value: TypeAlias = Constant | Variable | Operation | None
 """What a step assigns, tests or returns. None is a value of which nothing is known."""
 
-Kind: TypeAlias = Literal[
+StepKind: TypeAlias = Literal[
     "entry", "exit", "read", "assign", "delete", "unbind", "share", "branch", "return", "raise", "point"
 ]
 
@@ -59,7 +59,7 @@ Kind: TypeAlias = Literal[
 class Step:
     """One node of the graph. `node` is the syntax that it stands for."""
 
-    kind: Kind
+    kind: StepKind
     node: ast.AST
     variable: str = ""
     value: Value = None

@@ -7,7 +7,7 @@ from collections.abc import Generator
 from typing import Final, TypeAlias
 
 from graph.errors import GraphError
-from graph.python.cfg import Constant, Kind, Operation, Step, Value, Variable
+from graph.python.cfg import Constant, Operation, Step, StepKind, Value, Variable
 from graph.python.scopes import Scope, mangled
 
 MAX_STEPS: Final = 500_000
@@ -44,7 +44,7 @@ class Emitter:
         """The variables of the comprehensions that are being lowered."""
         self.temporaries = 0
 
-    def emit(self, kind: Kind, node: ast.AST, variable: str = "", value: Value = None) -> Step:
+    def emit(self, kind: StepKind, node: ast.AST, variable: str = "", value: Value = None) -> Step:
         return self.place(Step(kind, node, variable, value))
 
     def place(self, step: Step) -> Step:
@@ -77,7 +77,7 @@ class Emitter:
         elif bool(value.value) == when:
             exits += self.leave()
 
-    def access(self, kind: Kind, node: ast.AST, name: str, value: Value = None) -> Variable | None:
+    def access(self, kind: StepKind, node: ast.AST, name: str, value: Value = None) -> Variable | None:
         """Emits a step if the name is a variable's. Gives the variable if only steps can change it."""
         name = mangled(name, self.scope.owner)
         if name not in self.scope.variables or name in self.hidden:

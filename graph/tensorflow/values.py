@@ -133,4 +133,5 @@ def full_type_message(tree: TypeTree) -> Message:
     if isinstance(type_id, str) and tree.id not in type_ids().values():
         raise GraphError(f"there is no full type {tree.id!r}")
     args = [full_type_message(argument) for argument in tree.args]
-    return message_class("FullTypeDef")(type_id=type_id, args=args, s=tree.s, i=tree.i)
+    fields = {"type_id": type_id, "args": args, "s": tree.s, "i": tree.i}
+    return message_class("FullTypeDef")(**fields)

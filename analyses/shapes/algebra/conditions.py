@@ -9,7 +9,15 @@ from typing import Literal, NamedTuple
 
 from analyses.shapes.algebra.bounds import highest, lowest
 from analyses.shapes.algebra.division import without_halves
-from analyses.shapes.algebra.expression import Application, Expr, Function, Size, application_in, from_terms, weight_of
+from analyses.shapes.algebra.expression import (
+    Application,
+    Expr,
+    Function,
+    Size,
+    application_in,
+    from_terms,
+    weight_of,
+)
 from analyses.shapes.algebra.extrema import clamp, maximum, minimum
 from analyses.shapes.algebra.premises import assuming
 from analyses.shapes.algebra.substitution import evaluate, substitute
@@ -43,7 +51,10 @@ class Relation(NamedTuple):
 
 
 class Condition:
-    """At least one of some relations holds. `|` joins conditions, and `str` gives Python."""
+    """At least one of some relations holds. `|` joins conditions, and `str` gives Python.
+
+    Internal: `__init__`, `relations`, `symbols`, `substitute`, `map_sizes`.
+    """
 
     __slots__ = ("fails", "holds", "relations")
 

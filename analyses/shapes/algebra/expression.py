@@ -32,7 +32,10 @@ _MAX_BOUND = 2**64  # with the two limits above, no product of bounds is too lar
 
 
 class Expr:
-    """A size that depends on symbols. It takes `+ - * // %`, and `str` gives a Python expression."""
+    """A size that depends on symbols. It takes `+ - * // %`, and `str` gives a Python expression.
+
+    Internal: `__init__`, `terms`, `symbols`, `weight`, `anonymous`, `atom`, `key`.
+    """
 
     __slots__ = ("__weakref__", "_high", "_key", "_low", "_text", "anonymous", "symbols", "terms", "weight")
 

@@ -6,8 +6,9 @@ from functools import cached_property, partial
 
 from analyses.flow import Program, Role
 from analyses.flow.certainty import Goal, Guards, needed_nodes
-from analyses.shapes.algebra import Expr, Size, substitute
+from analyses.shapes.algebra import Expr, Size
 from analyses.shapes.algebra.expression import bare
+from analyses.shapes.algebra.substitution import substitute
 from analyses.shapes.algebra.terms import Symbol
 from analyses.shapes.demands import Demand
 from analyses.shapes.engine.branches import narrow_branches

@@ -7,7 +7,8 @@ from math import inf
 from typing import Literal, NamedTuple, TypeAlias
 
 from analyses.flow import Program
-from analyses.shapes.algebra import Expr, Size, substitute, symbol
+from analyses.shapes.algebra import Expr, Size, symbol
+from analyses.shapes.algebra.substitution import substitute
 from analyses.shapes.algebra.terms import Bound, Symbol
 from analyses.shapes.demands import Demand
 from analyses.shapes.facts import Axis, Fact

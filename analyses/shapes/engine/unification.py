@@ -8,10 +8,11 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from analyses.shapes.algebra import Condition, Expr, Size, at_most, substitute
+from analyses.shapes.algebra import Condition, Expr, Size, at_most
 from analyses.shapes.algebra.expression import from_terms
 from analyses.shapes.algebra.narrowing import EmptyRangeError, narrow
 from analyses.shapes.algebra.premises import assuming, is_polynomial
+from analyses.shapes.algebra.substitution import substitute
 from analyses.shapes.algebra.terms import Symbol
 from analyses.shapes.demands import Demand
 from analyses.shapes.engine.naming import Origin

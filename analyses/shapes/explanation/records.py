@@ -38,7 +38,10 @@ class Step(NamedTuple):
 
 
 class Trace(NamedTuple):
-    """How a part of a tensor came about. Each step stands after those that it was computed from."""
+    """How a part of a tensor came about. Each step stands after those that it was computed from.
+
+    Internal: `lines`.
+    """
 
     tensor: str
     part: str

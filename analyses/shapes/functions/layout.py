@@ -19,6 +19,13 @@ def normalize_axes(axes: Iterable[int], rank: int) -> list[int]:
     return [normalize_axis(axis, rank) for axis in axes]
 
 
+def distinct_axes(axes: Sequence[int], rank: int) -> list[int]:
+    """Like `normalize_axes`, but no axis may be named twice."""
+    normalized = normalize_axes(axes, rank)
+    require(len(set(normalized)) == len(axes), f"axes {list(axes)} must differ", code="bad-axis")
+    return normalized
+
+
 def with_axis(shape: Shape, axis: int, *sizes: Size) -> Shape:
     """The shape with one axis replaced by any number of others."""
     axis = normalize_axis(axis, len(shape))
@@ -119,8 +126,13 @@ def split(shape: Shape, axis: int, sizes: Sequence[Size]) -> list[Shape]:
 def split_evenly(shape: Shape, axis: int, parts: int) -> list[Shape]:
     whole = shape[normalize_axis(axis, len(shape))]
     require(parts > 0, "there must be a part", code="bad-attribute")
-    require(divides(parts, whole), f"the axis must be a multiple of {parts}", whole)
-    return [with_axis(shape, axis, whole // parts)] * parts
+    return [with_axis(shape, axis, share(whole, parts, "the axis"))] * parts
+
+
+def share(size: Size, parts: Size, what: str) -> Size:
+    """One of some equal parts."""
+    require(divides(parts, size), f"{what} must be a multiple of {parts}", size)
+    return size // parts
 
 
 def squeeze(shape: Shape, axes: Iterable[int] | None = None) -> Shape | None:
@@ -136,8 +148,7 @@ def squeeze(shape: Shape, axes: Iterable[int] | None = None) -> Shape | None:
 
 def unsqueeze(shape: Shape, axes: Sequence[int]) -> Shape:
     """`axes` are the places of the new axes in the result."""
-    added = normalize_axes(axes, len(shape) + len(axes))
-    require(len(set(added)) == len(added), f"axes {list(axes)} must differ", code="bad-axis")
+    added = distinct_axes(axes, len(shape) + len(axes))
     sizes = iter(shape)
     return tuple([1 if axis in added else next(sizes) for axis in range(len(shape) + len(axes))])
 

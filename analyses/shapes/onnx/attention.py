@@ -3,7 +3,8 @@
 from analyses.shapes.call import Call, Output, Outputs, ShapeRules, UnknownShape
 from analyses.shapes.demands import require, same_size
 from analyses.shapes.facts import Fact, Shape
-from analyses.shapes.onnx.operands import like_first, positive, share
+from analyses.shapes.functions.layout import share
+from analyses.shapes.onnx.operands import like_first, positive
 
 rules = ShapeRules("ai.onnx")
 rules.update({"RotaryEmbedding": like_first})

@@ -116,10 +116,8 @@ def _split(call: Call) -> Fact:
     if shape is None:
         return _Sequence(None, Fact(fact.dtype)).fact()
     axis = functions.normalize_axis(call.attrs.integer("axis", 0), len(shape))
-    keep, split = (
-        call.attrs.flag("keepdims", True),
-        call.input(1) if call.has(1) else tensors.scalar("int64", 1),
-    )
+    keep = call.attrs.flag("keepdims", True)
+    split = call.input(1) if call.has(1) else tensors.scalar("int64", 1)
 
     def piece(*sizes: Axis) -> Fact:
         return Fact(fact.dtype, (*shape[:axis], *sizes, *shape[axis + 1 :]))

@@ -6,7 +6,9 @@ from analyses.shapes.algebra import Size, minimum
 from analyses.shapes.call import Call, Output, ShapeRules, UnknownShape
 from analyses.shapes.demands import nonnegative, require, same_shape, same_size
 from analyses.shapes.facts import Shape
-from analyses.shapes.onnx.operands import agreed, expect_unless_empty, positive, share
+from analyses.shapes.functions.layout import share
+from analyses.shapes.onnx.blocked import NCHWC
+from analyses.shapes.onnx.operands import agreed, expect_unless_empty, positive
 from analyses.shapes.onnx.windows import Window, channels_first, in_layout, per_axis, windows
 
 rules = ShapeRules("ai.onnx")
@@ -52,6 +54,7 @@ rules.update(
     }
 )
 rules.update({"FusedConv NhwcConv NhwcFusedConv": _convolve}, domain="com.microsoft")
+rules.update({"Conv": lambda call: _convolve(call, bias=None)}, domain=NCHWC)
 
 
 @rules.register("QLinearConv")

@@ -50,9 +50,8 @@ def _constant(call: Call) -> Fact:
 
 @rules.register("ConstantOfShape")
 def _constant_of_shape(call: Call) -> Fact:
-    value = (
-        tensors.constant(call.attrs.tensor("value")) if "value" in call.attrs else Fact("float32", (), [0.0])
-    )
+    zero = Fact("float32", (), [0.0])
+    value = tensors.constant(call.attrs.tensor("value")) if "value" in call.attrs else zero
     element = tensors.only_element(value)
     try:
         shape = call.sizes(0)
@@ -69,9 +68,8 @@ def _shape(call: Call) -> Output:
     if call.rank(0) is None:
         return (unknown(),)
     shape = call.shape(0)
-    return tensors.vector(
-        "int64", shape[call.attrs.integer("start", 0) : call.attrs.integer("end", len(shape))]
-    )
+    start, end = call.attrs.integer("start", 0), call.attrs.integer("end", len(shape))
+    return tensors.vector("int64", shape[start:end])
 
 
 @rules.register("Size")
@@ -105,9 +103,8 @@ def _float_range_length(start: Element, limit: Element, step: Element, dtype: st
         if not all(map(math.isfinite, counts)):
             return unknown()
         return unknown(max(math.ceil(min(counts)), 0), max(math.ceil(max(counts)), 0))
-    count = elements.cast(
-        elements.ceil(elements.divide(elements.subtract(limit, start), step)), dtype, "int64"
-    )
+    steps = elements.ceil(elements.divide(elements.subtract(limit, start), step))
+    count = elements.cast(steps, dtype, "int64")
     length = elements.maximum(count, 0)
     return length if isinstance(length, Size) else unknown()
 
@@ -125,14 +122,11 @@ def _one_hot(call: Call) -> Output:
         return result
     off, on = values.elements or ()
     hot = movement.stretched_elements(indices.with_shape(functions.with_axis(result, axis, 1)), small)
-    return Fact(
-        values.dtype,
-        result,
-        [
-            (on if index in (place[axis], place[axis] - small[axis]) else off) if type(index) is int else None
-            for index, place in zip(hot, movement.coordinates(small))
-        ],
-    )
+    chosen = [
+        (on if index in (place[axis], place[axis] - small[axis]) else off) if type(index) is int else None
+        for index, place in zip(hot, movement.coordinates(small))
+    ]
+    return Fact(values.dtype, result, chosen)
 
 
 @rules.register("EyeLike")

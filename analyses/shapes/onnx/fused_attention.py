@@ -4,8 +4,9 @@ from analyses.shapes.algebra import Size, highest, maximum, unknown
 from analyses.shapes.call import Call, Output, Outputs, ShapeRules
 from analyses.shapes.demands import require, same_size
 from analyses.shapes.facts import Fact, Shape
+from analyses.shapes.functions.layout import share
 from analyses.shapes.onnx.attention import after_past, split_heads
-from analyses.shapes.onnx.operands import positive, share
+from analyses.shapes.onnx.operands import positive
 
 rules = ShapeRules("com.microsoft")
 

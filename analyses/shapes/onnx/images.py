@@ -5,7 +5,8 @@ from analyses.shapes.algebra import highest, unknown
 from analyses.shapes.call import Call, ShapeRules, UnknownShape
 from analyses.shapes.demands import require, same_size
 from analyses.shapes.facts import Shape
-from analyses.shapes.onnx.operands import positive, share
+from analyses.shapes.functions.layout import share
+from analyses.shapes.onnx.operands import positive
 
 rules = ShapeRules("ai.onnx")
 

@@ -9,6 +9,7 @@ from analyses.shapes.algebra import Size, at_most, highest, lowest, maximum, unk
 from analyses.shapes.call import Call, Output, ShapeRules
 from analyses.shapes.demands import require, same_shape
 from analyses.shapes.facts import Element, Fact
+from analyses.shapes.functions.layout import distinct_axes
 from analyses.shapes.values import elements, movement
 from analyses.shapes.values.dtypes import INTEGER_RANGES, fit
 
@@ -39,7 +40,7 @@ def _slice(call: Call) -> Output:
     axes = functions.normalize_axes(named, len(shape))
     require(len(starts) == len(ends) == len(axes), "each axis needs a start and an end", code="bad-attribute")
     if call.operator.version >= 10:
-        require(len(set(axes)) == len(axes), f"axes {list(named)} must differ", code="bad-axis")
+        distinct_axes(named, len(shape))
     steps = call.integers(4, len(axes)) if call.has(4) and call.input(4).shape != (0,) else (1,) * len(axes)
     firsts, lengths, strides = list[Size]([0] * len(shape)), list(shape), list[Size]([1] * len(shape))
     for axis, start, end, step in zip(axes, starts, ends, steps):

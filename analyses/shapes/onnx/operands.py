@@ -1,6 +1,6 @@
 """Questions that the rules of several ONNX families ask of an op's operands."""
 
-from analyses.shapes.algebra import Size, divides, equals, unknown
+from analyses.shapes.algebra import Size, equals, unknown
 from analyses.shapes.call import Call
 from analyses.shapes.demands import require, same_shape
 from analyses.shapes.facts import Fact, Shape
@@ -26,12 +26,6 @@ def positive(call: Call, name: str, default: int | None = None) -> int:
     number = call.attrs.integer(name, default)
     require(number > 0, f"attribute {name!r} must be positive", number, code="bad-attribute")
     return number
-
-
-def share(size: Size, parts: int, what: str) -> Size:
-    """One of some equal parts."""
-    require(divides(parts, size), f"{what} must be a multiple of {parts}", size)
-    return size // parts
 
 
 def agreed(specified: Size, computed: Size) -> Size:

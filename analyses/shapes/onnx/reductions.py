@@ -9,7 +9,7 @@ from analyses.shapes.algebra import unknown
 from analyses.shapes.call import Call, Output, ShapeRules, UnknownShape
 from analyses.shapes.facts import Element, Fact
 from analyses.shapes.values import elements, movement, tensors
-from analyses.shapes.values.dtypes import INTEGER_RANGES, fit
+from analyses.shapes.values.dtypes import INTEGER_RANGES
 
 rules = ShapeRules("ai.onnx")
 
@@ -74,10 +74,4 @@ def _accumulate(call: Call) -> Fact:
         return call.like(0)
     operation, empty = _FOLDS[call.operator.type.replace("Cum", "Reduce")]
     exclusive, reverse = call.attrs.flag("exclusive", False), call.attrs.flag("reverse", False)
-    totals = list(fact.elements)
-    for line in movement.lines(fact.static_shape or (), axis):
-        after = empty
-        for place in reversed(line) if reverse else line:
-            before, after = after, fit(operation(after, fact.elements[place]), fact.dtype)
-            totals[place] = before if exclusive else after
-    return Fact(fact.dtype, fact.shape, totals)
+    return tensors.accumulate(fact, axis, operation, empty, exclusive=exclusive, reverse=reverse)

@@ -67,7 +67,6 @@ def _top(call: Call) -> Outputs:
     numbers, ordered = call.constants_if_known(0), call.attrs.flag("sorted", True)
     if not (call.aggressive and numbers and ordered and isinstance(count, int) and len(shape) == 1):
         return [result, result]
-    best = sorted(range(len(numbers)), key=numbers.__getitem__, reverse=call.attrs.flag("largest", True))[
-        :count
-    ]
+    largest = call.attrs.flag("largest", True)
+    best = sorted(range(len(numbers)), key=numbers.__getitem__, reverse=largest)[:count]
     return [tensors.vector(call.input(0).dtype, [numbers[i] for i in best]), tensors.vector("int64", best)]

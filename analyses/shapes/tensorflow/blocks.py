@@ -3,10 +3,11 @@
 from functools import partial
 
 from analyses.shapes import functions
-from analyses.shapes.algebra import Size, at_most, below, divides
+from analyses.shapes.algebra import at_most, below
 from analyses.shapes.call import Call, Outputs, ShapeRules
 from analyses.shapes.demands import nonnegative, require, require_rank, same_shape
 from analyses.shapes.facts import Shape
+from analyses.shapes.functions.layout import share
 from analyses.shapes.tensorflow.operands import vector_sizes
 from analyses.shapes.tensorflow.patterns import like_first
 from analyses.shapes.values import movement
@@ -14,11 +15,6 @@ from analyses.shapes.values import movement
 rules = ShapeRules("tensorflow")
 
 _AXES = {"NHWC": "NHWC", "NCHW": "NCHW", "NCHW_VECT_C": "NCHWV"}
-
-
-def _divided(size: Size, block: Size, what: str) -> Size:
-    require(divides(block, size), f"{what} must be a multiple of {block}", size)
-    return size // block
 
 
 def _square_block(call: Call) -> int:
@@ -33,19 +29,19 @@ def _space_and_depth(call: Call) -> Outputs:
     sizes = dict(zip(axes, call.shape(0, len(axes))))
     if call.operator.type == "SpaceToDepth":
         sizes["H"], sizes["W"] = (
-            _divided(sizes["H"], block, "the height"),
-            _divided(sizes["W"], block, "the width"),
+            share(sizes["H"], block, "the height"),
+            share(sizes["W"], block, "the width"),
         )
         sizes["C"] *= block**2
     else:
         sizes["H"], sizes["W"] = sizes["H"] * block, sizes["W"] * block
-        sizes["C"] = _divided(sizes["C"], block**2, "the depth")
+        sizes["C"] = share(sizes["C"], block**2, "the depth")
     return tuple(sizes.values())
 
 
 def _to_batch(shape: Shape, blocks: Shape, margins: Shape) -> Shape:
     padded = functions.pad(shape[1 : len(blocks) + 1], margins[::2], margins[1::2])
-    space = [_divided(size, block, "a padded size") for size, block in zip(padded, blocks)]
+    space = [share(size, block, "a padded size") for size, block in zip(padded, blocks)]
     return (shape[0] * functions.product(blocks), *space, *shape[len(blocks) + 1 :])
 
 
@@ -54,7 +50,7 @@ def _to_space(shape: Shape, blocks: Shape, margins: Shape) -> Shape:
         nonnegative(size * block - before - after, "a cropped size")
         for size, block, before, after in zip(shape[1:], blocks, margins[::2], margins[1::2])
     ]
-    return (_divided(shape[0], functions.product(blocks), "the batch"), *space, *shape[len(blocks) + 1 :])
+    return (share(shape[0], functions.product(blocks), "the batch"), *space, *shape[len(blocks) + 1 :])
 
 
 def _space_and_batch(to_batch: bool, call: Call) -> Outputs:

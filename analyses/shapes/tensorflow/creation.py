@@ -108,8 +108,7 @@ def _one_hot(call: Call) -> Outputs:
     if indices.elements is None or (small := movement.small_shape(shape)) is None:
         return shape
     on, off = (tensors.only_element(call.input(index)) for index in (2, 3))
-    classes = tensors.arange("int64", 0, depth, 1).with_shape(
-        functions.with_axis((1,) * len(shape), axis, depth)
-    )
+    along_axis = functions.with_axis((1,) * len(shape), axis, depth)
+    classes = tensors.arange("int64", 0, depth, 1).with_shape(along_axis)
     columns = [movement.stretched_elements(fact, small) for fact in (indices.with_shape(spread), classes)]
     return Fact(dtype, shape, [elements.select(hot, on, off) for hot in map(elements.equal, *columns)])

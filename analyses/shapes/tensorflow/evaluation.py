@@ -24,13 +24,9 @@ class _Tensor(NamedTuple):
     def groups(self, axes: Sequence[int]) -> list[list[float]]:
         """For each place on the other axes, the elements along these."""
         axes = functions.normalize_axes(axes, len(self.shape))
-        starts, steps = (
-            offsets(
-                self.shape,
-                [range(n) if (axis in axes) == along else (0,) for axis, n in enumerate(self.shape)],
-            )
-            for along in (False, True)
-        )
+        sizes = list(enumerate(self.shape))
+        starts = offsets(self.shape, [(0,) if axis in axes else range(size) for axis, size in sizes])
+        steps = offsets(self.shape, [range(size) if axis in axes else (0,) for axis, size in sizes])
         return [[self.numbers[start + step] for step in steps] for start in starts]
 
     def at(self, place: Sequence[int]) -> float:

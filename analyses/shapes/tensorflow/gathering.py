@@ -5,8 +5,8 @@ from analyses.shapes.algebra import Size, lowest, unknown
 from analyses.shapes.call import Call, Outputs, ShapeRules
 from analyses.shapes.demands import nonnegative, require_rank, same_shape, same_size
 from analyses.shapes.facts import Element, Fact, Shape
+from analyses.shapes.functions.indexing import require_index
 from analyses.shapes.tensorflow.operands import (
-    require_index,
     scalar_if_known,
     scalar_size,
     unknown_shape,
@@ -68,10 +68,21 @@ def _scattered(call: Call, shape: Shape, indices: int, updates: int) -> Shape:
     return shape
 
 
+@rules.register("TensorScatterUpdate")
+def _scatter_update(call: Call) -> Outputs:
+    """This is how one size of a shape is replaced. Which of two updates to one place wins is left open."""
+    shape = _scattered(call, call.shape(0, min_rank=1), 1, 2)
+    fact, places, updates = call.input(0), call.constants_if_known(1), call.input(2).elements
+    if len(shape) != 1 or not (fact.elements and places and updates) or len(set(places)) != len(updates):
+        return shape
+    changes = dict(zip(places, updates))
+    return Fact(fact.dtype, shape, [changes.get(at, old) for at, old in enumerate(fact.elements)])
+
+
 rules.update(
     {
         "ScatterNd": lambda call: _scattered(call, vector_sizes(call, 2), 0, 1),
-        "TensorScatterUpdate TensorScatterAdd TensorScatterSub TensorScatterMin TensorScatterMax": (
+        "TensorScatterAdd TensorScatterSub TensorScatterMin TensorScatterMax": (
             lambda call: _scattered(call, call.shape(0, min_rank=1), 1, 2)
         ),
         "ScatterNdNonAliasingAdd": lambda call: call.like(0),

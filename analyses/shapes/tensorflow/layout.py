@@ -1,12 +1,11 @@
 """Ops that rearrange, repeat or pad one tensor."""
 
-from itertools import product as combinations
-
 from analyses.shapes import functions
 from analyses.shapes.algebra import Size, at_most, equals, lowest, maximum, select
 from analyses.shapes.call import Call, Outputs, ShapeRules, UnknownShape
 from analyses.shapes.demands import nonnegative, require, require_rank, same_shape, same_size
 from analyses.shapes.facts import Fact, Shape
+from analyses.shapes.functions.layout import distinct_axes
 from analyses.shapes.state import dereferenced
 from analyses.shapes.tensorflow.operands import (
     constant_if_known,
@@ -76,11 +75,8 @@ def _squeeze(call: Call) -> Outputs:
 
 @rules.register("Transpose", "ConjugateTranspose")
 def _transpose(call: Call) -> Outputs:
-    fact, shape, order = (
-        call.input(0),
-        shape_of_rank(call, vector_length(call, 1)),
-        call.constants_if_known(1),
-    )
+    fact, shape = call.input(0), shape_of_rank(call, vector_length(call, 1))
+    order = call.constants_if_known(1)
     if order is None:
         return shape if len(set(shape)) < 2 else unknown_shape(len(shape))
     result = movement.transpose(fact, shape, order)
@@ -158,15 +154,7 @@ def _pad(call: Call) -> Outputs:
     if call.has(2):
         call.shape(2, 0)
         filler = tensors.only_element(call.input(2))
-    result = functions.pad(shape, before, after)
-    sizes, starts, small = map(movement.small_shape, (shape, before, result))
-    if fact.elements is None or sizes is None or starts is None or small is None:
-        return result
-    inner = iter(fact.elements)
-    inside = [
-        [0 <= i - start < size for i in range(total)] for start, size, total in zip(starts, sizes, small)
-    ]
-    return Fact(fact.dtype, result, [next(inner) if all(at) else filler for at in combinations(*inside)])
+    return movement.padded(fact, before, functions.pad(shape, before, after), filler)
 
 
 @rules.register("MirrorPad")
@@ -198,9 +186,7 @@ def _reverse_v2(call: Call) -> Outputs:
     if shape is None or axes is None:
         return call.like(0)
     vector_length(call, 1)
-    flipped = functions.normalize_axes(axes, len(shape))
-    require(len(set(flipped)) == len(flipped), f"axes {list(axes)} must differ", code="bad-axis")
-    return _reversed(call, flipped)
+    return _reversed(call, distinct_axes(axes, len(shape)))
 
 
 @rules.register("Reverse")

@@ -1,6 +1,6 @@
 """Ways of reading a call that several families share."""
 
-from analyses.shapes.algebra import Size, at_most, below, equals, unknown
+from analyses.shapes.algebra import Size, equals, unknown
 from analyses.shapes.call import Call
 from analyses.shapes.demands import require, same_size
 from analyses.shapes.facts import Fact, Shape
@@ -44,11 +44,6 @@ def vector_sizes(call: Call, index: int) -> Shape:
 def require_flat(call: Call, index: int) -> None:
     rank = call.rank(index) or 0
     require(rank < 2, f"input {index} must have rank 0 or 1", rank, code="rank-mismatch")
-
-
-def require_index(index: Size, size: Size, least: Size = 0) -> None:
-    for fits in (at_most(least, index), below(index, size)):
-        require(fits, "an index must lie within the axis", index, size, code="bad-index")
 
 
 def vector_length(call: Call, index: int) -> Size:

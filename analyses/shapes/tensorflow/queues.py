@@ -108,14 +108,11 @@ def _staged(call: Call, positions: Sequence[int]) -> list[Site]:
 @rules.register("Stage", "MapStage", "OrderedMapStage")
 def _stage(call: Call) -> Outputs:
     every = range(len(call.attrs.texts("dtypes")))
-    positions, values = (
-        (every, call.inputs)
-        if call.operator.type == "Stage"
-        else (call.constants_if_known(1), call.inputs[2:])
-    )
-    for site, value in zip(
-        _staged(call, positions or every), values if positions else [UNKNOWN] * len(every)
-    ):
+    is_map = call.operator.type != "Stage"
+    positions = call.constants_if_known(1) if is_map else every
+    given = call.inputs[2:] if is_map else call.inputs
+    values = given if positions else [UNKNOWN] * len(every)
+    for site, value in zip(_staged(call, positions or every), values):
         call.state.store(site, (value,))
     return []
 

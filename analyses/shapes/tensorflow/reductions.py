@@ -1,21 +1,21 @@
 """Reductions and scans, and the axes over which the gradient of a broadcast is summed."""
 
 from functools import partial
-from math import prod
 
 from analyses.shapes import functions
 from analyses.shapes.algebra import Size, below, differs, equals, maximum, unknown
 from analyses.shapes.call import Call, Outputs, ShapeRules
 from analyses.shapes.demands import require, require_rank
-from analyses.shapes.facts import Axis, Contents, Element, Fact, Shape
+from analyses.shapes.facts import Axis, Contents, Fact, Shape
+from analyses.shapes.functions.layout import distinct_axes
 from analyses.shapes.tensorflow.operands import (
     result_dtype,
     scalar_if_known,
     unknown_shape,
     vector_length,
 )
-from analyses.shapes.values import elements, movement, tensors
-from analyses.shapes.values.dtypes import FLOATS, fit
+from analyses.shapes.values import elements, tensors
+from analyses.shapes.values.dtypes import FLOATS
 
 rules = ShapeRules("tensorflow")
 
@@ -33,8 +33,7 @@ def _reduction(operation: elements.Binary | None, empty: int | None, call: Call)
     shape = call.shape(0)
     if axes is None:
         return _kept_after_any_axes(call, shape) if keep else _left_after_any_axes(call, shape)
-    axes = tuple(functions.normalize_axes(axes, len(shape)))
-    require(len(set(axes)) == len(axes), f"axes {list(axes)} must differ", code="bad-axis")
+    axes = tuple(distinct_axes(axes, len(shape)))
     neutral = float(empty) if empty is not None and fact.dtype in FLOATS else empty
     return tensors.reduce(fact, shape, axes, keep, operation, neutral)
 
@@ -95,18 +94,11 @@ def _scan(operation: elements.Binary | None, start: int, call: Call) -> Outputs:
     fact, axis = call.input(0), scalar_if_known(call, 1)
     if axis is None or fact.shape is None:
         return call.like(0)
-    axis, sizes = functions.normalize_axis(axis, len(fact.shape)), fact.static_shape
-    if operation is None or fact.elements is None or sizes is None or fact.dtype in FLOATS:
+    axis = functions.normalize_axis(axis, len(fact.shape))
+    if operation is None or fact.elements is None or fact.dtype in FLOATS:
         return call.like(0)
-    stride, exclusive = prod(sizes[axis + 1 :]), call.attrs.flag("exclusive", False)
-    steps = range(sizes[axis])[:: -1 if call.attrs.flag("reverse", False) else 1]
-    totals = list(fact.elements)
-    for first in movement.offsets(sizes, [(0,) if at == axis else range(n) for at, n in enumerate(sizes)]):
-        total: Element = start
-        for place in [first + step * stride for step in steps]:
-            before, total = total, fit(operation(total, fact.elements[place]), fact.dtype)
-            totals[place] = before if exclusive else total
-    return Fact(fact.dtype, sizes, totals)
+    exclusive, reverse = call.attrs.flag("exclusive", False), call.attrs.flag("reverse", False)
+    return tensors.accumulate(fact, axis, operation, start, exclusive=exclusive, reverse=reverse)
 
 
 rules.update(

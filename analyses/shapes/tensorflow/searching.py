@@ -1,7 +1,6 @@
 """Ops that search, sort and count. Most have a size that depends on the data."""
 
 from collections import Counter
-from itertools import product as combinations
 
 from analyses.shapes import functions
 from analyses.shapes.algebra import Size, at_most, below, differs, highest, lowest, unknown
@@ -9,7 +8,7 @@ from analyses.shapes.call import Call, Outputs, ShapeRules
 from analyses.shapes.demands import nonnegative, require, same_size
 from analyses.shapes.facts import Fact, Shape
 from analyses.shapes.tensorflow.operands import require_flat, scalar_size, unknown_shape, vector_length
-from analyses.shapes.values import tensors
+from analyses.shapes.values import movement, tensors
 
 rules = ShapeRules("tensorflow")
 
@@ -23,7 +22,7 @@ def _where(call: Call) -> Outputs:
         return (unknown(0, highest(functions.product(shape))), len(shape))
     if (numbers := call.constants_if_known(0)) is None:
         return (sum(differs(flag, 0).indicator() for flag in call.integers(0)), len(shape))
-    found = [place for place, flag in zip(combinations(*map(range, sizes)), numbers) if flag]
+    found = [place for place, flag in zip(movement.coordinates(sizes), numbers) if flag]
     return Fact("int64", (len(found), len(shape)), [index for place in found for index in place])
 
 

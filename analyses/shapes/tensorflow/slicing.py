@@ -7,7 +7,8 @@ from analyses.shapes.algebra import Expr, Size, at_most, below, equals, highest,
 from analyses.shapes.call import Call, Outputs, ShapeRules
 from analyses.shapes.demands import require, require_rank, same_shape, same_size
 from analyses.shapes.facts import Shape
-from analyses.shapes.tensorflow.operands import require_index, shape_of_rank, vector_length
+from analyses.shapes.functions.indexing import require_index
+from analyses.shapes.tensorflow.operands import shape_of_rank, vector_length
 from analyses.shapes.tensorflow.patterns import like_first
 from analyses.shapes.values import movement
 
@@ -51,10 +52,8 @@ def _select(call: Call, shape: Shape) -> _Selection:
     """Inputs 1 to 3 and the masks have an entry for each item in `x[1, ..., None, 2:]`."""
     count = same_size(*[vector_length(call, index) for index in (1, 2, 3)], what="the lengths of the bounds")
     begins, ends, strides = (call.integers(i, count if isinstance(count, int) else None) for i in (1, 2, 3))
-    no_begin, no_end, ellipsis, new_axis, shrink = (
-        call.attrs.integer(f"{name}_mask", 0)
-        for name in ("begin", "end", "ellipsis", "new_axis", "shrink_axis")
-    )
+    masks = ("begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask")
+    no_begin, no_end, ellipsis, new_axis, shrink = (call.attrs.integer(mask, 0) for mask in masks)
     require(ellipsis.bit_count() < 2, "there must be at most one ellipsis", code="bad-attribute")
     indexed = sum(not (ellipsis | new_axis) >> item & 1 for item in range(len(begins)))
     require_rank(shape, indexed, or_more=True)

@@ -20,11 +20,8 @@ def channel_axis(call: Call) -> int:
     """1 or -1, by the op's data format."""
     if call.attrs.text("data_format", "NHWC") == "NCHW_VECT_C":
         raise UnknownShape
-    return (
-        1
-        if call.attrs.choice("data_format", _CHANNELS_LAST + _CHANNELS_FIRST, "NHWC") in _CHANNELS_FIRST
-        else -1
-    )
+    layout = call.attrs.choice("data_format", _CHANNELS_LAST + _CHANNELS_FIRST, "NHWC")
+    return 1 if layout in _CHANNELS_FIRST else -1
 
 
 class Image(NamedTuple):

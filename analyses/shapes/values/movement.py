@@ -5,9 +5,9 @@ from itertools import chain, product
 from math import prod
 
 from analyses.shapes import functions
-from analyses.shapes.algebra import Size, at_most, below
-from analyses.shapes.demands import require
+from analyses.shapes.algebra import Size, below
 from analyses.shapes.facts import MAX_ELEMENTS, Axis, Element, Fact, Shape
+from analyses.shapes.functions.indexing import require_index
 
 
 def small_shape(shape: Sequence[Axis] | None) -> tuple[int, ...] | None:
@@ -151,15 +151,9 @@ def gather(fact: Fact, shape: Shape, indices: Fact, index_shape: Shape, axis: in
         extremes: list[Size] = [min(numbers), max(numbers)] if numbers else []
         extremes += [index for index in known if not isinstance(index, int)]
         for index in dict.fromkeys(extremes):
-            for fits in (at_most(-size if wraps else 0, index), below(index, size)):
-                require(fits, "an index must lie within the axis", index, size, code="bad-index")
-    sizes = fact.static_shape
-    if (
-        fact.elements is None
-        or sizes is None
-        or indices.elements is None
-        or len(known) < len(indices.elements)
-    ):
+            require_index(index, size, -size if wraps else 0)
+    sizes, all_known = fact.static_shape, indices.elements is not None and len(known) == len(indices.elements)
+    if fact.elements is None or sizes is None or not all_known:
         return Fact(fact.dtype, result)
     chosen = [index + size if isinstance(index, int) and index < 0 else index for index in known]
     return take(fact, [chosen if at == axis else range(length) for at, length in enumerate(sizes)], result)

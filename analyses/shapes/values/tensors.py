@@ -10,7 +10,7 @@ from analyses.shapes.call import complete
 from analyses.shapes.facts import MAX_ELEMENTS, Element, Fact, Shape, tracked_elements
 from analyses.shapes.values import elements
 from analyses.shapes.values.dtypes import fit
-from analyses.shapes.values.movement import offsets, small_shape, stretched_elements
+from analyses.shapes.values.movement import lines, offsets, small_shape, stretched_elements
 from graph import TensorData
 
 
@@ -55,9 +55,8 @@ def elementwise(operation: Callable[..., Element] | None, facts: Sequence[Fact],
 def cast(fact: Fact, dtype: str | None) -> Fact:
     if dtype == fact.dtype:
         return fact
-    return Fact(
-        dtype, fact.shape, fact.elements and [elements.cast(e, fact.dtype, dtype) for e in fact.elements]
-    )
+    converted = fact.elements and [elements.cast(e, fact.dtype, dtype) for e in fact.elements]
+    return Fact(dtype, fact.shape, converted)
 
 
 def reduce(
@@ -81,6 +80,20 @@ def reduce(
         return Fact(fact.dtype, result)
     groups = [[fact.elements[start + offset] for offset in across] for start in offsets(sizes, kept)]
     return Fact(fact.dtype, result, [fit(fold(operation, g) if g else empty, fact.dtype) for g in groups])
+
+
+def accumulate(
+    fact: Fact, axis: int, operation: elements.Binary, empty: Element, *, exclusive: bool, reverse: bool
+) -> Fact:
+    """The running totals along an axis of a tensor whose value is tracked."""
+    given = fact.elements or ()
+    totals = list(given)
+    for line in lines(fact.static_shape or (), axis):
+        after = empty
+        for place in reversed(line) if reverse else line:
+            before, after = after, fit(operation(after, given[place]), fact.dtype)
+            totals[place] = before if exclusive else after
+    return Fact(fact.dtype, fact.shape, totals)
 
 
 def arange(dtype: str | None, start: Size, length: Size, step: Size) -> Fact:

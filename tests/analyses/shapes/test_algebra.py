@@ -12,6 +12,7 @@ from analyses.shapes import algebra, functions
 from analyses.shapes.algebra import expression, parse_size, symbol
 from analyses.shapes.algebra.extrema import stretched
 from analyses.shapes.algebra.narrowing import EmptyRangeError, narrow
+from analyses.shapes.algebra.substitution import substitute
 
 DOMAINS = {"a": [1, 2, 3, 7, 12], "b": [0, 1, 2, 5], "c": [-3, -1, 0, 4], "h": [4, 8, 20]}
 SYMBOLS = {"a": symbol("a"), "b": symbol("b", 0), "c": symbol("c", -3, 4), "h": symbol("h", multiple_of=4)}
@@ -100,7 +101,7 @@ def test_substitution_commutes_with_evaluation(tree, replacement):
     size = symbolic(tree)
     points = values_of(tree, [point | {"a": algebra.evaluate(replacement, point)} for point in POINTS[:48]])
     if size is not None and points:
-        replaced = algebra.substitute(size, {SYMBOLS["a"].atom: replacement})
+        replaced = substitute(size, {SYMBOLS["a"].atom: replacement})
         assert all(algebra.evaluate(replaced, point) == value for point, value in points)
 
 
