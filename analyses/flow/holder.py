@@ -37,7 +37,7 @@ class Holder:
         self._node = node
         self._scope = scope
         self._repeat = repeat
-        program = assembler.program
+        self.program = program = assembler.program
         self.operator = program.operators[node]
         self.attrs = Attributes(self.operator.attrs)
         self._operands = program.data(node)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+from analyses.flow.counting import While, with_exact_sizes
 from analyses.flow.holder import Holder, MalformedError
 
 
@@ -27,9 +28,12 @@ def _while(holder: Holder) -> Sequence[int]:
     answer = holder.call(test, "cond", loop.carried, loop.pivot)
     if len(answer) != 1:
         raise MalformedError(f"cond must return one result, found {len(answer)}")
-    done, running = holder.switch(loop.pivot, holder.op("Truth", answer))
-    holder.close_loop(loop, running, holder.call(body, "body", loop.carried, running))
-    return [holder.leave(tensor, done) for tensor in loop.carried]
+    truth = holder.op("Truth", answer)
+    done, running = holder.switch(loop.pivot, truth)
+    results = holder.call(body, "body", loop.carried, running)
+    holder.close_loop(loop, running, results)
+    finals = [holder.leave(tensor, done) for tensor in loop.carried]
+    return with_exact_sizes(holder, While(loop.carried, results, truth, done, running), finals)
 
 
 def _for(holder: Holder) -> Sequence[int]:
