@@ -191,7 +191,8 @@ def _stack(call: Call) -> Outputs:
 def _empty_stack(call: Call) -> Outputs:
     """onnxruntime keeps the sizes that the body declares as numbers, and makes the others 0."""
     dtype, shape, *_ = call.attrs.tensor_type("declared")
-    return _stacked(call, Fact(dtype, shape and [a if isinstance(a, int) else None for a in shape]))
+    numbers = [axis if isinstance(axis, int) else None for axis in shape or ()]
+    return _stacked(call, Fact(dtype, None if shape is None else numbers))
 
 
 @rules.register("Item")

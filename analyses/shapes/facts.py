@@ -234,7 +234,9 @@ def _tracked(
         if not isinstance(axis, int) or axis > MAX_ELEMENTS:
             return None
         filled *= axis
-    if filled != count or (not count and prod(axis or 1 for axis in shape) > MAX_ELEMENTS):  # type: ignore[operator]
+    if filled != count:
+        return None
+    if not count and prod(axis or 1 for axis in shape if isinstance(axis, int)) > MAX_ELEMENTS:
         return None
     if dtype == "bool":
         return tuple([bool(e) if isinstance(e, int) else e for e in elements])

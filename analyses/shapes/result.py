@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from analyses.diagnostics import Diagnostic, OptionError
 from analyses.flow import GraphFacts, Stats
+from analyses.flow.program import SEPARATOR
 from analyses.shapes import display
 from analyses.shapes.annotation import annotations
 from analyses.shapes.engine.analysis import Analysis
@@ -60,12 +61,8 @@ class ShapeResult(GraphFacts[Fact]):
         symbols = {}
         for name, origin in self._analysis.symbols.origins.items():
             if origin.kind == "input" or name in used:
-                place = " > ".join(
-                    [
-                        *program.path(program.producer(program.model_tensor(origin.tensor)))[:-1],
-                        program.tensor_name(origin.tensor),
-                    ]
-                )
+                *holders, _ = program.path(program.producer(program.model_tensor(origin.tensor)))
+                place = SEPARATOR.join([*holders, program.tensor_name(origin.tensor)])
                 symbols[name] = SymbolOrigin(place, origin.axis, origin.kind)
         return MappingProxyType(symbols)
 

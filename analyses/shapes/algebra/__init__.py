@@ -6,9 +6,11 @@ from analyses.shapes.algebra.division import ceil_divide, truncate_divide
 from analyses.shapes.algebra.expression import Expr, Size, symbol, unknown
 from analyses.shapes.algebra.extrema import clamp, maximum, minimum
 from analyses.shapes.algebra.parsing import parse_size
-from analyses.shapes.algebra.substitution import evaluate, substitute
+from analyses.shapes.algebra.substitution import evaluate
+from analyses.shapes.algebra.terms import Bound
 
 __all__ = [
+    "Bound",
     "Condition",
     "Expr",
     "Size",
@@ -26,7 +28,6 @@ __all__ = [
     "minimum",
     "parse_size",
     "select",
-    "substitute",
     "symbol",
     "truncate_divide",
     "unknown",

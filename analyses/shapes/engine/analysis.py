@@ -2,10 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import cached_property, partial
+from functools import partial
 
 from analyses.flow import Program, Role
-from analyses.flow.certainty import Goal, Guards, needed_nodes
 from analyses.shapes.algebra import Expr, Size
 from analyses.shapes.algebra.expression import bare
 from analyses.shapes.algebra.substitution import substitute
@@ -13,13 +12,14 @@ from analyses.shapes.algebra.terms import Symbol
 from analyses.shapes.demands import Demand
 from analyses.shapes.engine.branches import narrow_branches
 from analyses.shapes.engine.evaluation import Evaluator
-from analyses.shapes.engine.idioms import padded_sizes, whole_reductions
 from analyses.shapes.engine.inputs import Inputs
 from analyses.shapes.engine.naming import SymbolTable
 from analyses.shapes.engine.ranks import implied_ranks
 from analyses.shapes.engine.request import Request
+from analyses.shapes.engine.running import Running
 from analyses.shapes.engine.solution import Override, Solution
 from analyses.shapes.engine.summaries import Summaries
+from analyses.shapes.engine.tensorflow_idioms import Idioms
 from analyses.shapes.engine.unification import Claim, Unifier
 from analyses.shapes.facts import Fact
 from analyses.shapes.state import Write, is_reference
@@ -39,6 +39,7 @@ class Analysis:
         self.request = request
         self.symbols = SymbolTable(program)
         self.inputs = Inputs(program, self.symbols, request.types, assume)
+        self.running = Running(program, request)
         self.unifier = Unifier(self.symbols.origins)
         self.claims: dict[Claim, None] = {}
         """All that was demanded by nodes that are sure to run, in order."""
@@ -53,17 +54,8 @@ class Analysis:
             if not self._learn() or passes == _MAX_PASSES:
                 break
             self.last = self._solve(self.first.lasting_writes)
-        facts = self.unifier.substituted(self.last.facts)
-        self.facts = narrow_branches(program, self.symbols, self._guards, self._guarded_claims(), facts)
-
-    def is_sure(self, node: int) -> bool:
-        """Whether the node runs in every run that computes the requested outputs."""
-        return node not in self._guards.conditional and self._is_wanted(node)
-
-    def is_replaced(self, node: int) -> bool:
-        """Whether a feed stands in for the node."""
-        feeds = self.request.feeds
-        return bool(feeds) and any(tensor in feeds for tensor in self.program.outputs(node))
+        facts, guards = self.unifier.substituted(self.last.facts), self.running.guards
+        self.facts = narrow_branches(program, self.symbols, guards, self._guarded_claims(), facts)
 
     def _solve(self, earlier_writes: Iterable[Write] = ()) -> Solution:
         self.symbols.learn(self._sizes_by_name())
@@ -77,7 +69,7 @@ class Analysis:
         )
         self.visits += solution.visits
         self.bound += solution.bound
-        vars(self).pop("_guards", None)
+        self.running.follow(solution.facts)
         return solution
 
     def _override(self, tensor: int, fact: Fact) -> Fact:
@@ -90,24 +82,25 @@ class Analysis:
             return fact
         axes = range(self.ranks[tensor][0])
         if tensor in self.inputs.facts:
-            return fact.with_shape(
-                [substitute(self.inputs.axis(tensor, axis), self.unifier.solved) for axis in axes]
-            )
+            sizes = [self.inputs.axis(tensor, axis) for axis in axes]
+            return fact.with_shape([substitute(size, self.unifier.solved) for size in sizes])
         return fact.with_shape([self.symbols.size("data", node, port, axis) for axis in axes])
 
     def _learn(self) -> bool:
         """Unify the last solution's demands. Says whether solving again could tell more."""
         solution = self.last
-        sure, self._guarded = self._asking()
+        sure, self._guarded = self.running.asking(solution.outcomes)
         known_ranks = len(self.ranks)
         claims: dict[object, Claim] = {}
-        padded = padded_sizes(self.program, solution.facts, self.request.feeds, solution.named_demands)
-        for node, demand in (*self._demands(sure), *(pair for pair in padded if self.is_sure(pair[0]))):
+        idioms = Idioms(self.program, solution.facts, self.request.feeds)
+        paddings = idioms.padded_sizes(solution.named_demands)
+        padded = [(node, demand) for node, demand in paddings if self.running.is_sure(node)]
+        for node, demand in (*self._demands(sure), *padded):
             if demand.condition not in claims and _is_named(demand):
                 claims[demand.condition] = Claim(node, demand)
         for node in (*sure, *self._guarded):
             self._learn_ranks(node)
-        for node in whole_reductions(self.program, solution.facts, self.request.feeds):
+        for node in idioms.whole_reductions():
             self.ranks.setdefault(self.program.starts[node], (0, node))
         self.claims.update(dict.fromkeys(claims.values()))
         replaced = self.unifier.add(list(claims.values()), self.program.seniority)
@@ -142,22 +135,12 @@ class Analysis:
             for tensor in program.operands[node][roles.get(node) is Role.SWITCH :]
         )
 
-    def _asking(self) -> tuple[list[int], list[int]]:
-        """The nodes that demand something: those sure to run, and those that run if a guard passes."""
-        sure, guarded = list[int](), list[int]()
-        for node, outcome in enumerate(self.last.outcomes):
-            if (outcome.demands or outcome.ranks) and self._is_wanted(node):
-                (guarded if node in self._guards.conditional else sure).append(node)
-        if guarded and any(self._guards.tensors[tensor] for tensor in self.request.feeds):
-            return sure, []  # what follows a fed tensor runs whatever its guard says
-        return sure, [node for node in guarded if self._guards.is_exact(node)]
-
     def _demands(self, nodes: Iterable[int]) -> list[tuple[int, Demand]]:
         return [(node, demand) for node in nodes for demand in self.last.demands(node)]
 
     def _learn_ranks(self, node: int) -> None:
         """A rank that is demanded under a guard goes no further back than the guard does."""
-        guards = self._guards
+        guards = self.running.guards
         for index, needed in self.last.outcomes[node].ranks:
             operand = self.program.operands[node][index]
             for tensor, rank in implied_ranks(self.last, self.request.feeds, operand, needed):
@@ -172,22 +155,6 @@ class Analysis:
                 with suppress(ZeroDivisionError):
                     condition = demand.condition.substitute(self.unifier.solved)
                     yield Claim(node, Demand(condition, demand.reason))
-
-    def _is_wanted(self, node: int) -> bool:
-        return not self.is_replaced(node) and (self._needed is None or node in self._needed)
-
-    @cached_property
-    def _guards(self) -> Guards:
-        facts = self.last.facts
-        return Guards(self.program, lambda tensor: facts[tensor].dead)
-
-    @cached_property
-    def _needed(self) -> set[int] | None:
-        program, request = self.program, self.request
-        if request.goal is None and len(program.instances) == 1:
-            return None
-        goal = request.goal or Goal((), range(len(program.graph.operators)), request.feeds)
-        return needed_nodes(program, goal, request.alternatives)
 
 
 def _is_named(demand: Demand) -> bool:

@@ -52,7 +52,7 @@ def _of_rules(analysis: Analysis) -> Iterator[Finding]:
     for node, outcome in enumerate(analysis.last.outcomes):
         for code, message in outcome.warnings:
             yield _finding(analysis, "warning", code, node, message)
-        if outcome.error and not analysis.is_replaced(node):
+        if outcome.error and not analysis.running.is_replaced(node):
             yield _error(analysis, node, outcome.error)
 
 
@@ -61,7 +61,7 @@ def _error(analysis: Analysis, node: int, error: ShapeError) -> Finding:
     code, message = error.code, f"{_operation(analysis, node, analysis.last.inputs(node))}: {error.message}"
     if not analysis.first.outcomes[node].error:
         # It fails only on what other nodes demand, which proves nothing unless it is sure to run too.
-        severity, code = "error" if analysis.is_sure(node) else "warning", "contradiction"
+        severity, code = "error" if analysis.running.is_sure(node) else "warning", "contradiction"
         message += f", given what {_listed(_demanders(analysis, node)) or 'other nodes'} must have"
     return _finding(analysis, severity, code, node, message)._replace(sizes=error.sizes)
 
@@ -101,9 +101,8 @@ def _missing_rules(analysis: Analysis) -> Iterator[Finding]:
         yield _finding(analysis, "warning", "no-rule", nodes[0], f"there is no shape rule for {op} ({count})")
         for node in nodes:
             if any(stored and stored.shape is not None for stored in stored_types(program, node)):
-                yield _finding(
-                    analysis, "note", "stored-shape-used", node, f"the stored shapes of {op} are believed"
-                )
+                message = f"the stored shapes of {op} are believed"
+                yield _finding(analysis, "note", "stored-shape-used", node, message)
                 break
 
 
@@ -129,7 +128,7 @@ def _describe(fact: Fact) -> str:
 
 
 def _quoted(analysis: Analysis, node: int) -> str:
-    return repr(" > ".join(analysis.program.path(node)))
+    return repr(analysis.program.place(node))
 
 
 def _listed(items: list[str]) -> str:

@@ -1,36 +1,14 @@
 """The facts of a graph's inputs: what the model declares, narrowed by `inputs` and `assume`."""
 
-import ast
 from collections.abc import Iterable, Mapping, Sequence
-from math import inf, lcm
-from typing import NamedTuple
 
 from analyses.diagnostics import OptionError
 from analyses.flow import Program
 from analyses.shapes.algebra import Size, parse_size, symbol
-from analyses.shapes.algebra.terms import Bound
+from analyses.shapes.engine.assumptions import Range, read_assumptions
 from analyses.shapes.engine.naming import SymbolTable
-from analyses.shapes.facts import Axis, Contents, Fact
+from analyses.shapes.facts import Contents, Fact
 from graph import TensorType
-
-
-class Range(NamedTuple):
-    """What is assumed of an input symbol. With no `low`, it is at least 1."""
-
-    low: int | None = None
-    high: Bound = inf
-    multiple_of: int = 1
-
-    @property
-    def least(self) -> int:
-        return int(self.high > 0) if self.low is None else self.low
-
-    def conditions(self, name: str) -> list[str]:
-        return [
-            *([f"{name} >= {self.least}"] if self.least else []),
-            *([f"{name} <= {self.high}"] if self.high != inf else []),
-            *([f"{name} % {self.multiple_of} == 0"] if self.multiple_of != 1 else []),
-        ]
 
 
 class Inputs:
@@ -41,7 +19,7 @@ class Inputs:
     ) -> None:
         self._program = program
         self._symbols = symbols
-        self._assumed = _read_assumptions(assume)
+        self._assumed = read_assumptions(assume)
         self._by_text: dict[str, Size] = {}
         self.ranges: dict[str, Range] = {}
         axes = [
@@ -64,14 +42,8 @@ class Inputs:
     def _fact(self, tensor: int, declared: TensorType) -> Fact:
         if declared.shape is None or declared.container:
             return declared_fact(declared)
-        shape = [
-            self.axis(tensor, axis)
-            if size is None
-            else self._by_text[size]
-            if isinstance(size, str)
-            else size
-            for axis, size in enumerate(declared.shape)
-        ]
+        named = [self._by_text[size] if isinstance(size, str) else size for size in declared.shape]
+        shape = [self.axis(tensor, axis) if size is None else size for axis, size in enumerate(named)]
         return Fact(declared.dtype, shape)
 
     def _derive(self, text: str) -> Size | None:
@@ -93,9 +65,8 @@ class Inputs:
 
 def declared_fact(declared: TensorType) -> Fact:
     """A declared type with its named axes left unknown."""
-    shape: Sequence[Axis] | None = declared.shape and [
-        a if isinstance(a, int) else None for a in declared.shape
-    ]
+    axes = [axis if isinstance(axis, int) else None for axis in declared.shape or ()]
+    shape = None if declared.shape is None else axes
     contents = None
     if declared.element and declared.container in ("sequence", "optional"):
         kind, summary = ("list", "int64") if declared.container == "sequence" else ("optional", "bool")
@@ -114,9 +85,8 @@ def narrow(
         if new in (None, -1, "?", ""):
             new = old
         elif isinstance(new, int) and (not 0 <= new < 2**63 or (isinstance(old, int) and old != new)):
-            raise OptionError(
-                f"axis {axis} of input {name!r} cannot be {new}" + (f": it is {old}" * (new >= 0))
-            )
+            cause = f": it is {old}" if new >= 0 else ""
+            raise OptionError(f"axis {axis} of input {name!r} cannot be {new}{cause}")
         elif isinstance(old, int):
             renames.update({new: old} if isinstance(new, str) else {})
             new = old
@@ -124,55 +94,3 @@ def narrow(
             renames.setdefault(old, new)
         shape.append(new)
     return declared._replace(shape=tuple(shape))
-
-
-def _read_assumptions(texts: Iterable[str]) -> dict[str, Range]:
-    ranges: dict[str, Range] = {}
-    for text in texts:
-        try:
-            _read_condition(ast.parse(text.strip(), mode="eval").body, ranges)
-        except (SyntaxError, ValueError, RecursionError):
-            forms = "'n >= 0', '1 <= n <= 512', 'n == 4' or 'n % 8 == 0'"
-            raise OptionError(f"assume: cannot read {text!r}; the forms are {forms}") from None
-    return ranges
-
-
-def _read_condition(node: ast.expr, ranges: dict[str, Range]) -> None:
-    match node:
-        case ast.BoolOp(op=ast.And(), values=parts):
-            for part in parts:
-                _read_condition(part, ranges)
-        case ast.Compare(left=first, ops=comparisons, comparators=rest):
-            for left, comparison, right in zip([first, *rest], comparisons, rest):
-                _read_comparison(left, type(comparison), right, ranges)
-        case _:
-            raise ValueError
-
-
-_MIRRORED: dict[type[ast.cmpop], type[ast.cmpop]] = {
-    ast.Lt: ast.Gt,
-    ast.LtE: ast.GtE,
-    ast.Gt: ast.Lt,
-    ast.GtE: ast.LtE,
-    ast.Eq: ast.Eq,
-}
-
-
-def _read_comparison(left: ast.expr, how: type[ast.cmpop], right: ast.expr, ranges: dict[str, Range]) -> None:
-    if isinstance(left, ast.Constant) and how in _MIRRORED:
-        left, how, right = right, _MIRRORED[how], left
-    match left, right:
-        case ast.BinOp(ast.Name(name), ast.Mod(), ast.Constant(int(step))), ast.Constant(0) if (
-            how is ast.Eq and step
-        ):
-            known = ranges.get(name, Range())
-            ranges[name] = known._replace(multiple_of=lcm(known.multiple_of, step))
-        case ast.Name(name), ast.Constant(int(number)) if how in _MIRRORED:
-            known = ranges.get(name, Range())
-            if how in (ast.Gt, ast.GtE, ast.Eq):
-                known = known._replace(low=max(known.low or 0, number + (how is ast.Gt)))
-            if how in (ast.Lt, ast.LtE, ast.Eq):
-                known = known._replace(high=min(known.high, number - (how is ast.Lt)))
-            ranges[name] = known
-        case _:
-            raise ValueError

@@ -44,9 +44,8 @@ def resolve(
     tensors = [find_tensor(graph, name, exits) for name in (*outputs, *exits.values()) if name not in nodes]
     goal = Goal(tensors, [graph.node_numbers[name] for name in nodes], fed)
     others = () if outputs or signature is not None else graph.signatures.values()
-    return Request(
-        types, fed, goal, [_goal(graph, other, explicit) for other in others if other is not chosen]
-    )
+    alternatives = [_goal(graph, other, explicit) for other in others if other is not chosen]
+    return Request(types, fed, goal, alternatives)
 
 
 def _signature(graph: Graph, key: str | None) -> Signature | None:
@@ -80,8 +79,8 @@ def _input_types(
             shape = declared.shape and tuple(_renamed(axis, renames) for axis in declared.shape)
             types[tensor] = declared._replace(shape=shape)
             if tensor in given:
-                axes = zip(declared.shape or (), shape or (), given[tensor].shape or ())
-                merged = tuple(renamed if new == old else new for old, renamed, new in axes)
+                versions = zip(declared.shape or (), shape or (), given[tensor].shape or ())
+                merged = tuple(renamed if new == old else new for old, renamed, new in versions)
                 given[tensor] = given[tensor]._replace(shape=merged) if shape else given[tensor]
     return types | given
 

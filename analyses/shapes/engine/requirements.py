@@ -7,15 +7,14 @@ from math import prod
 from analyses.shapes.algebra import Condition, Expr, Size, highest, symbol
 from analyses.shapes.algebra.conditions import Relation
 from analyses.shapes.algebra.expression import bare
-from analyses.shapes.algebra.periodic import Solutions, runs, solve
+from analyses.shapes.algebra.periodic import solve
 from analyses.shapes.algebra.substitution import substitute
 from analyses.shapes.algebra.terms import Bound, Symbol
 from analyses.shapes.engine.analysis import Analysis
-from analyses.shapes.engine.inputs import Range
+from analyses.shapes.engine.assumptions import Range
+from analyses.shapes.engine.spelling import spell
 from analyses.shapes.engine.unification import Claim, Contradiction
 
-_MAX_CLAUSES = 8
-"""A set of sizes that takes more than this to spell out is shown as the conditions that define it."""
 _MAX_CASES = 64
 
 
@@ -84,7 +83,7 @@ class Requirements:
             return []
         if found and found.period > step:
             self._cases[atom] = [size // step for size in found.forms()]
-        if found and (spelled := _spell(name, found, high * step, assumed)) is not None:
+        if found and (spelled := spell(name, found, high * step, assumed)) is not None:
             return spelled
         hull = Range(int(atom.low) * step, high * step, step).conditions(name)
         return [*(text for text in hull if text not in assumed.conditions(name)), *map(str, claims)]
@@ -96,43 +95,3 @@ class Requirements:
             current = substitute(premise, unifier.solved)
             if isinstance(current, Expr) and current.terms.get((atom,)) == -1 and len(current.symbols) > 1:
                 yield highest(current + bare(atom)) * atom.step
-
-
-def _spell(name: str, found: Solutions, high: Bound, assumed: Range) -> list[str] | None:
-    early, start, period, remainders = found
-    if not remainders:
-        step = early[1] - early[0] if len(early) > 2 else 1
-        if len(early) > 2 and list(early) == list(range(early[0], early[-1] + 1, step)):
-            return _spell(name, Solutions((), early[0], step, [early[0] % step]), early[-1], assumed)
-    cycle = [_between(f"{name} % {period}", first, last, 0, period - 1) for first, last in runs(remainders)]
-    clauses = [_between(name, first, last, assumed.least, assumed.high) for first, last in runs(early)]
-    if len(cycle) + len(clauses) > _MAX_CLAUSES:
-        return None
-    parts = []
-    if remainders:
-        if any(
-            size % period in remainders for size in range(assumed.least, min(start, assumed.least + period))
-        ):
-            parts.append(
-                f"{name} >= {next(s for s in range(start, start + period) if s % period in remainders)}"
-            )
-        if high < assumed.high:
-            parts.append(f"{name} <= {high}")
-        if period > 1 and (list(remainders) != [0] or assumed.multiple_of % period):
-            parts.append(" or ".join(cycle))
-    if not clauses:
-        return parts
-    if parts:
-        clauses.append(
-            " and ".join(f"({part})" if " or " in part and len(parts) > 1 else part for part in parts)
-        )
-    return [" or ".join(clauses)] if all(clauses) and (parts or not remainders) else []
-
-
-def _between(subject: str, first: int, last: int, least: int, most: Bound) -> str:
-    """Empty if it says nothing that `least` and `most` do not."""
-    if first == last:
-        return f"{subject} == {first}"
-    if first > least and last < most:
-        return f"{first} <= {subject} <= {last}"
-    return f"{subject} >= {first}" if first > least else f"{subject} <= {last}" if last < most else ""

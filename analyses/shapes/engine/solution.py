@@ -4,20 +4,17 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, cached_property, partial
 
 from analyses.flow import Program, Role
-from analyses.shapes.algebra import Expr, equals
 from analyses.shapes.call import OMITTED, Call
 from analyses.shapes.demands import Demand, ShapeError
-from analyses.shapes.engine.evaluation import Evaluator, Outcome, failed
-from analyses.shapes.engine.idioms import may_reshape
-from analyses.shapes.engine.merges import LoopHead, leave_loop, merge
+from analyses.shapes.engine.evaluation import Evaluator, Outcome
 from analyses.shapes.engine.naming import SymbolTable
+from analyses.shapes.engine.routing import Facts, Routing
 from analyses.shapes.engine.stored import believed
-from analyses.shapes.facts import DEAD, UNKNOWN, Fact
+from analyses.shapes.engine.tensorflow_idioms import may_reshape
+from analyses.shapes.facts import DEAD, Fact
 from analyses.shapes.state import StateAccess, Write, sites_of
-from analyses.shapes.values.tensors import only_element
 from lattice import Worklist
 
-Facts = tuple[Fact, ...]
 Step = Callable[[int, Facts], Sequence[Fact]]
 Summarize = Callable[[Program, int, Facts], Outcome]
 Override = Callable[[Fact], Fact]
@@ -26,7 +23,6 @@ _PASSING = frozenset({Role.FORWARD, Role.ENTER, Role.BACK})
 _ANNOTATED = _PASSING | {Role.EXIT, Role.SWITCH}
 _NO_OUTCOME = Outcome(())
 _TOKEN = (Fact("bool", ()),)
-_INDEX = Fact("int32", ())
 
 
 class Solution:
@@ -50,10 +46,9 @@ class Solution:
         self._evaluator = evaluator
         self._symbols = symbols
         self._summarize = summarize
-        self._heads: dict[int, LoopHead] = {}
         self._overrides = overrides
         self._steps = self._plan(given)
-        worklist = Worklist(program.schedule, self.facts, self._transfer(), self._bound, self._describe)
+        worklist = Worklist(program.schedule, self.facts, self._transfer(), self._bound, program.place)
         self._state = StateAccess(
             worklist.wake,
             self._cell_height,
@@ -66,7 +61,7 @@ class Solution:
             worklist.solve()
         self.visits, self.bound = worklist.visits, worklist.bound
         self.lasting_writes = self._state.lasting_writes
-        del self._steps, self._state, self._heads  # they refer back to this object
+        del self._steps, self._state  # they refer back to this object
 
     def inputs(self, node: int) -> Facts:
         return tuple([self.facts[tensor] for tensor in self.program.data(node)])
@@ -85,9 +80,6 @@ class Solution:
     @cached_property
     def _most_operands(self) -> int:
         return max(map(len, self.program.operands))
-
-    def _describe(self, node: int) -> str:
-        return " > ".join(self.program.path(node))
 
     def _transfer(self) -> Step:
         """The hot path: most nodes cost two look-ups."""
@@ -108,14 +100,15 @@ class Solution:
     def _plan(self, given: Mapping[int, Fact]) -> dict[int, Step]:
         """The nodes that need more than a rule."""
         program, aggressive = self.program, self._evaluator.aggressive
+        routing = Routing(program, self._symbols)
         by_role: dict[Role, Step] = {
-            **dict.fromkeys(_PASSING, self._forward),
+            **dict.fromkeys(_PASSING, routing.forward),
             Role.TOKEN: lambda node, inputs: (DEAD,) if DEAD in inputs else _TOKEN,
             Role.TRIGGER: lambda node, inputs: (),
-            Role.EXIT: self._exit,
-            Role.SWITCH: self._switch,
-            Role.MERGE: self._merge,
-            Role.CHOOSE: self._choose,
+            Role.EXIT: routing.exit,
+            Role.SWITCH: routing.switch,
+            Role.MERGE: routing.merge,
+            Role.CHOOSE: routing.choose,
             Role.SUMMARY: self._unexpanded,
             Role.OPAQUE: self._unexpanded,
         }
@@ -123,7 +116,7 @@ class Solution:
         for node in steps if aggressive else ():
             if program.roles[node] in _ANNOTATED:
                 steps[node] = partial(self._refined, steps[node])
-        steps.update(dict.fromkeys(program.heads, self._head))
+        steps.update(dict.fromkeys(program.heads, routing.head))
         steps.update(dict.fromkeys(program.malformed, self._malformed))
         for tensor, fact in given.items():
             self._evaluator.meet(fact)
@@ -174,59 +167,6 @@ class Solution:
         """Aggressive mode also has its say on inputs, calls and control flow, which no rule sees."""
         call = Call(self.program.operators[node], inputs, True, self._state)
         return self._apply(node, inputs, self._evaluator.refine(call, step(node, inputs)))
-
-    def _forward(self, node: int, inputs: Facts) -> Sequence[Fact]:
-        return inputs or [UNKNOWN] * len(self.program.outputs(node))
-
-    def _exit(self, node: int, inputs: Facts) -> Sequence[Fact]:
-        if not inputs[0].symbols:
-            return inputs
-        return (leave_loop(self._symbols, node, self.program.depths[node], inputs[0]),)
-
-    def _switch(self, node: int, inputs: Facts) -> Sequence[Fact]:
-        data, selector = inputs
-        ways = len(self.program.operators[node].output_dtypes)
-        if selector.dead or (selector.elements is None and not selector.failed):
-            return (DEAD if selector.dead else data,) * ways
-        data = failed(data) if selector.failed else data
-        index = only_element(selector)
-        if isinstance(index, int):
-            facts = [DEAD] * ways
-            facts[index if 0 <= index < ways else -1] = data
-            return facts
-        if not isinstance(index, Expr):
-            return (data,) * ways
-        earlier = [equals(index, way) for way in range(ways - 1)]
-        last = DEAD if any(test.holds for test in earlier) else data
-        return [*(DEAD if test.fails else data for test in earlier), last]
-
-    def _merge(self, node: int, inputs: Facts) -> Sequence[Fact]:
-        live = [index for index, fact in enumerate(inputs) if not fact.dead]
-        taken = Fact("int32", (), live) if len(live) == 1 else _INDEX
-        return self._merged(node, merge(self._symbols, node, inputs), taken)
-
-    def _head(self, node: int, inputs: Facts) -> Sequence[Fact]:
-        if (head := self._heads.get(node)) is None:
-            head = self._heads[node] = LoopHead(self._symbols, node)
-        count = self.program.heads[node]
-        entry = inputs[0] if count == 1 else merge(self._symbols, node, inputs[:count])
-        return self._merged(node, head.visit(entry, inputs[count:-1], self.program.depths[node]))
-
-    def _merged(self, node: int, fact: Fact, taken: Fact = _INDEX) -> Sequence[Fact]:
-        """TensorFlow's Merge also tells which input it took."""
-        if len(self.program.operators[node].output_dtypes) == 1:
-            return (fact,)
-        return fact, DEAD if fact.dead else taken
-
-    def _choose(self, node: int, inputs: Facts) -> Sequence[Fact]:
-        selector, *options = inputs
-        index = only_element(selector)
-        if selector.dead:
-            return (DEAD,)
-        if isinstance(index, int):
-            return (options[index if 0 <= index < len(options) else -1],)
-        flag = index if isinstance(index, Expr) and selector.dtype == "bool" else None
-        return (merge(self._symbols, node, options, flag),)
 
     def _malformed(self, node: int, inputs: Facts) -> Sequence[Fact]:
         facts = [Fact(dtype, failed=True) for dtype in self.program.operators[node].output_dtypes]

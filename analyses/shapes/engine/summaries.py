@@ -5,7 +5,8 @@ from analyses.shapes.algebra import Expr, Size, unknown
 from analyses.shapes.demands import ShapeError
 from analyses.shapes.engine.evaluation import Evaluator, Outcome
 from analyses.shapes.engine.naming import SymbolTable
-from analyses.shapes.engine.solution import Facts, Solution
+from analyses.shapes.engine.routing import Facts
+from analyses.shapes.engine.solution import Solution
 from analyses.shapes.facts import UNKNOWN
 from graph import Graph
 
@@ -53,8 +54,9 @@ class Summaries:
         outcome = Outcome([solution.facts[tensor].map_sizes(export) for tensor in body.results])
         for node, inner in enumerate(solution.outcomes):
             if inner.error and not outcome.error:
-                place = " > ".join(program.path(node))
-                outcome.error = ShapeError(f"at {place}: {inner.error.message}", inner.error.code)
+                outcome.error = ShapeError(
+                    f"at {program.place(node)}: {inner.error.message}", inner.error.code
+                )
             outcome.warnings = outcome.warnings or inner.warnings
         return outcome
 

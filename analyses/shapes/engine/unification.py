@@ -178,11 +178,7 @@ class Unifier:
             size = solved[atom]
             if is_ready:
                 solved[atom] = substitute(size, solved)
-            elif (
-                stale := [inner for inner in size.symbols if inner in solved]
-                if isinstance(size, Expr)
-                else []
-            ):
+            elif isinstance(size, Expr) and (stale := [inner for inner in size.symbols if inner in solved]):
                 pending += [(atom, True), *((inner, False) for inner in stale)]
 
 

@@ -1,0 +1,104 @@
+"""What follows from how TensorFlow's library wires its nodes, which no rule can see in its inputs' facts."""
+
+from collections.abc import Container, Iterable, Iterator, Sequence
+from math import inf
+
+from analyses.flow import Program
+from analyses.shapes.algebra import Size, equals, unknown
+from analyses.shapes.demands import Demand
+from analyses.shapes.facts import Fact
+from analyses.shapes.state import is_reference
+from graph import FunctionRef, Operator
+
+_REDUCTIONS = frozenset({"Sum", "Prod", "Max", "Min", "Mean", "All", "Any", "EuclideanNorm"})
+_PADDINGS = frozenset({"Pad", "PadV2", "MirrorPad"})
+_SIGNS = {"Add": (1, 1), "AddV2": (1, 1), "Sub": (1, -1), "Neg": (-1,), "Identity": (1,)}
+_MAX_DEPTH = 6
+
+
+class Idioms:
+    def __init__(self, program: Program, facts: Sequence[Fact], feeds: Container[int]) -> None:
+        self._program = program
+        self._facts = facts
+        self._feeds = feeds
+        self._unknowns: dict[int, Size] = {}
+
+    def whole_reductions(self) -> Iterator[int]:
+        """The nodes that reduce `x`, of unknown rank, over `range(rank(x))`. Each gives a scalar."""
+        program = self._program
+        if not any(operator.type == "Rank" for operator in set(program.operators)):
+            return
+        for node, operator in enumerate(program.operators):
+            if operator.type in _REDUCTIONS and operator.attrs.get("keep_dims") is False:
+                data, axes = program.data(node)
+                is_unranked = self._facts[data].shape is None and not is_reference(self._facts[data])
+                if (
+                    is_unranked
+                    and self._lists_axes_of(axes, data)
+                    and program.starts[node] not in self._feeds
+                ):
+                    yield node
+
+    def padded_sizes(self, nodes: Iterable[int]) -> Iterator[tuple[int, Demand]]:
+        """Padding to a size adds `offset` and `size - offset - length`, so an unknown offset cancels."""
+        program, facts = self._program, self._facts
+        for node in nodes:
+            if program.operators[node].type not in _PADDINGS or len(inputs := program.data(node)) < 2:
+                continue
+            amounts = self._packed_matrix(inputs[1])
+            before, after = facts[inputs[0]].shape or (), facts[program.starts[node]].shape or ()
+            if len(amounts) == 2 * len(before) and all(facts[amount].shape == () for amount in amounts):
+                for size, padded, start, end in zip(before, after, amounts[::2], amounts[1::2]):
+                    if size is not None and padded is not None:
+                        added = self._sum(start) + self._sum(end)
+                        yield node, Demand(equals(padded, size + added), "the paddings must add up")
+
+    def _lists_axes_of(self, axes: int, data: int) -> bool:
+        if not (bounds := self._operands(axes, "Range")):
+            return False
+        start, limit, step = bounds
+        counts_up = self._facts[start].value == 0 and self._facts[step].value == 1
+        return counts_up and self._operands(limit, "Rank") == (data,)
+
+    def _packed_matrix(self, tensor: int) -> list[int]:
+        """The tensors that were packed into a matrix, in row-major order."""
+        rows = self._operands(tensor, "Reshape")[:1]
+        if self._program.operators[self._program.producer(tensor)].attrs.get("axis") == 0:
+            rows = self._operands(tensor, "Pack")
+        return [element for row in rows for element in self._operands(row, "Pack")]
+
+    def _sum(self, tensor: int, depth: int = 0) -> Size:
+        """A scalar's value, with one unknown for each tensor that cannot be taken apart."""
+        if isinstance(value := self._facts[tensor].value, Size):
+            return value
+        for op, signs in _SIGNS.items() if depth < _MAX_DEPTH else ():
+            if terms := self._operands(tensor, op):
+                return sum(sign * self._sum(term, depth + 1) for sign, term in zip(signs, terms))
+        fresh = unknown(-inf)
+        return fresh if is_reference(self._facts[tensor]) else self._unknowns.setdefault(tensor, fresh)
+
+    def _operands(self, tensor: int, op: str) -> tuple[int, ...]:
+        """The inputs of the node that computes a tensor, if it is such an op."""
+        program = self._program
+        node = program.producer(tensor)
+        return program.data(node) if program.operators[node].type == op and tensor not in self._feeds else ()
+
+
+def may_reshape(program: Program, node: int) -> bool:
+    """Whether a function that the node runs out of sight, as a dataset does, assigns without validation."""
+    graph, seen = program.graph, set[str]()
+    pending: list[Operator | FunctionRef] = [program.operators[node]]
+    while pending:
+        user = pending.pop()
+        values = list(user.attrs.values())
+        if isinstance(user, Operator):
+            if user.type == "AssignVariableOp" and not user.attrs.get("validate_shape"):
+                return True
+            values.append(user.callee)
+        elif user.name not in seen and user.name in graph.function_names:
+            seen.add(user.name)
+            pending += set(graph.function(user).operators)
+        for value in values:
+            items = value if type(value) is tuple else (value,)
+            pending += [item for item in items if isinstance(item, FunctionRef)]
+    return False
