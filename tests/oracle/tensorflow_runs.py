@@ -1,5 +1,6 @@
 """Runs a GraphDef with TensorFlow's optimisers off, and records each tensor whenever it is computed."""
 
+from copy import deepcopy
 from functools import cache
 
 import numpy as np
@@ -29,7 +30,7 @@ def execute(graph_def, feeds, first=()):
     A run is a step for each node named in `first`, then one for all the rest. State lives on between runs.
     """
     with tf.Graph().as_default() as graph:
-        tf.import_graph_def(graph_def, name="")
+        tf.import_graph_def(_unoptimized(graph_def), name="")
     ops = graph.get_operations()
     steps = [_with_ancestors([graph.get_operation_by_name(name)]) for name in first]
     steps.append(_with_ancestors(set(ops).difference(*steps)))
@@ -43,6 +44,16 @@ def execute(graph_def, feeds, first=()):
         targets.append(names + [probe.name for op, probe in probes if op in step and op.type not in unfilled])
     with v1.Session(graph=graph, config=_CONFIG) as session:
         return list(_outcomes(session, targets, feeds, watched))
+
+
+def _unoptimized(graph_def):
+    """A call has a configuration of its own, with which Grappler would fold wrong shapes into its body."""
+    copy = deepcopy(graph_def)
+    for nodes in (copy.node, *(function.node_def for function in copy.library.function)):
+        for node in nodes:
+            if node.op.endswith("PartitionedCall"):
+                node.attr["config_proto"].s = _CONFIG.SerializeToString()
+    return copy
 
 
 def _outcomes(session, targets, feeds, watched):
