@@ -15,7 +15,7 @@ Schema = onnx.defs.OpSchema | schemadef.OpSchema
 Parameter = onnx.defs.OpSchema.FormalParameter | schemadef.OpSchema.FormalParameter
 
 TARGET = Path(__file__).parent.parent / "analyses" / "onnx_signatures.txt"
-DOMAINS = ("", "ai.onnx.ml", "ai.onnx.preview", "com.microsoft")
+DOMAINS = ("", "ai.onnx.ml", "ai.onnx.preview", "com.microsoft", "com.microsoft.nchwc")
 NAMES = {f"tensor({onnx.TensorProto.DataType.Name(number).lower()})": name for number, name in DTYPES.items()}
 
 

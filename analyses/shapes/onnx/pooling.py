@@ -6,6 +6,7 @@ from analyses.shapes.algebra.expression import application_in
 from analyses.shapes.call import Call, Outputs, ShapeRules
 from analyses.shapes.demands import nonnegative, require
 from analyses.shapes.facts import Shape
+from analyses.shapes.onnx.blocked import NCHWC
 from analyses.shapes.onnx.operands import positive
 from analyses.shapes.onnx.windows import Window, channels_first, in_layout, windows
 
@@ -20,6 +21,7 @@ def _operands(call: Call) -> tuple[Shape, list[Window]]:
 
 @rules.register("MaxPool", "AveragePool", "LpPool")
 @rules.register("NhwcMaxPool", "QLinearAveragePool", "MaxpoolWithMask", domain="com.microsoft")
+@rules.register("MaxPool", "AveragePool", domain=NCHWC)
 def _pool(call: Call) -> Outputs:
     (batch, channels, *sizes), spans = _operands(call)
     ceil = call.attrs.flag("ceil_mode", False)
@@ -50,6 +52,7 @@ def _truncated(slack: Size, stride: int) -> Size:
 
 @rules.register("GlobalAveragePool", "GlobalMaxPool", "GlobalLpPool")
 @rules.register("QLinearGlobalAveragePool", domain="com.microsoft")
+@rules.register("GlobalAveragePool", "GlobalMaxPool", domain=NCHWC)
 def _global_pool(call: Call) -> Shape:
     batch, channels, *sizes = channels_first(call, call.shape(0, min_rank=2))
     return in_layout(call, (batch, channels, *[1] * len(sizes)))

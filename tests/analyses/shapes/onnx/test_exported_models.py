@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from tests.oracle.onnx_harness import Model, check, element_type
+from analyses.shapes.onnx.blocked import NCHWC
+from tests.oracle.onnx_harness import Model, Rejected, check, element_type
 from tests.oracle.onnx_ops_tensors import LARGEST, axis_size, vector
 
 SIZES = {"n": [1, 4, 5, 11], "m": [2, 1, 7, 3]}
@@ -129,3 +130,18 @@ def test_a_crop_of_nothing_written_as_the_largest_end(block):
     )
     padded = model.op("Pad", x, vector(model, [0, crop]))
     assert shape_of(model, model.op("Slice", padded, [0], end)) == ["n"]
+
+
+def test_channels_in_blocks():
+    model = Model(13, SIZES)
+    model.opsets[NCHWC] = 1
+    x = model.op("Relu", model.input([1, 16, "n", "m"]))
+    try:
+        x = model.op("ReorderInput", x, domain=NCHWC)
+    except Rejected:
+        pytest.skip("onnxruntime has no blocked kernels for this processor")
+    x = model.op("Conv", x, model.weights([32, 16, 3, 3]), pads=[1] * 4, strides=[2, 2], domain=NCHWC)
+    x = model.op("Upsample", x, scales=[1, 1, 2, 3], domain=NCHWC)
+    x = model.op("MaxPool", x, kernel_shape=[2, 1], strides=[2, 1], domain=NCHWC)
+    x = model.op("ReorderOutput", x, channels=30, channels_last=1, domain=NCHWC)
+    assert shape_of(model, x) == [1, "(n + 1) // 2", "3 * ((m + 1) // 2)", 30]
