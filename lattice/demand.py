@@ -202,13 +202,12 @@ class DemandSolver:
                 worklist.wake(slots(member.readers))  # for those that began to read it after scheduling
             return (member.fact,)
 
-        schedule = Schedule(
-            [slots(member.reads) for member in members] + [[]] * len(members), range(size + 1)
-        )
-        facts = [member.fact for member in members] * 2
-        worklist = Worklist(
-            schedule, facts, visit, policy.bound_without_height, lambda slot: self._open[mark + slot]
-        )
+        def describe(slot: int) -> Unknown:
+            return self._open[mark + slot]
+
+        operands = [slots(member.reads) for member in members] + [[]] * len(members)
+        schedule, facts = Schedule(operands, range(size + 1)), [member.fact for member in members] * 2
+        worklist = Worklist(schedule, facts, visit, policy.bound_without_height, describe)
         worklist.solve()
 
 
