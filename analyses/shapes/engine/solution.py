@@ -59,6 +59,7 @@ class Solution:
         worklist.solve()
         while self._state.release_readers():
             worklist.solve()
+        self._check_selectors()
         self.visits, self.bound = worklist.visits, worklist.bound
         self.lasting_writes = self._state.lasting_writes
         del self._steps, self._state  # they refer back to this object
@@ -69,6 +70,21 @@ class Solution:
     def demands(self, node: int) -> Sequence[Demand]:
         outcome = self.outcomes[node]
         return outcome.demands if outcome.is_plain else self.named_demands.get(node, ())
+
+    def _check_selectors(self) -> None:
+        """A model's own Switch needs a scalar. This changes no fact, so it waits until they are final."""
+        program, facts = self.program, self.facts
+        for node, role in program.roles.items():
+            if role is Role.SWITCH and (selector := facts[program.operands[node][1]]).shape != ():
+                is_live = not all(facts[tensor].dead for tensor in program.outputs(node))
+                if is_live and not selector.failed and node not in program.helpers:
+                    outcome = Outcome(())
+                    outcome.warnings = self.outcomes[node].warnings
+                    if selector.shape is None:
+                        outcome.ranks = ((1, 0),)
+                    else:
+                        outcome.error = ShapeError("the predicate must be a scalar", "rank-mismatch")
+                    self.outcomes[node] = outcome
 
     def _bound(self, nodes: int, carried: int) -> int:
         return self._evaluator.height * nodes * max(1, carried) ** 2

@@ -56,6 +56,20 @@ def test_a_size_taken_in_a_loop_does_not_keep_its_first_value():
     assert shape(result, out) == ["Exit_0", 3]
 
 
+def test_a_constant_enters_a_loop_but_a_rank_taken_there_does_not_keep_its_first_value():
+    b, x = with_inputs(x=[2])
+    inside = []
+
+    def body(m, sizes):
+        inside.extend([b.op("Rank", m), b.op("Fill", sizes, 0.0)])
+        return [b.op("ExpandDims", m, 0), sizes]
+
+    loop(b, [x, b.constant([2, 3])], body)
+    result = infer(b)
+    assert result.tensors[inside[0].name].value is None
+    assert shape(result, inside[1]) == [2, 3]
+
+
 def test_a_rank_that_grows_is_unknown():
     b, x = with_inputs(x=[2])
     (out,) = loop(b, [x], lambda t: [b.op("ExpandDims", t, 0)])

@@ -192,3 +192,14 @@ def test_a_merge_with_one_live_input_tells_which():
     b, x = with_inputs(x=[2])
     _, index = b.node("Merge", list(b.node("Switch", x, True)))
     assert infer(b).tensors[index.name].value == 1
+
+
+@pytest.mark.parametrize("aggressive", [False, True])
+def test_the_predicate_of_a_switch_is_a_scalar(aggressive):
+    b, x = with_inputs(x=[2])
+    flag = b.input("flag", "bool", None)
+    b.op("Switch", x, flag)
+    b.op("Switch", x, b.input("flags", "bool", [2]), name="wrong")
+    result = infer(b, aggressive=aggressive)
+    assert shape(result, flag) == []
+    assert codes(result) == [("error", "rank-mismatch", "wrong")]

@@ -63,6 +63,17 @@ def test_an_element_may_come_from_an_earlier_run():
     assert check(build, ("n", 3), resolved=False).shape[1] == 3
 
 
+def test_two_dequeues_do_not_share_a_size():
+    def build(x, y):
+        queue = raw.FIFOQueueV2(component_types=FLOAT)
+        first = take(queue, put(queue, x))
+        with tf.control_dependencies([first]):
+            return first, take(queue, put(queue, y))
+
+    first, second = check(build, ("n",), ("m",), resolved=False).shapes
+    assert first != second
+
+
 def test_a_cycle_of_queues_settles():
     def build():
         a, b = (raw.FIFOQueueV2(component_types=FLOAT) for _ in range(2))
