@@ -31,6 +31,9 @@ writes this page.
 TensorFlow's rules follow its standard kernels. An output whose shape depends on the device, such as the
 workspace of `FusedBatchNormV3` or the unrequested vectors of `Svd`, is unknown. With oneDNN enabled,
 TensorFlow gives an empty convolution result its input's shape; monoflow gives the shape that the op defines.
+
+ONNX's rules follow onnxruntime where it accepts more than the specification: a 2 by 2 pool gives
+`max(h // 2, 1)`. Where the two give different sizes, as for dilated SAME pooling, the size is unknown.
 """
 
 Families = dict[str, set[tuple[str, str]]]
