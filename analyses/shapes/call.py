@@ -171,6 +171,11 @@ class Call:
         return [None] * count
 
 
+def like_first(call: Call) -> Fact:
+    """The rule of an op whose result has the shape of its first input."""
+    return call.like(0)
+
+
 def complete(shape: Sequence[Axis]) -> Shape:
     """The shape with a fresh unknown for each axis that is None."""
     return tuple([unknown() if axis is None else axis for axis in shape])

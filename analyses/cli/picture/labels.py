@@ -1,6 +1,7 @@
 """Short printable text for facts, attributes and names."""
 
 from collections.abc import Set
+from typing import cast
 
 from analyses.cli.picture.records import Op, Type
 from analyses.shapes import Expr, Fact
@@ -42,5 +43,6 @@ def _attribute(value: Attribute) -> str:
         case FunctionRef() | Graph():
             return value.name or "a graph"
         case tuple():
-            return f"[{', '.join(map(_attribute, value[:_LONGEST_VALUE]))}]"
+            items = cast("tuple[Attribute, ...]", value)  # the named tuples were matched above
+            return f"[{', '.join(map(_attribute, items[:_LONGEST_VALUE]))}]"
     return str(value)

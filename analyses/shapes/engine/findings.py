@@ -33,15 +33,12 @@ def findings(analysis: Analysis, requirements: Requirements) -> list[Finding]:
         found.append(_contradiction(analysis, claim, others))
     numbers = analysis.program.graph.node_numbers if found else {}
     distinct = {finding.diagnostic: finding for finding in reversed(found)}
-    return sorted(
-        distinct.values(),
-        key=lambda f: (
-            _SEVERITIES.index(f.diagnostic.severity),
-            numbers[f.diagnostic.node],
-            f.node,
-            f.diagnostic,
-        ),
-    )
+
+    def order(finding: Finding) -> tuple[int, int, int, Diagnostic]:
+        diagnostic = finding.diagnostic
+        return _SEVERITIES.index(diagnostic.severity), numbers[diagnostic.node], finding.node, diagnostic
+
+    return sorted(distinct.values(), key=order)
 
 
 def _finding(analysis: Analysis, severity: Severity, code: str, node: int, message: str) -> Finding:

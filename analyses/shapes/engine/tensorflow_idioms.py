@@ -32,11 +32,8 @@ class Idioms:
             if operator.type in _REDUCTIONS and operator.attrs.get("keep_dims") is False:
                 data, axes = program.data(node)
                 is_unranked = self._facts[data].shape is None and not is_reference(self._facts[data])
-                if (
-                    is_unranked
-                    and self._lists_axes_of(axes, data)
-                    and program.starts[node] not in self._feeds
-                ):
+                is_fed = program.starts[node] in self._feeds
+                if is_unranked and not is_fed and self._lists_axes_of(axes, data):
                     yield node
 
     def padded_sizes(self, nodes: Iterable[int]) -> Iterator[tuple[int, Demand]]:

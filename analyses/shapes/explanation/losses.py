@@ -207,9 +207,8 @@ class Losses:
         if kind == "state" and (handle := self._handle(gap.tensor)) is not None:
             return tensor_place(program, handle)
         if kind == "merge":
-            shapes = list(dict.fromkeys(format_shape(facts[tensor].shape) for tensor in operands))[
-                :_MAX_SHOWN
-            ]
+            distinct = dict.fromkeys(format_shape(facts[tensor].shape) for tensor in operands)
+            shapes = list(distinct)[:_MAX_SHOWN]
             if program.producer(gap.tensor) in program.heads:
                 return f"the shape changes from one iteration to the next; it starts as {shapes[0]}"
             return f"paths with different shapes meet: {' and '.join(shapes)}"

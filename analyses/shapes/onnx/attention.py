@@ -1,10 +1,10 @@
 """The attention ops of the standard domains."""
 
-from analyses.shapes.call import Call, Output, Outputs, ShapeRules, UnknownShape
+from analyses.shapes.call import Call, Output, Outputs, ShapeRules, UnknownShape, like_first
 from analyses.shapes.demands import require, same_size
 from analyses.shapes.facts import Fact, Shape
 from analyses.shapes.functions.layout import share
-from analyses.shapes.onnx.operands import like_first, positive
+from analyses.shapes.onnx.operands import positive
 
 rules = ShapeRules("ai.onnx")
 rules.update({"RotaryEmbedding": like_first})

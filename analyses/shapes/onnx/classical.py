@@ -3,10 +3,10 @@
 from analyses.attributes import BadAttributeError
 from analyses.shapes import functions
 from analyses.shapes.algebra import Size, unknown
-from analyses.shapes.call import Call, Output, ShapeRules
+from analyses.shapes.call import Call, Output, ShapeRules, like_first
 from analyses.shapes.demands import nonnegative
 from analyses.shapes.facts import Fact, Shape
-from analyses.shapes.onnx.operands import like_first, positive
+from analyses.shapes.onnx.operands import positive
 
 rules = ShapeRules("ai.onnx.ml")
 rules.update(

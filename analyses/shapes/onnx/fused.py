@@ -2,9 +2,9 @@
 
 from analyses.shapes import functions
 from analyses.shapes.algebra import highest, unknown
-from analyses.shapes.call import Call, Outputs, ShapeRules
+from analyses.shapes.call import Call, Outputs, ShapeRules, like_first
 from analyses.shapes.facts import Shape
-from analyses.shapes.onnx.operands import like_first, positive
+from analyses.shapes.onnx.operands import positive
 from analyses.shapes.onnx.products import gemm
 
 rules = ShapeRules("com.microsoft")

@@ -3,10 +3,10 @@
 from analyses.onnx_signatures import dtype_attribute
 from analyses.shapes import functions
 from analyses.shapes.algebra import equals
-from analyses.shapes.call import Call, Outputs, ShapeRules
+from analyses.shapes.call import Call, Outputs, ShapeRules, like_first
 from analyses.shapes.demands import require
 from analyses.shapes.facts import Fact
-from analyses.shapes.onnx.operands import expect, expect_unless_empty, like_first
+from analyses.shapes.onnx.operands import expect, expect_unless_empty
 
 rules = ShapeRules("ai.onnx")
 rules.update({"LRN LpNormalization MeanVarianceNormalization GroupNormalization": like_first})

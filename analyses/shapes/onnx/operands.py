@@ -3,12 +3,8 @@
 from analyses.shapes.algebra import Size, equals, unknown
 from analyses.shapes.call import Call
 from analyses.shapes.demands import require, same_shape
-from analyses.shapes.facts import Fact, Shape
+from analyses.shapes.facts import Shape
 from analyses.shapes.functions import product
-
-
-def like_first(call: Call) -> Fact:
-    return call.like(0)
 
 
 def expect(call: Call, index: int, shape: Shape, what: str) -> Shape:

@@ -23,8 +23,8 @@ def _matmul(call: Call) -> Output:
     left, right = a.static_shape or (), b.static_shape or ()
     if max(len(left), len(right)) > 2:
         return shape
-    rows = [[a.elements[place] for place in line] for line in movement.lines(left, len(left) - 1)]
-    columns = [[b.elements[place] for place in line] for line in movement.lines(right, 0)]
+    rows = [[a.elements[place] for place in line] for line in movement.groups(left, (len(left) - 1,))]
+    columns = [[b.elements[place] for place in line] for line in movement.groups(right, (0,))]
     sums = [reduce(elements.add, map(elements.multiply, row, column)) for row in rows for column in columns]
     return Fact(a.dtype, shape, [fit(total, a.dtype) for total in sums])
 

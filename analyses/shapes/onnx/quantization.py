@@ -5,11 +5,11 @@ from collections.abc import Callable
 from analyses.onnx_signatures import dtype_attribute
 from analyses.shapes import functions
 from analyses.shapes.algebra import ceil_divide
-from analyses.shapes.call import Call, Output, Outputs, ShapeRules, UnknownShape
+from analyses.shapes.call import Call, Output, Outputs, ShapeRules, UnknownShape, like_first
 from analyses.shapes.demands import nonnegative, require, same_size
 from analyses.shapes.facts import Fact, Shape
 from analyses.shapes.onnx.arranging import concatenated
-from analyses.shapes.onnx.operands import like_first, positive
+from analyses.shapes.onnx.operands import positive
 from analyses.shapes.onnx.products import gemm
 
 _MICROSOFT = "com.microsoft"

@@ -60,7 +60,7 @@ def _position_of_extreme(call: Call) -> Output:
         return result
     pick = max if call.operator.type == "ArgMax" else min
     order = range(small[axis])[:: -1 if call.attrs.flag("select_last_index", False) else 1]
-    rows = [[numbers[place] for place in line] for line in movement.lines(small, axis)]
+    rows = [[numbers[place] for place in line] for line in movement.groups(small, (axis,))]
     return Fact("int64", result, [pick(order, key=row.__getitem__) for row in rows])
 
 

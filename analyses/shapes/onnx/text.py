@@ -2,10 +2,9 @@
 
 from analyses.shapes import functions
 from analyses.shapes.algebra import highest, lowest, unknown
-from analyses.shapes.call import Call, Outputs, ShapeRules
+from analyses.shapes.call import Call, Outputs, ShapeRules, like_first
 from analyses.shapes.demands import nonnegative
 from analyses.shapes.facts import Shape
-from analyses.shapes.onnx.operands import like_first
 
 rules = ShapeRules("ai.onnx")
 rules.update(

@@ -4,12 +4,11 @@ from functools import partial
 
 from analyses.shapes import functions
 from analyses.shapes.algebra import at_most, below
-from analyses.shapes.call import Call, Outputs, ShapeRules
+from analyses.shapes.call import Call, Outputs, ShapeRules, like_first
 from analyses.shapes.demands import nonnegative, require, require_rank, same_shape
 from analyses.shapes.facts import Shape
 from analyses.shapes.functions.layout import share
 from analyses.shapes.tensorflow.operands import vector_sizes
-from analyses.shapes.tensorflow.patterns import like_first
 from analyses.shapes.values import movement
 
 rules = ShapeRules("tensorflow")

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import product as combinations
 from typing import NamedTuple, TypeAlias
 
 from analyses.shapes import functions
@@ -11,7 +10,7 @@ from analyses.shapes.call import Call
 from analyses.shapes.facts import MAX_EVALUATED, Element, Fact
 from analyses.shapes.tensorflow import exact
 from analyses.shapes.values.dtypes import FLOATS, fit
-from analyses.shapes.values.movement import offsets, stretched_elements
+from analyses.shapes.values.movement import coordinates, groups, offsets, stretched_elements
 
 
 class _Tensor(NamedTuple):
@@ -24,10 +23,7 @@ class _Tensor(NamedTuple):
     def groups(self, axes: Sequence[int]) -> list[list[float]]:
         """For each place on the other axes, the elements along these."""
         axes = functions.normalize_axes(axes, len(self.shape))
-        sizes = list(enumerate(self.shape))
-        starts = offsets(self.shape, [(0,) if axis in axes else range(size) for axis, size in sizes])
-        steps = offsets(self.shape, [range(size) if axis in axes else (0,) for axis, size in sizes])
-        return [[self.numbers[start + step] for step in steps] for start in starts]
+        return [[self.numbers[place] for place in group] for group in groups(self.shape, axes)]
 
     def at(self, place: Sequence[int]) -> float:
         return self.numbers[offsets(self.shape, [(index,) for index in place])[0]]
@@ -94,9 +90,11 @@ def _attempt(operation: Callable[..., Element], *arguments: object) -> Element:
 
 
 def _reduction(fold: Callable[[Sequence[float], str], Element]) -> _Evaluator:
-    return lambda call, inputs, shape: [
-        [_attempt(fold, group, inputs[0].dtype) for group in inputs[0].groups(inputs[1].integers())]
-    ]
+    def evaluate(call: Call, inputs: Sequence[_Tensor], shape: tuple[int, ...]) -> list[list[Element]]:
+        data, axes = inputs[:2]
+        return [[_attempt(fold, group, data.dtype) for group in data.groups(axes.integers())]]
+
+    return evaluate
 
 
 def _ordered(numbers: Sequence[float]) -> Sequence[float]:
@@ -133,15 +131,12 @@ def _matmul(call: Call, inputs: Sequence[_Tensor], shape: tuple[int, ...]) -> li
 def _segment_sum(call: Call, inputs: Sequence[_Tensor], shape: tuple[int, ...]) -> list[list[Element]]:
     data, ids = inputs[:2]
     columns = data.groups(range(len(ids.shape)))
-    return [
-        [
-            _attempt(
-                exact.total, [term for term, at in zip(column, ids.numbers) if at == segment], data.dtype
-            )
-            for segment in range(shape[0])
-            for column in columns
-        ]
-    ]
+
+    def total(column: Sequence[float], segment: int) -> Element:
+        terms = [term for term, at in zip(column, ids.numbers) if at == segment]
+        return _attempt(exact.total, terms, data.dtype)
+
+    return [[total(column, segment) for segment in range(shape[0]) for column in columns]]
 
 
 def _scatter(call: Call, inputs: Sequence[_Tensor], shape: tuple[int, ...]) -> list[list[Element]]:
@@ -179,7 +174,7 @@ def _moved(source: Callable[[Call, Sequence[_Tensor], Sequence[int]], Sequence[i
 
     def evaluate(call: Call, inputs: Sequence[_Tensor], shape: tuple[int, ...]) -> list[list[Element]]:
         zero = 0.0 if inputs[0].dtype in FLOATS else 0
-        places = [source(call, inputs, place) for place in combinations(*map(range, shape))]
+        places = [source(call, inputs, place) for place in coordinates(shape)]
         return [[zero if place is None else inputs[0].at(place) for place in places]]
 
     return evaluate

@@ -40,9 +40,9 @@ def product(factors: Sequence[float], dtype: str) -> float:
     if dtype in FLOATS:
         numerators = [abs(Fraction(factor).numerator) for factor in factors if factor]
         extremes = (math.prod(pick(abs(f) or 1.0, 1.0) for f in factors) for pick in (min, max))
-        if math.prod(n // (n & -n) for n in numerators) >> _SIGNIFICANT_BITS[dtype] or not all(
-            0 < _rounded(float(extreme), dtype) < math.inf for extreme in extremes
-        ):
+        significand = math.prod(n // (n & -n) for n in numerators)
+        in_range = (0 < _rounded(float(extreme), dtype) < math.inf for extreme in extremes)
+        if significand >> _SIGNIFICANT_BITS[dtype] or not all(in_range):
             raise ArithmeticError
         return float(math.prod(factors))
     return math.prod(factors)

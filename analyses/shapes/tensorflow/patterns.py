@@ -38,10 +38,6 @@ def pattern(text: str) -> ShapeRule:
     return rule
 
 
-def like_first(call: Call) -> Output:
-    return call.like(0)
-
-
 def scalars(call: Call) -> list[Output]:
     return [()] * call.output_count
 

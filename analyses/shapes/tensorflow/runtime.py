@@ -1,10 +1,10 @@
 """Ops that TensorFlow's optimisers, distribution strategies and training utilities put into graphs."""
 
 from analyses.shapes.algebra import unknown
-from analyses.shapes.call import Call, Output, ShapeRules
+from analyses.shapes.call import Call, Output, ShapeRules, like_first
 from analyses.shapes.functions import matmul, with_axis
 from analyses.shapes.tensorflow.handles import partial_shape
-from analyses.shapes.tensorflow.patterns import like_first, pattern, scalars
+from analyses.shapes.tensorflow.patterns import pattern, scalars
 
 rules = ShapeRules("tensorflow")
 

@@ -4,12 +4,11 @@ from typing import NamedTuple
 
 from analyses.shapes import functions
 from analyses.shapes.algebra import Expr, Size, at_most, below, equals, highest, lowest, select, unknown
-from analyses.shapes.call import Call, Outputs, ShapeRules
+from analyses.shapes.call import Call, Outputs, ShapeRules, like_first
 from analyses.shapes.demands import require, require_rank, same_shape, same_size
 from analyses.shapes.facts import Shape
 from analyses.shapes.functions.indexing import require_index
 from analyses.shapes.tensorflow.operands import shape_of_rank, vector_length
-from analyses.shapes.tensorflow.patterns import like_first
 from analyses.shapes.values import movement
 
 rules = ShapeRules("tensorflow")

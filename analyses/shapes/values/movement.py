@@ -1,6 +1,6 @@
 """Ops that move elements without changing them. Each returns the result's fact, with its value if known."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from itertools import chain, product
 from math import prod
 
@@ -35,11 +35,11 @@ def coordinates(shape: Sequence[int]) -> list[tuple[int, ...]]:
     return list(product(*map(range, shape)))
 
 
-def lines(shape: Sequence[int], axis: int) -> list[list[int]]:
-    """The row-major places of the elements, in groups that run along `axis`."""
-    stride = prod(shape[axis + 1 :])
-    starts = offsets(shape, [(0,) if at == axis else range(size) for at, size in enumerate(shape)])
-    return [[start + index * stride for index in range(shape[axis])] for start in starts]
+def groups(shape: Sequence[int], axes: Container[int]) -> list[list[int]]:
+    """For each index on the other axes, the row-major places of the elements along these."""
+    starts = offsets(shape, [(0,) if axis in axes else range(size) for axis, size in enumerate(shape)])
+    steps = offsets(shape, [range(size) if axis in axes else (0,) for axis, size in enumerate(shape)])
+    return [[start + step for step in steps] for start in starts]
 
 
 def take(fact: Fact, indices: Sequence[Sequence[Size]], shape: Shape) -> Fact:

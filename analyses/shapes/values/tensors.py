@@ -10,7 +10,7 @@ from analyses.shapes.call import complete
 from analyses.shapes.facts import MAX_ELEMENTS, Element, Fact, Shape, tracked_elements
 from analyses.shapes.values import elements
 from analyses.shapes.values.dtypes import fit
-from analyses.shapes.values.movement import lines, offsets, small_shape, stretched_elements
+from analyses.shapes.values.movement import groups, small_shape, stretched_elements
 from graph import TensorData
 
 
@@ -73,13 +73,12 @@ def reduce(
     sizes = fact.static_shape
     if not operation or fact.elements is None or sizes is None:
         return Fact(fact.dtype, result)
-    kept = [(0,) if axis in axes else range(size) for axis, size in enumerate(sizes)]
-    across = offsets(sizes, [range(size) if axis in axes else (0,) for axis, size in enumerate(sizes)])
     # Sums of floats depend on the order in which a runtime takes them.
-    if len(across) > 2 and any(not isinstance(e, Size | None) for e in fact.elements):
+    count = prod(sizes[axis] for axis in set(axes))
+    if count > 2 and any(not isinstance(e, Size | None) for e in fact.elements):
         return Fact(fact.dtype, result)
-    groups = [[fact.elements[start + offset] for offset in across] for start in offsets(sizes, kept)]
-    return Fact(fact.dtype, result, [fit(fold(operation, g) if g else empty, fact.dtype) for g in groups])
+    rows = [[fact.elements[place] for place in group] for group in groups(sizes, axes)]
+    return Fact(fact.dtype, result, [fit(fold(operation, row) if row else empty, fact.dtype) for row in rows])
 
 
 def accumulate(
@@ -88,7 +87,7 @@ def accumulate(
     """The running totals along an axis of a tensor whose value is tracked."""
     given = fact.elements or ()
     totals = list(given)
-    for line in lines(fact.static_shape or (), axis):
+    for line in groups(fact.static_shape or (), (axis,)):
         after = empty
         for place in reversed(line) if reverse else line:
             before, after = after, fit(operation(after, given[place]), fact.dtype)
