@@ -1,22 +1,32 @@
 """What a node in a branch or a loop body demands holds for the tensors that are computed only with it."""
 
 from collections.abc import Iterable
+from itertools import product
 
 from analyses.flow import Program
 from analyses.flow.certainty import Guard, Guards, Test
+from analyses.shapes.algebra import Condition
 from analyses.shapes.engine.naming import SymbolTable
 from analyses.shapes.engine.unification import Claim, Unifier
 from analyses.shapes.facts import Fact
+
+_MAX_INHERITED = 8
+"""Claims on one symbol from one outer guard. It keeps the work linear in a body with many conditionals."""
 
 
 def narrow_branches(
     program: Program, symbols: SymbolTable, guards: Guards, claims: Iterable[Claim], facts: list[Fact]
 ) -> list[Fact]:
     """The facts, each in the light of the claims whose guards its own guard includes."""
-    filed: dict[Test, dict[Guard, list[Claim]]] = {}  # under one test, so that few are looked at
+    own: dict[Guard, dict[Condition, Claim]] = {}
+    filed: dict[
+        tuple[Test, str], list[Claim]
+    ] = {}  # under one test and each symbol, for inner guards to find
     for claim in claims:
-        guard = guards.nodes[claim.node]
-        filed.setdefault(max(guard), {}).setdefault(guard, []).append(claim)
+        guard, condition = guards.nodes[claim.node], claim.demand.condition
+        if own.setdefault(guard, {}).setdefault(condition, claim) is claim:
+            for atom in condition.symbols:
+                filed.setdefault((max(guard), atom.name), []).append(claim)
     if not filed:
         return facts
     guarded: dict[Guard, list[int]] = {}
@@ -25,11 +35,12 @@ def narrow_branches(
             guarded.setdefault(guard, []).append(tensor)
     narrowed = list(facts)
     for guard, tensors in guarded.items():
-        groups = [group for test in sorted(guard) for group in filed.get(test, {}).items()]
+        names = {atom.name for tensor in tensors for atom in facts[tensor].symbols}
+        keys = product(sorted(guard), sorted(names))
+        found = [claim for key in keys for claim in filed.get(key, ())[:_MAX_INHERITED]]
+        inherited = [claim for claim in found if guards.nodes[claim.node] < guard]
         unifier = Unifier(symbols.origins)
-        unifier.add(
-            [claim for tests, group in groups if tests <= guard for claim in group], program.seniority
-        )
+        unifier.add([*inherited, *own.get(guard, {}).values()], program.seniority)
         for tensor, fact in zip(tensors, unifier.substituted([facts[tensor] for tensor in tensors])):
             narrowed[tensor] = fact
     return narrowed
