@@ -40,14 +40,16 @@ def _loop(holder: Holder) -> Sequence[int]:
     if not is_heeded:
         condition = holder.op("Scalar", [], dtype="bool", value=True)
     runs = holder.op("LoopRuns", [limit, condition])
+    earlier: list[int] = []
 
     def arguments(running: int, carried: Sequence[int]) -> Sequence[int]:
-        return [holder.op("Number", [holder.op("Iterations", [], running)], running), *carried]
+        earlier.append(holder.op("Iterations", [], running))
+        return [holder.op("Number", [*earlier, limit], running), *carried]
 
     finals, growth, others, step = _repeat(holder, body, runs, [condition, *initial], arguments)
     counters = chain.from_iterable(zip(initial, step.arguments[2:], step.results[1:]))
     going = step.results[0] if is_heeded else ABSENT
-    count = holder.op("Count", [limit, step.arguments[0], going, *counters], step.gate)
+    count = holder.op("Count", [limit, *earlier, going, *counters], step.gate)
     count = holder.choose(runs, [holder.op("Number", []), holder.leave(count, step.gate)])
     trips = holder.op("LoopTrips", [limit, runs, finals[0], count])
     can_run = holder.op("Possibly", [runs])

@@ -1,5 +1,7 @@
 """Rules for the ops that belong to no format: constants, and the helpers of expanded control flow."""
 
+from math import inf
+
 from analyses.flow import FLOW
 from analyses.shapes import functions
 from analyses.shapes.algebra import (
@@ -22,6 +24,8 @@ from analyses.shapes.values.tensors import constant, only_element, scalar, vecto
 from graph import CORE
 
 rules = ShapeRules(FLOW)
+
+_COUNTER_DTYPES = ("int32", "int64")
 
 
 @rules.register("Constant", domain=CORE)
@@ -71,14 +75,18 @@ def _iterations(call: Call) -> Outputs:
 
 @rules.register("Number")
 def _number(call: Call) -> Outputs:
-    """The length of a vector. Without one, it is 0."""
-    return scalar("int64", call.shape(0, 1)[0] if call.has(0) else 0)
+    """The length of a vector, which is below the limit in input 1. Without a vector, it is 0."""
+    number = call.shape(0, 1)[0] if call.has(0) else 0
+    limit = only_element(call.input(1)) if call.has(1) else None
+    # Written into the number, the limit lets `x[i : i + 1]` have one row.
+    return scalar("int64", minimum(number, maximum(limit - 1, 0)) if isinstance(limit, Expr) else number)
 
 
 @rules.register("Count")
 def _count(call: Call) -> Outputs:
-    """The trips, from the limit, the iteration's number, the next condition, and each `Counter`."""
-    limit, iteration, going, *carried = [only_element(fact) for fact in call.inputs]
+    """The trips, from the limit, the earlier iterations, the next condition, and each `Counter`."""
+    limit, _, going, *carried = [only_element(fact) for fact in call.inputs]
+    (iteration,) = call.shape(1, 1)
     if not isinstance(iteration, Expr) or (call.has(0) and not isinstance(limit, Size)):
         return Fact("int64", ())
     counters = map(Counter, carried[::3], carried[1::3], carried[2::3])
@@ -114,7 +122,7 @@ def _counted(call: Call) -> Outputs:
 def _growth(call: Call) -> Outputs:
     """A vector of what one iteration adds to each extent. Leaving the loop keeps the steady ones."""
     before, after = _extents(call.input(0)), _extents(call.input(1))
-    if len(before) != len(after) or _is_sequence(call.input(0)) != _is_sequence(call.input(1)):
+    if _layout(call.input(0)) != _layout(call.input(1)):
         return Fact("int64")
     return vector("int64", [new - old for old, new in zip(before, after)])
 
@@ -123,7 +131,9 @@ def _growth(call: Call) -> Outputs:
 def _grown(call: Call) -> Outputs:
     """A carried value at the end, with the exact size of each extent that grows steadily."""
     final, first, growth = _extents(call.input(0)), _extents(call.input(1)), call.input(2).elements
-    if not growth or call.rank(3) is None or not len(final) == len(first) == len(growth):
+    if not growth or call.rank(3) is None or len(final) != len(growth):
+        return call.input(0)
+    if _layout(call.input(0)) != _layout(call.input(1)):
         return call.input(0)
     (trips,) = call.shape(3, 1)
     sizes = [a + trips * step if isinstance(step, Size) else z for a, step, z in zip(first, growth, final)]
@@ -225,8 +235,12 @@ def _is_sequence(fact: Fact) -> bool:
     return fact.contents is not None and fact.contents.kind == "list" and len(fact.contents.parts) > 1
 
 
+def _is_integer(fact: Fact) -> bool:
+    return fact.dtype in _COUNTER_DTYPES and fact.shape == ()
+
+
 def _is_counter(fact: Fact) -> bool:
-    return fact.dtype in ("int32", "int64") and fact.shape in ((), (1,)) and only_element(fact) is None
+    return fact.dtype in _COUNTER_DTYPES and fact.shape in ((), (1,)) and only_element(fact) is None
 
 
 def _length(fact: Fact) -> Element:
@@ -234,13 +248,22 @@ def _length(fact: Fact) -> Element:
 
 
 def _extents(fact: Fact) -> Shape:
-    """What can grow in a loop: a sequence's length, or a tensor's axes."""
+    """What can grow in a loop: a sequence's length, a counter, or a tensor's axes."""
+    if _is_integer(fact):
+        return (value if isinstance(value := only_element(fact), Size) else unknown(-inf),)
     if _is_sequence(fact):
         return (length if isinstance(length := _length(fact), Size) else unknown(),)
     return complete(fact.shape or ())
 
 
+def _layout(fact: Fact) -> tuple[bool, bool, int]:
+    """The extents of two facts mean the same only if this is equal."""
+    return _is_sequence(fact), _is_integer(fact), len(fact.shape or ())
+
+
 def _with_extents(fact: Fact, extents: Shape) -> Fact:
+    if _is_integer(fact):
+        return scalar(fact.dtype, extents[0])
     if not fact.contents or not _is_sequence(fact):
         return fact.with_shape(extents)
     parts = scalar("int64", extents[0]), *fact.contents.parts[1:]

@@ -14,6 +14,7 @@ from analyses.shapes.demands import same_shape
 from analyses.shapes.facts import Element, Fact, Ratio
 from analyses.shapes.values import elements, tensors
 from analyses.shapes.values.dtypes import INTEGER_RANGES, fit
+from analyses.shapes.values.ratios import times_decimal
 
 rules = ShapeRules("ai.onnx")
 
@@ -77,7 +78,6 @@ _UNARY: Final[Mapping[str, elements.Unary]] = {
 _BINARY: Final[Mapping[str, elements.Binary | None]] = {
     "Add": elements.add,
     "Sub": elements.subtract,
-    "Mul": elements.multiply,
     "Div": elements.divide,
     "And": elements.logical_and,
     "Or": elements.logical_or,
@@ -111,6 +111,18 @@ rules.update(
         "Mean": _variadic(None),
     }
 )
+
+
+@rules.register("Mul", since=7)
+def _multiply(call: Call) -> Fact:
+    a, b = call.input(0), call.input(1)
+    dtype = a.dtype or b.dtype
+    return tensors.elementwise(_single_product if dtype == "float32" else elements.multiply, (a, b), dtype)
+
+
+def _single_product(a: Element, b: Element) -> Element:
+    exact = elements.multiply(a, b)
+    return times_decimal(a, b) or times_decimal(b, a) if exact is None else exact
 
 
 @rules.register("Sum")

@@ -9,7 +9,17 @@ from functools import reduce
 from typing import Final, NamedTuple
 
 from analyses.shapes import functions
-from analyses.shapes.algebra import Size, at_most, below, ceil_divide, divides, highest, lowest, unknown
+from analyses.shapes.algebra import (
+    Size,
+    at_most,
+    below,
+    ceil_divide,
+    divides,
+    highest,
+    lowest,
+    minimum,
+    unknown,
+)
 from analyses.shapes.call import Call, Output, ShapeRules, complete
 from analyses.shapes.demands import require
 from analyses.shapes.facts import DEAD, UNKNOWN, Axis, Contents, Fact
@@ -136,7 +146,8 @@ def _split(call: Call) -> Fact:
     length = ceil_divide(whole, chunk)
     if not isinstance(length, int) or not 0 < length <= _MAX_ITEMS:
         element = piece(chunk if divides(chunk, whole).holds else None) if keep else piece()
-        return _Sequence(length, element).fact()
+        firsts = (piece(minimum(chunk, whole)),) if keep and lowest(length) > 0 else ()
+        return _Sequence(length, element, firsts).fact()
     sizes = [*[chunk] * (length - 1), whole - chunk * (length - 1)]
     items = movement.split(fact, axis, functions.split(shape, axis, sizes))
     return _listed(items if keep else [item.with_shape(piece().shape) for item in items])

@@ -4,18 +4,14 @@ import math
 from collections.abc import Sequence
 
 from analyses.shapes import functions
-from analyses.shapes.algebra import Size, unknown
+from analyses.shapes.algebra import Size, at_most, equals, unknown
 from analyses.shapes.call import Call, ShapeRules, UnknownShape
 from analyses.shapes.demands import require
 from analyses.shapes.facts import MAX_ELEMENTS, Element, Ratio, Shape
 from analyses.shapes.values.dtypes import round_float
+from analyses.shapes.values.ratios import HALF_STEP, decimal_behind
 
 rules = ShapeRules("ai.onnx")
-
-_MAX_NUMERATOR = 127
-"""Times a size below 2**16, this is below 2**23, so rounding cannot carry a product to the next integer."""
-_HALF_STEP = 2**-25
-"""A number that falls short of an integer by a smaller share than this rounds to it in float32."""
 
 
 @rules.register("Upsample")
@@ -46,6 +42,9 @@ def _resize(call: Call) -> Shape:
     )
     if policy != "stretch":
         wanted = _in_proportion([shape[axis] for axis in axes], wanted, policy == "not_larger")
+    else:
+        for axis, size in zip(axes, wanted):
+            require(at_most(1, size) | equals(shape[axis], 0), "only an empty axis can be resized to 0", size)
     return _replace(shape, axes, wanted)
 
 
@@ -83,10 +82,8 @@ def _scaled(size: Size, scale: Element) -> Size:
     require(scale > 0, f"a scale must be positive, found {scale}")
     if isinstance(size, int):
         return _whole(_single(_single(size) * scale))
-    for numerator in range(1, _MAX_NUMERATOR + 1):
-        denominator = max(round(numerator / scale), 1)
-        if _single(numerator / denominator) == scale and scale * denominator > numerator * (1 - _HALF_STEP):
-            return size * numerator // denominator
+    if (decimal := decimal_behind(scale)) and decimal.excess > -HALF_STEP:
+        return size * decimal.numerator // decimal.denominator
     numerator, denominator = scale.as_integer_ratio()
     return size * numerator if denominator == 1 else unknown()
 

@@ -145,3 +145,40 @@ def test_channels_in_blocks():
     x = model.op("MaxPool", x, kernel_shape=[2, 1], strides=[2, 1], domain=NCHWC)
     x = model.op("ReorderOutput", x, channels=30, channels_last=1, domain=NCHWC)
     assert shape_of(model, x) == [1, "(n + 1) // 2", "3 * ((m + 1) // 2)", 30]
+
+
+def test_a_counted_loop_knows_its_rows_and_its_last_counter():
+    model = Model(18, SIZES)
+    x, first = model.input(["n", "m"]), model.op("Identity", 3)
+    body = model.body()
+    number, going, counter = body.parameter(0, []), body.parameter(True, []), body.parameter(first)
+    start = body.op("Unsqueeze", number, [0])
+    graph = body.subgraph(
+        going, body.op("Add", counter, 2), body.op("Slice", x, start, body.op("Add", start, 1))
+    )
+    last, rows = model.op("Loop", length(model, "n"), True, first, body=graph, outputs=2)
+    assert shape_of(model, rows) == ["n", 1, "m"]
+    assert check(model)["tensors"][last.name]["value"] == "2 * n + 3"
+
+
+@pytest.mark.parametrize("rounding", ["Floor", "Ceil"])
+@pytest.mark.parametrize(("factor", "is_close"), [(0.3, False), (0.7, True), (0.8, True), (1.2, False)])
+def test_a_size_times_a_decimal(factor, is_close, rounding):
+    model = Model(13, {"n": [1, 10, 50, 90, 170, 1023, 5110]})
+    real = model.op("Cast", model.op("Shape", model.input(["n"])), to=FLOAT)
+    size = model.op("Cast", model.op(rounding, model.op("Mul", real, factor)), to=INT64)
+    check(model, resolved=[model.op("ConstantOfShape", size)] * is_close)
+
+
+def test_the_first_piece_of_a_split():
+    model = Model(13, SIZES)
+    pieces = model.op("SplitToSequence", model.input(["n", "m"]), 4)
+    assert shape_of(model, model.op("SequenceAt", pieces, 0)) == ["min(n, 4)", "m"]
+
+
+def test_positions_resized_to_a_grid_show_that_it_is_not_empty():
+    model = Model(13, {"n": [4, 9, 13]})
+    cells = model.op("Div", axis_size(model, model.input(["n"]), 0), 4)
+    grid = model.op("Resize", model.weights([1, 3]), None, None, vector(model, [1, cells]))
+    assert shape_of(model, model.op("Reshape", grid, vector(model, [cells, 1]))) == ["n // 4", 1]
+    assert check(model)["requires"] == ["n >= 4"]
