@@ -51,7 +51,7 @@ def check_file(path):
             first_line = [*function.decorator_list, function][0].lineno
             if code := codes.get((function.name, first_line)):  # The compiler drops unreachable ones.
                 check_scope(cfg, code)
-        for analysis in classic.__all__:
+        for analysis in filter(str.islower, classic.__all__):  # the other names are types
             assert len(getattr(classic, analysis)(cfg).before) == len(cfg)
     return Counter(files=1, functions=len(graphs), steps=sum(map(len, graphs)))
 
