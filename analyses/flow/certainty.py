@@ -76,13 +76,14 @@ class Guards:
         self._program = program
         self._is_dead = is_dead
 
+    def is_conditional(self, node: int) -> bool:
+        """Whether it lies in a loop, or behind a selector that can go more than one way."""
+        return bool(self._program.depths[node] or (self._branches_outside_loops and self.nodes[node]))
+
     @cached_property
-    def conditional(self) -> set[int]:
-        """The nodes that lie in a loop, or behind a selector that can go more than one way."""
+    def _branches_outside_loops(self) -> bool:
         depths = self._program.depths
-        if all(depths[node] for node, role in self._program.roles.items() if role is Role.SWITCH):
-            return {node for node, depth in enumerate(depths) if depth}
-        return {node for node, guard in enumerate(self.nodes) if guard or depths[node]}
+        return not all(depths[node] for node, role in self._program.roles.items() if role is Role.SWITCH)
 
     @property
     def nodes(self) -> Sequence[Guard]:

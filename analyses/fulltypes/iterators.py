@@ -80,24 +80,15 @@ class Iterators:
 
     def _foreign_handle(self, initialiser: int) -> Iterator[int]:
         """The earliest alias of the handle that exists only where the initialiser runs, if made elsewhere."""
-        program, conditional = self._program, self._conditional
+        program = self._program
         if (handle := program.data(initialiser)[1]) < 0:
             return
         aliases = list(chain(program, handle))
         if program.operators[program.producer(aliases[-1])].type in CREATORS:
             return
-        for alias in aliases:
-            node = program.producer(alias)
-            if initialiser in conditional and node not in conditional and not self._decides(node):
-                return
-            if alias == aliases[-1] or (initialiser in conditional and self._decides(node)):
-                yield alias
-                return
-
-    def _decides(self, node: int) -> bool:
-        """Whether a node's output may be dead although its data is live."""
-        return self._program.roles.get(node) is Role.SWITCH or node in self._program.gates
+        guards = self._guards
+        yield from [alias for alias in aliases if guards.nodes[initialiser] <= guards.tensors[alias]][-1:]
 
     @cached_property
-    def _conditional(self) -> set[int]:
-        return Guards(self._program, lambda tensor: False).conditional
+    def _guards(self) -> Guards:
+        return Guards(self._program, lambda tensor: False)

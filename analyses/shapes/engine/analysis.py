@@ -25,7 +25,7 @@ from analyses.shapes.facts import Fact
 from analyses.shapes.state import Write, is_reference
 
 _DECIDING = (Role.SWITCH, Role.MERGE, Role.CHOOSE)
-_MAX_PASSES = 4
+_MAX_PASSES = 6
 """Each pass is sound on its own, so stopping early only leaves something unknown."""
 
 
@@ -144,7 +144,7 @@ class Analysis:
         for index, needed in self.last.outcomes[node].ranks:
             operand = self.program.operands[node][index]
             for tensor, rank in implied_ranks(self.last, self.request.feeds, operand, needed):
-                is_outside = node in guards.conditional and not guards.nodes[node] <= guards.tensors[tensor]
+                is_outside = guards.is_conditional(node) and not guards.nodes[node] <= guards.tensors[tensor]
                 if is_outside or tensor in self.ranks:
                     break
                 self.ranks[tensor] = rank, node

@@ -71,7 +71,11 @@ class Routing:
         index = only_element(selector)
         if selector.dead:
             return (DEAD,)
-        if isinstance(index, int):
-            return (options[index if 0 <= index < len(options) else -1],)
+        # If the chosen option never ends, as an endless loop does not, only a run that takes another counts.
+        if (
+            isinstance(index, int)
+            and not (chosen := options[index if 0 <= index < len(options) else -1]).dead
+        ):
+            return (chosen,)
         flag = index if isinstance(index, Expr) and selector.dtype == "bool" else None
         return (merge(self._symbols, node, options, flag),)

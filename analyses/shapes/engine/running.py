@@ -22,7 +22,7 @@ class Running:
 
     def is_sure(self, node: int) -> bool:
         """Whether the node runs in every run that computes the requested outputs."""
-        return node not in self.guards.conditional and self._is_wanted(node)
+        return not self.guards.is_conditional(node) and self._is_wanted(node)
 
     def is_replaced(self, node: int) -> bool:
         """Whether a feed stands in for the node."""
@@ -34,7 +34,7 @@ class Running:
         sure, guarded = list[int](), list[int]()
         for node, outcome in enumerate(outcomes):
             if (outcome.demands or outcome.ranks) and self._is_wanted(node):
-                (guarded if node in self.guards.conditional else sure).append(node)
+                (guarded if self.guards.is_conditional(node) else sure).append(node)
         if guarded and any(self.guards.tensors[tensor] for tensor in self._request.feeds):
             return sure, []  # what follows a fed tensor runs whatever its guard says
         return sure, [node for node in guarded if self.guards.is_exact(node)]

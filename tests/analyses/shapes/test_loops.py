@@ -7,6 +7,8 @@ import pytest
 import lattice
 from analyses.shapes import Fact, ShapeRules
 from analyses.shapes.engine import merges
+from analyses.shapes.facts import DEAD
+from graph import Builder
 from tests.analyses.shapes.graphs import (
     codes,
     coin,
@@ -172,3 +174,14 @@ def test_a_functional_loop_is_not_taken_to_keep_its_shapes():
     assert (result.symbols[rows].kind, columns) == ("merge", 4)
     (inside,) = result.bodies("while")["body"].outputs("ConcatV2")
     assert str(inside.shape[0]).startswith("2 * ")
+
+
+def test_a_loop_that_may_not_run_is_live_even_if_its_body_never_ends():
+    b = Builder(domain="ai.onnx", version=18)
+    x, body = b.input("x", "float32", [2]), b.region()
+    _, going, carried = body.input("i", "int64"), body.input("going", "bool"), body.input("y", "float32")
+    body.returns(going, body.op("Endless", carried))
+    out = b.op("Loop", b.input("trips", "int64", []), None, x, body=body)
+    rules = ShapeRules()
+    rules.register("Endless")(lambda call: DEAD)
+    assert shape(infer(b, rules=rules), out) == [2]
