@@ -29,6 +29,8 @@ def floor_divide(dividend: expression.Size, divisor: expression.Size) -> express
     top, bottom = _cancel(expression.terms_of(dividend), divisor.terms)
     if isinstance(bottom, int):
         return top // bottom
+    if bounds.highest(top) < 0 <= bounds.lowest(top + bottom):
+        return -1
     if bounds.lowest(top) < 0 or bottom.low < 0:
         return expression.apply("//", (top, bottom), -inf, inf)
     if bounds.lowest(bottom - top) > 0:

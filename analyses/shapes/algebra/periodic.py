@@ -7,7 +7,7 @@ condition's truth repeats too, and trying each value up to there and for one per
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from itertools import groupby
-from math import floor, lcm
+from math import floor, inf, lcm
 from typing import NamedTuple
 
 from analyses.shapes.algebra.conditions import Condition
@@ -15,6 +15,7 @@ from analyses.shapes.algebra.expression import Application, Size, unknown
 from analyses.shapes.algebra.terms import Atom, Symbol
 
 _MAX_TRIALS = 4096
+_FEW = 16
 
 
 class Solutions(NamedTuple):
@@ -74,6 +75,20 @@ def solve(conditions: Sequence[Condition], atom: Symbol) -> Solutions | None:
     while start > low * atom.step and (start - 1 in early) == ((start - 1) % period in remainders):
         start -= 1
     return Solutions(sorted(size for size in early if size < start), start, period, sorted(remainders))
+
+
+def is_impossible(condition: Condition) -> bool:
+    """Like `fails`, but it tries the values of a lone symbol, and of one more that has only a few."""
+    if not 0 < len(condition.symbols) <= 2 or any(atom.low == -inf for atom in condition.symbols):
+        return condition.fails
+    atom, *others = sorted(condition.symbols, key=lambda atom: (atom.high - atom.low, atom.key))
+    if others:
+        return atom.high - atom.low < _FEW and all(
+            is_impossible(condition.substitute({atom: value}))
+            for value in range(int(atom.low), int(atom.high) + 1)
+        )
+    found = solve([condition], atom)
+    return found is not None and not found.early and not found.remainders
 
 
 def runs(numbers: Iterable[int]) -> list[tuple[int, int]]:

@@ -118,7 +118,8 @@ def _one_hot(call: Call) -> Output:
     axis = functions.normalize_axis(call.attrs.integer("axis", -1), len(shape) + 1)
     result = (*shape[:axis], depth, *shape[axis:])
     small = movement.small_shape(result)
-    if not (call.aggressive and small and len(values.elements or ()) == 2 and call.operator.version >= 11):
+    is_wanted = call.aggressive or values.dtype == "int64"  # PyTorch makes the repeats of a Tile this way
+    if not (is_wanted and small and len(values.elements or ()) == 2 and call.operator.version >= 11):
         return result
     off, on = values.elements or ()
     hot = movement.stretched_elements(indices.with_shape(functions.with_axis(result, axis, 1)), small)

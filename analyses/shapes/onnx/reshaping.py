@@ -1,16 +1,33 @@
 """Ops that give the same elements another shape."""
 
 from collections import Counter
+from collections.abc import Sequence
+from itertools import product
 from math import gcd
 
 from analyses.shapes import functions
-from analyses.shapes.algebra import Expr, Size, at_most, differs, equals, lowest, select, unknown
+from analyses.shapes.algebra import (
+    Condition,
+    Expr,
+    Size,
+    at_most,
+    differs,
+    equals,
+    lowest,
+    unknown,
+)
 from analyses.shapes.algebra.expression import from_terms
+from analyses.shapes.algebra.narrowing import EmptyRangeError, narrow
+from analyses.shapes.algebra.periodic import is_impossible
+from analyses.shapes.algebra.substitution import substitute
+from analyses.shapes.algebra.terms import Symbol
 from analyses.shapes.call import Call, Output, ShapeRules, UnknownShape
 from analyses.shapes.demands import require
 from analyses.shapes.facts import Fact, Shape
 
 rules = ShapeRules("ai.onnx")
+
+_MAX_DOUBTFUL = 2
 
 
 @rules.register("Reshape", since=5)
@@ -46,8 +63,10 @@ def _with_zeros_copied(shape: Shape | None, target: Shape, doubtful: list[int]) 
                 continue
             elif _fails_at_zero(shape, target, size):
                 require(differs(size, 0), "a size of 0 copies an axis that the empty input cannot fill")
+            elif _miscounts_at_zero(shape, target, size):
+                require(differs(size, 0), "a size of 0 copies an axis, and then the elements do not fit")
             else:
-                sizes[axis] = select(equals(size, 0), shape[axis], size)
+                sizes[axis] = size + shape[axis] * equals(size, 0).indicator()
     return tuple(sizes)
 
 
@@ -58,6 +77,35 @@ def _fails_at_zero(shape: Shape, target: Shape, size: Expr) -> bool:
         for place, other in enumerate(target)
     ]
     return all(lowest(other) > 0 for other in copied) and any(_is_zero_with(other, size) for other in shape)
+
+
+def _miscounts_at_zero(shape: Shape, target: Shape, size: Expr) -> bool:
+    """Whether the numbers of elements differ when `size` is 0, as for an image smaller than a window."""
+    others = {other for other in target if lowest(other) < 1 and other not in (size, 0, -1)}
+    if len(others) > _MAX_DOUBTFUL or any(lowest(other) < 0 for other in others):
+        return False
+    cases = [[equals(size, 0)], *([equals(other, 0), at_most(1, other)] for other in sorted(others, key=str))]
+    try:
+        return all(_miscounts(shape, target, case) for case in product(*cases))
+    except (EmptyRangeError, ZeroDivisionError):
+        return False
+
+
+def _miscounts(shape: Shape, target: Shape, case: Sequence[Condition]) -> bool:
+    """Whether the reshape fails, or is never reached, in the ranges that the conditions leave."""
+    replacements: dict[Symbol, Size] = {}
+    for condition in case:
+        if condition.substitute(replacements).fails:
+            return True
+        if len(condition.symbols) == 1 and (found := narrow(condition)):
+            replacements.setdefault(*found)
+    shape, target = (tuple([substitute(size, replacements) for size in sizes]) for sizes in (shape, target))
+    if any(lowest(size) < 1 and size not in (0, -1) for size in target):
+        return False
+    if 0 in target[len(shape) :]:
+        return True
+    wanted = functions.product(shape[axis] if size == 0 else size for axis, size in enumerate(target))
+    return -1 not in target and is_impossible(equals(functions.product(shape), wanted))
 
 
 def _is_zero_with(size: Size, cause: Expr) -> bool:

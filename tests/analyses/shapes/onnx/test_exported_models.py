@@ -178,7 +178,27 @@ def test_the_first_piece_of_a_split():
 
 def test_positions_resized_to_a_grid_show_that_it_is_not_empty():
     model = Model(13, {"n": [4, 9, 13]})
-    cells = model.op("Div", axis_size(model, model.input(["n"]), 0), 4)
-    grid = model.op("Resize", model.weights([1, 3]), None, None, vector(model, [1, cells]))
-    assert shape_of(model, model.op("Reshape", grid, vector(model, [cells, 1]))) == ["n // 4", 1]
+    x = model.input([4, "n"])
+    grid = model.op("Resize", x, None, None, model.op("Div", model.op("Shape", x), 4))
+    assert shape_of(model, grid) == [1, "n // 4"]
     assert check(model)["requires"] == ["n >= 4"]
+
+
+def test_windows_need_an_image_that_holds_one():
+    model = Model(13, {"h": [4, 8, 12], "w": [8, 4, 20]})
+    x = model.input([2, "h", "w", 3])
+    rows, columns = (model.op("Div", axis_size(model, x, axis), 4) for axis in (1, 2))
+    windows = model.op("Reshape", x, vector(model, [2, rows, 4, columns, 4, 3]))
+    assert shape_of(model, windows) == [2, "h // 4", 4, "w // 4", 4, 3]
+
+
+def test_repeat_interleave():
+    model = Model(13, SIZES)
+    repeats = model.op("Reshape", model.op("OneHot", [1], 2, [1, 3]), [-1])
+    assert shape_of(model, model.op("Tile", model.input(["n", "m"]), repeats)) == ["n", "3 * m"]
+
+
+def test_a_roll_by_minus_one():
+    model = Model(13, SIZES)
+    x = model.input(["n"])
+    assert shape_of(model, model.op("Slice", x, model.op("Mod", -1, model.op("Shape", x)), [LARGEST])) == [1]
