@@ -19,6 +19,13 @@ def strong_components(dependencies: Sequence[Sequence[int]]) -> tuple[list[int],
     for root in range(count):
         if reach[root]:
             continue
+        for other in dependencies[root]:
+            if not reach[other]:
+                break
+        else:  # all that it depends on is in the order already
+            order.append(root)
+            reach[root] = finished
+            continue
         clock += 1
         reach[root] = clock
         stack = [(root, clock, iter(dependencies[root]), len(waiting))]

@@ -2,6 +2,8 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
+from itertools import chain, count, repeat
+from operator import sub
 
 from lattice.components import strong_components
 from lattice.nesting import LoopForest
@@ -30,34 +32,35 @@ class Schedule:
         """For the place of a head whose loop settles on its own, where that loop stops."""
         self.tours: Mapping[int, Sequence[int]] = {}
         """For the start of a cyclic component, nodes to visit before its first round."""
+        self._may_be_heads: Collection[int] = range(len(operands))
         defined = result_starts[-1]
-        late = {
-            value
-            for values, start in zip(operands, result_starts)
+        early_reads = [
+            (node, value)
+            for node, values, start in zip(count(), operands, result_starts)
             for value in values
             if start <= value < defined
-        }
-        if late:
-            late.difference_update(carried)
-            self._sort(carried, is_sorted=not late or (bool(carried) and self._only_read_by_producers(late)))
+        ]
+        if early_reads:
+            self._sort(early_reads, carried)
 
-    def _only_read_by_producers(self, late: set[int]) -> bool:
-        """Whether each of these values is read early only by the node that defines it."""
-        stops = self.result_starts[1:]
-        return not any(
-            value >= stop and value in late for values, stop in zip(self.operands, stops) for value in values
-        )
-
-    def _sort(self, carried: Collection[int], is_sorted: bool) -> None:
+    def _sort(self, early_reads: Sequence[tuple[int, int]], carried: Collection[int]) -> None:
         order, self.cycles = strong_components(self._dependencies(()))
-        if carried and self.cycles:
-            rank = None if is_sorted else _positions(strong_components(self._dependencies(carried))[0])
-            for start, stop in self.cycles:
-                order[start:stop] = sorted(order[start:stop], key=rank.__getitem__ if rank else None)
         self.order = order
+        if not carried or not self.cycles:
+            return
+        stops = self.result_starts
+        is_sorted = all(value in carried or value < stops[node + 1] for node, value in early_reads)
+        rank = None if is_sorted else _positions(strong_components(self._dependencies(carried))[0])
+        for start, stop in self.cycles:
+            order[start:stop] = sorted(order[start:stop], key=rank.__getitem__ if rank else None)
+        if is_sorted:
+            self._may_be_heads = {node for node, _ in early_reads}
 
-    def _dependencies(self, ignored: Collection[int]) -> list[list[int]]:
+    def _dependencies(self, ignored: Collection[int]) -> Sequence[Sequence[int]]:
         producers, defined = self.producers, self.result_starts[-1]
+        read = list(chain.from_iterable(self.operands))
+        if not ignored and min(read) >= 0 and max(read) < defined:
+            return list(map(tuple, map(map, repeat(producers.__getitem__), self.operands)))
         return [
             [producers[value] for value in values if 0 <= value < defined and value not in ignored]
             for values in self.operands
@@ -67,7 +70,7 @@ class Schedule:
     def producers(self) -> Sequence[int]:
         """The node that defines each value."""
         starts = self.result_starts
-        return [node for node in range(len(self.operands)) for _ in range(starts[node + 1] - starts[node])]
+        return list(chain.from_iterable(map(repeat, count(), map(sub, starts[1:], starts))))
 
     @cached_property
     def positions(self) -> Sequence[int]:
@@ -88,14 +91,14 @@ class Schedule:
     @cached_property
     def heads(self) -> Collection[int]:
         """The nodes that read a value before it is defined. Every cycle passes through one."""
-        order, operands, defined = self.order, self.operands, self.result_starts[-1]
-        producers, positions = self.producers, self.positions
+        operands, defined = self.operands, self.result_starts[-1]
+        producers, positions, cycle_at = self.producers, self.positions, self.cycle_at
         return {
-            order[position]
-            for cycle in self.cycles
-            for position in range(*cycle)
-            for value in operands[order[position]]
-            if 0 <= value < defined and positions[producers[value]] >= position
+            node
+            for node in self._may_be_heads
+            if cycle_at[positions[node]]
+            for value in operands[node]
+            if 0 <= value < defined and positions[producers[value]] >= positions[node]
         }
 
     @cached_property

@@ -14,6 +14,7 @@ from lattice import Schedule
 TOP = -1
 """In place of a holder: the top-level graph has none."""
 SEPARATOR = " > "
+_DEPTH_STEPS = {Role.ENTER: 1, Role.MERGE: 0, Role.EXIT: -1}
 
 
 class Instance(NamedTuple):
@@ -60,17 +61,15 @@ class Program:
         depths = [0] * len(self.operators)
         if not self.heads:
             return depths
-        producers, roles = self.schedule.producers, self.roles
+        producers, operands, heads = self.schedule.producers, self.operands, self.heads
+        steps = {node: _DEPTH_STEPS[role] for node, role in self.roles.items() if role in _DEPTH_STEPS}
         for node in self.schedule.order:
             depth = 0
-            for value in self.operands[node][: self.heads.get(node)]:
+            for value in operands[node][: heads[node]] if node in heads else operands[node]:
                 if value >= 0 and depths[producers[value]] > depth:
                     depth = depths[producers[value]]
-            role = roles.get(node)
-            if role is Role.ENTER or (role is Role.MERGE and not depth and node in self.heads):
-                depth += 1
-            elif role is Role.EXIT and depth:
-                depth -= 1
+            if node in steps:  # a head lies in a loop even if no Enter says so
+                depth = max(depth + steps[node], int(node in heads))
             depths[node] = depth
         return depths
 

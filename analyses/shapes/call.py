@@ -75,10 +75,12 @@ class Call:
         return index < len(self.inputs) and self.inputs[index] is not OMITTED
 
     def input(self, index: int) -> Fact:
-        inputs = self.inputs
-        if not -len(inputs) <= index < len(inputs) or inputs[index] is OMITTED:
-            raise ShapeError(f"input {index} is missing", "missing-input")
-        return inputs[index]
+        try:
+            if (fact := self.inputs[index]) is not OMITTED:
+                return fact
+        except IndexError:
+            pass
+        raise ShapeError(f"input {index} is missing", "missing-input")
 
     def rank(self, index: int) -> int | None:
         return self.input(index).rank

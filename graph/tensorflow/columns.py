@@ -5,6 +5,7 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
+from operator import sub
 from typing import TypeVar, overload
 
 from frozendict import frozendict
@@ -41,11 +42,9 @@ class TensorNames(Sequence[str]):
         return f"{self._node_names[node]}:{tensor - self._starts[node]}"
 
     def __iter__(self) -> Iterator[str]:
-        for name, start, end in zip(self._node_names, self._starts, self._starts[1:]):
-            if end - start == 1:
-                yield name + ":0"
-            else:
-                yield from (f"{name}:{port}" for port in range(end - start))
+        counts = list(map(sub, self._starts[1:], self._starts))
+        ports = {count: [f":{port}" for port in range(count)] for count in set(counts)}
+        return iter([name + port for name, count in zip(self._node_names, counts) for port in ports[count]])
 
 
 class Deferred(Mapping[int, _V]):

@@ -67,6 +67,8 @@ class Condition:
 
     @property
     def symbols(self) -> frozenset[Symbol]:
+        if len(self.relations) == 1:
+            return self.relations[0].size.symbols
         return frozenset[Symbol]().union(*(relation.size.symbols for relation in self.relations))
 
     def __or__(self, other: Condition) -> Condition:

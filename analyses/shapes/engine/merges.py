@@ -47,12 +47,12 @@ def _is_readable(size: object) -> bool:
 
 def leave_loop(symbols: SymbolTable, node: int, depth: int, fact: Fact) -> Fact:
     """A symbol made in the loop means "in this iteration", so sizes that use one get a new name."""
-    if symbols.depth(fact.symbols) <= depth:
+    if not (inner := symbols.made_within(fact.symbols, depth)):
         return fact
     shape = list(fact.shape or ())
     renamed: dict[Expr, Size] = {}
     for axis, size in enumerate(shape):
-        if isinstance(size, Expr) and symbols.depth(size.symbols) > depth:
+        if isinstance(size, Expr) and not inner.isdisjoint(size.symbols):
             if size not in renamed:
                 renamed[size] = symbols.size("merge", node, 0, axis, size.low, size.high)
             shape[axis] = renamed[size]
@@ -132,4 +132,4 @@ class LoopHead:
 
 
 def _forget_loop(symbols: SymbolTable, depth: int, fact: Fact) -> Fact:
-    return fact.map_sizes(lambda size: None if symbols.depth(size.symbols) > depth else size)
+    return fact.map_sizes(lambda size: None if symbols.made_within(size.symbols, depth) else size)

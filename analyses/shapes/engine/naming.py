@@ -73,13 +73,10 @@ class SymbolTable:
         self._learned = sizes
         self._sizes.clear()
 
-    def depth(self, symbols: Iterable[Symbol]) -> int:
-        """How deep in loops the innermost of these symbols was made."""
-        deepest = 0
-        for atom in symbols:
-            if (origin := self.origins.get(atom.name)) and self._program.depths[origin.node] > deepest:
-                deepest = self._program.depths[origin.node]
-        return deepest
+    def made_within(self, symbols: Iterable[Symbol], depth: int) -> set[Symbol]:
+        """Those of the symbols that were made inside more than `depth` loops."""
+        depths, origins = self._program.depths, self.origins
+        return {atom for atom in symbols if atom.name in origins and depths[origins[atom.name].node] > depth}
 
     def christen(
         self, kind: Kind, node: int, facts: Sequence[Fact], demands: Sequence[Demand] = ()

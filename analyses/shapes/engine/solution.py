@@ -52,7 +52,7 @@ class Solution:
         self._state = StateAccess(
             worklist.wake,
             self._cell_height,
-            lambda size: symbols.depth(size.symbols) > 0,
+            lambda size: bool(symbols.made_within(size.symbols, 0)),
             cache(partial(may_reshape, program)),
         )
         self._state.replay(earlier_writes)

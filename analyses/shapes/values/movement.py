@@ -112,10 +112,10 @@ def transpose(fact: Fact, shape: Shape, permutation: Sequence[int]) -> Fact:
 
 
 def concat(facts: Sequence[Fact], shapes: Sequence[Shape], axis: int) -> Fact:
-    dtype = next((fact.dtype for fact in facts if fact.dtype), None)
+    dtype = facts[0].dtype or next((fact.dtype for fact in facts if fact.dtype), None)
     result = functions.concat(shapes, axis)
-    small = small_shape(result) if any(fact.elements for fact in facts) else None
-    if small is None:
+    small = small_shape(result)
+    if small is None or not any(fact.elements for fact in facts):
         return Fact(dtype, result)
     axis = functions.normalize_axis(axis, len(small))
     rows: list[list[Element]] = [[] for _ in range(prod(small[:axis]))]
