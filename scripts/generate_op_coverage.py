@@ -33,7 +33,8 @@ workspace of `FusedBatchNormV3` or the unrequested vectors of `Svd`, is unknown.
 TensorFlow gives an empty convolution result its input's shape; monoflow gives the shape that the op defines.
 
 ONNX's rules follow onnxruntime where it accepts more than the specification: a 2 by 2 pool gives
-`max(h // 2, 1)`. Where the two give different sizes, as for dilated SAME pooling, the size is unknown.
+`max(h // 2, 1)`, and `SplitToSequence` with a split of 1 obeys `keepdims`, as exporters expect.
+Where the two otherwise give different sizes, as for dilated SAME pooling, the size is unknown.
 """
 
 Families = dict[str, set[tuple[str, str]]]

@@ -202,7 +202,9 @@ def test_an_interrupt_ends_the_workers_too(tmp_path):
     stuck = saved(tmp_path, node("y", "Stuck"))
     rules = tmp_path / "stuck.py"
     rules.write_text(f"{RULES}\nimport time\nshapes.register('Stuck')(lambda call: time.sleep(60))")
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
     process = start("check", READER, stuck, stuck, stuck, "--jobs", 2, "--rules", rules)
+    signal.signal(signal.SIGINT, inherited)
     process.stdout.readline()
     process.send_signal(signal.SIGINT)
     assert process.communicate(timeout=30)[1] == b"monoflow: interrupted\n"
