@@ -139,6 +139,7 @@ def _changed_list(g, handle, axes):
             g.placeholder([], "bool"),
             lambda: handle,
             lambda: raw.TensorListPushBack(input_handle=handle, tensor=item()),
+            name=GUARDED,
         ),
     )()
 
