@@ -79,7 +79,7 @@ def main(arguments=None):
             print(f"seed {seed}: the process crashed or hung", flush=True)
             totals["lost"] += 1
             continue
-        totals.update(checked=bool(result.steps), faulty=bool(result.faults))
+        totals.update(checked=int(bool(result.steps)), faulty=int(bool(result.faults)))
         kept.update(result.steps)
         for name, reason in result.refused:
             refused.setdefault(name, []).append(reason)

@@ -1,5 +1,6 @@
 """Generators of variables, queues, lists, arrays and other containers."""
 
+from tests.oracle.tensorflow_fuzz import GUARDED
 from tests.oracle.tensorflow_harness import ANONYMOUS, tf
 
 raw = tf.raw_ops
