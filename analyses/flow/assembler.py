@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from frozendict import frozendict
@@ -13,6 +14,8 @@ from analyses.flow.roles import FLOW, Role, flow_operator, role_of
 from graph import ABSENT, Graph, Operator
 
 _STEERING = frozenset({Role.SWITCH, Role.ENTER, Role.BACK})
+_NEVER_GATED = frozenset({Role.MERGE, Role.TRIGGER})
+_NEVER_GATING = frozenset({Role.TRIGGER, Role.BACK})
 
 
 class Scope(NamedTuple):
@@ -137,17 +140,17 @@ class Assembler:
         program, first = self.program, instance.first_node
         tokens: dict[int, int] = {}
 
+        @cache
         def liveness(source: int) -> int:
             outputs = program.outputs(first + source)
             if outputs and roles.get(source) is not Role.SWITCH and source not in holders:
                 return outputs[0]
-            if source not in tokens:
-                (tokens[source],) = self.add(first + source, flow_operator(Role.TOKEN), ())
+            (tokens[source],) = self.add(first + source, flow_operator(Role.TOKEN), ())
             return tokens[source]
 
         for node, sources in instance.graph.controls.items():
-            if roles.get(node) not in (Role.MERGE, Role.TRIGGER):
-                gates = [liveness(s) for s in sources if roles.get(s) not in (Role.TRIGGER, Role.BACK)]
+            if roles.get(node) not in _NEVER_GATED:
+                gates = [liveness(source) for source in sources if roles.get(source) not in _NEVER_GATING]
                 self._gate(first + node, gates)
         for source, token in tokens.items():
             program.operands[program.producer(token)] = program.operands[first + source]

@@ -200,7 +200,7 @@ def at_most(a: Size, b: Size) -> Condition:
     """a <= b"""
     if isinstance(a, int) and isinstance(b, int):
         return TRUE if a <= b else FALSE
-    return TRUE if highest(a) <= lowest(b) else compare(b - a, ">=")
+    return TRUE if a is b or highest(a) <= lowest(b) else compare(b - a, ">=")
 
 
 def below(a: Size, b: Size) -> Condition:

@@ -27,7 +27,7 @@ def narrow(condition: Condition) -> tuple[Symbol, Size] | None:
         return None
     low, high = int(atom.low), atom.high
     step = _forced_step(condition, atom)
-    if comparison == ">=" and size.terms.keys() <= {(atom,), ()} and size.terms[atom,] == 1:
+    if bounded_below(condition):
         low = -size.terms.get((), 0)
     elif (direction := _direction(size)) and comparison != "!=":
 
@@ -46,6 +46,15 @@ def narrow(condition: Condition) -> tuple[Symbol, Size] | None:
     except ValueError:
         raise EmptyRangeError from None
     return None if low > _HORIZON else (atom, tighter // atom.step)
+
+
+def bounded_below(condition: Condition) -> Symbol | None:
+    """The symbol, if the condition says only that it is at least some number."""
+    if len(condition.relations) != 1 or len(condition.symbols) != 1:
+        return None
+    ((size, comparison),), (atom,) = condition.relations, condition.symbols
+    is_bound = comparison == ">=" and size.terms.keys() <= {(atom,), ()} and size.terms[atom,] == 1
+    return atom if is_bound else None
 
 
 def _shave(condition: Condition) -> tuple[Symbol, Size] | None:

@@ -1,12 +1,14 @@
 """A whole shape analysis: solve, unify what was demanded, and solve again if that tells the rules more."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 
 from analyses.flow import Program, Role
 from analyses.shapes.algebra import Expr, Size
 from analyses.shapes.algebra.expression import bare
+from analyses.shapes.algebra.narrowing import bounded_below
+from analyses.shapes.algebra.premises import is_polynomial
 from analyses.shapes.algebra.substitution import substitute
 from analyses.shapes.algebra.terms import Symbol
 from analyses.shapes.demands import Demand
@@ -103,8 +105,17 @@ class Analysis:
         for node in idioms.whole_reductions():
             self.ranks.setdefault(self.program.starts[node], (0, node))
         self.claims.update(dict.fromkeys(claims.values()))
-        replaced = self.unifier.add(list(claims.values()), self.program.seniority)
-        return len(self.ranks) > known_ranks or (bool(replaced) and self._lost_something_to(replaced))
+        telling = list(claims.values())
+        if self._only_bound_idle_symbols(telling):
+            telling.clear()
+        replaced = self.unifier.add(telling, self.program.seniority)
+        if len(self.ranks) > known_ranks or not replaced:
+            return len(self.ranks) > known_ranks
+        solved = self.unifier.solved
+        narrowed = all(
+            isinstance(size := solved[atom], Expr) and size.names == {atom.name} for atom in replaced
+        )
+        return self._lost_something_to(replaced, narrowed)
 
     def _sizes_by_name(self) -> dict[str, Size]:
         """A symbol that a replacement uses must stay the same object when its node names it again."""
@@ -116,16 +127,26 @@ class Analysis:
                 sizes.setdefault(atom.name, bare(atom) * atom.step)
         return sizes
 
-    def _lost_something_to(self, replaced: set[Symbol]) -> bool:
+    def _only_bound_idle_symbols(self, claims: Sequence[Claim]) -> bool:
+        """Whether each claim is a lower bound on a size made in the graph, which nothing has a use for."""
+        atoms = [bounded_below(claim.demand.condition) for claim in claims]
+        made = {atom for atom in atoms if atom and self.symbols.origins[atom.name].kind != "input"}
+        if not made or not made.issuperset(atoms) or self._guarded or self.last is not self.first:
+            return False
+        facts = [fact for fact in set(self.last.facts) if not made.isdisjoint(fact.symbols)]
+        is_plain = all(is_polynomial(size) for fact in facts for size in fact.expressions())
+        return is_plain and not self._lost_something_to(made, only_narrowed=True)
+
+    def _lost_something_to(self, replaced: set[Symbol], only_narrowed: bool) -> bool:
         """Whether a node that met one of these symbols left anything open.
 
         If none did, the facts are exact expressions, and substituting in them is as good as solving again.
         """
-        program, solution, solved = self.program, self.last, self.unifier.solved
+        program, solution = self.program, self.last
         facts, roles = solution.facts, program.roles
         touched = {fact for fact in set(facts) if not replaced.isdisjoint(fact.symbols)}
         undecided = {node for node, role in roles.items() if role in _DECIDING}
-        if all(isinstance(size := solved[atom], Expr) and size.names == {atom.name} for atom in replaced):
+        if only_narrowed:
             undecided -= program.heads.keys()  # a narrower range does not stop an axis from varying
         undecided.update(solution.named_demands)
         undecided.update([program.producer(t) for t, fact in enumerate(facts[:-1]) if fact.shape is None])

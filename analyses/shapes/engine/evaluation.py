@@ -46,6 +46,7 @@ class Evaluator:
     def __init__(self, rules: ShapeRules | None, aggressive: bool) -> None:
         self.memo: dict[tuple[Operator, tuple[Fact, ...]], Outcome] = {}
         self.height = 3
+        self.is_standard = rules is None and not aggressive
         self._custom = rules
         self.aggressive = aggressive
         self._found: dict[tuple[str, str, int], tuple[Dialect, ShapeRule | None]] = {}
@@ -157,7 +158,7 @@ def _check(fact: Fact) -> None:
     if len(shape) > MAX_RANK:
         raise ShapeError(f"the result would have rank {len(shape)}, more than {MAX_RANK}", "rank-mismatch")
     for size in shape:
-        if isinstance(size, int) and not 0 <= size <= _MAX_SIZE:
+        if type(size) is int and not 0 <= size <= _MAX_SIZE:
             raise ShapeError(f"the result would have a size of {size}", sizes=[size])
 
 

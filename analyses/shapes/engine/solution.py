@@ -132,6 +132,8 @@ class Solution:
         for node in steps if aggressive else ():
             if program.roles[node] in _ANNOTATED:
                 steps[node] = partial(self._refined, steps[node])
+        if program.heads and self._evaluator.is_standard:  # each loop's facts are new, so the memo is no help
+            steps.update({node: self._identity for node, role in program.roles.items() if node not in steps})
         steps.update(dict.fromkeys(program.heads, routing.head))
         steps.update(dict.fromkeys(program.malformed, self._malformed))
         for tensor, fact in given.items():
@@ -146,7 +148,18 @@ class Solution:
         return steps
 
     def _recall(self, node: int, inputs: Facts) -> Sequence[Fact]:
-        return self._apply(node, inputs, self._evaluator.memo.get((self.program.operators[node], inputs)))
+        outcome = self._evaluator.memo.get((self.program.operators[node], inputs))
+        if outcome is None or not outcome.is_plain:
+            return self._apply(node, inputs, outcome)
+        self.outcomes[node] = outcome
+        return outcome.facts
+
+    def _identity(self, node: int, inputs: Facts) -> Sequence[Fact]:
+        fact = inputs[0]
+        if fact.contents or fact.shape is None or fact.dtype != self.program.operators[node].output_dtypes[0]:
+            return self._recall(node, inputs)
+        self.outcomes[node] = _NO_OUTCOME
+        return inputs
 
     def _apply(self, node: int, inputs: Facts, outcome: Outcome | None) -> Sequence[Fact]:
         self._state.node = node
