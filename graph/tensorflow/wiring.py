@@ -8,7 +8,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from graph.errors import GraphError
-from graph.limits import MAX_PORTS, MAX_TENSORS
+from graph.limits import MAX_PORTS, MAX_TENSORS, MAX_UNUSED_OUTPUTS
 from graph.tensorflow.nodes import END, Nodes
 
 
@@ -69,6 +69,10 @@ def wire(nodes: Nodes, numbers: dict[str, int]) -> Wiring:
     starts = list(accumulate([len(operator.output_dtypes) for operator in nodes.operators], initial=0))
     if starts[-1] > MAX_TENSORS:
         raise GraphError(f"the graph has more than {MAX_TENSORS:,} tensors")
+    if starts[-1] > MAX_UNUSED_OUTPUTS + 4 * len(nodes.references):
+        widest = max(range(len(nodes.names)), key=lambda node: starts[node + 1] - starts[node])
+        cause = f"the graph has more than {MAX_UNUSED_OUTPUTS:,} outputs that nothing uses"
+        raise GraphError(cause, node=nodes.names[widest])
     wiring = _, operands, controls, early = Wiring(starts, [], {}, [])
     node = 0
     tensors: list[int] = []

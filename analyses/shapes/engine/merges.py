@@ -17,8 +17,9 @@ _MAX_SELECTED_WEIGHT = 40
 
 def merge(symbols: SymbolTable, node: int, facts: Sequence[Fact], selector: Expr | None = None) -> Fact:
     """The join of the facts. A `selector`, 0 or 1, says which of two it is, and then no axis is lost."""
-    joined = reduce(join, facts, DEAD)
-    sources = [fact for fact in facts if not fact.dead and fact.failed == joined.failed]
+    distinct = dict.fromkeys(facts)
+    joined = reduce(join, distinct, DEAD)
+    sources = [fact for fact in distinct if not fact.dead and fact.failed == joined.failed]
     if len(sources) < 2 or joined.shape is None or is_reference(joined):
         return joined
     if len(sources) != 2 or len(facts) != 2:

@@ -54,7 +54,7 @@ def test_the_node_and_the_cause_are_named(nodes, message):
     ("model", "message"),
     [
         (model_of([onnx.NodeProto(name="n")]), "node 'n': it has no op type"),
-        (model_of([helper.make_node("Sum", ["x"] * 100_001, ["y"])]), "more than 100000 inputs"),
+        (model_of([helper.make_node("Sum", ["x"] * 1_000_001, ["y"])]), "more than 1000000 inputs"),
         (model_of(initializer=[onnx.TensorProto(name="t", dims=[-2])]), "node 't': .* negative size -2"),
         (model_of(initializer=[onnx.TensorProto(name="t", dims=[1] * 300)]), "more than 254 axes"),
         (parsed("main (float x) => () { y = Abs (x) }", '"local" : 1'), "imports no opset of ai.onnx"),
