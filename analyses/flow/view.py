@@ -7,6 +7,7 @@ from functools import cached_property
 from types import MappingProxyType
 from typing import Generic, NamedTuple, TypeVar
 
+from analyses.flow.named import NamedFacts
 from analyses.flow.places import prefix
 from analyses.flow.program import Instance, Program
 from graph import ABSENT, Graph
@@ -41,14 +42,12 @@ class GraphFacts(Generic[T]):
     def tensors(self) -> Mapping[str, T]:
         """Each tensor's fact, in the graph's order."""
         first = self._instance.first_tensor
-        facts = dict(zip(self.graph.tensor_names, self._facts[first : first + self.graph.output_starts[-1]]))
-        facts.pop("", None)
-        return MappingProxyType(facts)
+        return NamedFacts(self.graph, self._facts[first : first + self.graph.output_starts[-1]])
 
     @cached_property
     def all_tensors(self) -> Mapping[str, T]:
         """`tensors`, and then those of the bodies within, under names such as `loop > body > add:0`."""
-        program, facts = self._program, dict(self.tensors)
+        program, facts = self._program, dict(self.tensors.items())
         outer = prefix(program, self._instance)
         for instance in program.instances:
             if (inner := prefix(program, instance)).startswith(outer) and instance is not self._instance:

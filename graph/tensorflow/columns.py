@@ -41,6 +41,9 @@ class TensorNames(Sequence[str]):
         node = bisect_right(self._starts, tensor) - 1
         return f"{self._node_names[node]}:{tensor - self._starts[node]}"
 
+    def __contains__(self, name: object) -> bool:
+        return bool(name) and super().__contains__(name)
+
     def __iter__(self) -> Iterator[str]:
         counts = list(map(sub, self._starts[1:], self._starts))
         ports = {count: [f":{port}" for port in range(count)] for count in set(counts)}

@@ -36,7 +36,7 @@ CASES = {
         [2 * HUGE],
     ),
     "rank": ([placeholder("y", *[1] * 300)], "254"),
-    "ports": ([placeholder("x", -1), node("y", "Unpack", "x", T=FLOAT, num=f"i: {HUGE}")], "100"),
+    "ports": ([placeholder("x", -1), node("y", "Unpack", "x", T=FLOAT, num=f"i: {HUGE}")], "1,000,000"),
     "nesting": ([node("y", "Mystery", f='func { attr { key: "f" value { ' * 500 + "} } } " * 500)], "nest"),
 }
 

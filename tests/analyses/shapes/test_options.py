@@ -1,5 +1,6 @@
 """`inputs`, `assume`, `feeds` and `rules`, and how inputs' axes are named."""
 
+import dataclasses
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -107,3 +108,13 @@ def test_threads_agree():
     with ThreadPoolExecutor(4) as pool:
         first, *others = pool.map(lambda _: infer_shapes(graph), range(8))
     assert all(other.tensors == first.tensors for other in others)
+
+
+def test_tensors_is_a_mapping_that_hides_omitted_outputs():
+    b, _, _ = with_inputs(x=[1], y=[2])
+    model = b.build()
+    for names, visible in [(["x", "y"], {"x": (1,), "y": (2,)}), (["", "y"], {"y": (2,)})]:
+        tensors = infer_shapes(dataclasses.replace(model, tensor_names=names)).tensors
+        assert {name: fact.shape for name, fact in tensors.items()} == visible
+        assert list(tensors.values()) == [tensors[name] for name in visible]
+        assert (len(tensors), "" in tensors, tensors == dict(tensors)) == (len(visible), False, True)
