@@ -55,7 +55,7 @@ class Assembler:
         if role := role_of(operator):
             program.roles[node] = role
         if gate is not None:
-            self._gate(node, (gate,))
+            self.gate(node, (gate,))
         self._helper_outputs.update(outputs := program.outputs(node))
         return outputs
 
@@ -119,7 +119,7 @@ class Assembler:
         if gate is not None:
             for node, operands in enumerate(graph.operands):
                 if max(operands, default=ABSENT) == ABSENT:
-                    self._gate(first + node, (gate,))
+                    self.gate(first + node, (gate,))
         if steers:
             self._find_heads(instance, roles)
             self._gate_by_controls(instance, roles, set(holders))
@@ -151,11 +151,12 @@ class Assembler:
         for node, sources in instance.graph.controls.items():
             if roles.get(node) not in _NEVER_GATED:
                 gates = [liveness(source) for source in sources if roles.get(source) not in _NEVER_GATING]
-                self._gate(first + node, gates)
+                self.gate(first + node, gates)
         for source, token in tokens.items():
             program.operands[program.producer(token)] = program.operands[first + source]
 
-    def _gate(self, node: int, gates: Sequence[int]) -> None:
+    def gate(self, node: int, gates: Sequence[int]) -> None:
+        """The node is dead if one of these tensors is."""
         if gates:
             self.program.operands[node] += tuple(gates)
             self.program.gates[node] = self.program.gates.get(node, 0) + len(gates)

@@ -46,7 +46,7 @@ class Holder:
     @cached_property
     def start(self) -> int:
         """A token that is live when the node runs."""
-        return self._step(Role.TOKEN, self._assembler.program.operands[self._node])
+        return self._step(Role.TOKEN, self.program.operands[self._node])
 
     @property
     def gate(self) -> int | None:
@@ -60,7 +60,7 @@ class Holder:
 
     def body(self, source: Attribute) -> Graph:
         if isinstance(source, FunctionRef):
-            return self._assembler.program.graph.function(source)
+            return self.program.graph.function(source)
         if isinstance(source, Graph):
             return source
         raise MalformedError("a function or subgraph is missing")
@@ -88,7 +88,7 @@ class Holder:
                 return self._unexpanded(Role.OPAQUE, body, bound, gate)
             size = assembler.distinct_nodes
             limit = min(_ALLOWANCE + _REPEATS * size, size + _MOST_ADDED)
-            if len(assembler.program.operators) > limit or not self._repeat:
+            if len(self.program.operators) > limit or not self._repeat:
                 return self._unexpanded(Role.SUMMARY, body, bound, gate)
         return assembler.add_body(self._node, self._scope, body, label, bound, gate)
 
@@ -119,7 +119,7 @@ class Holder:
         """`running` is the token under which the body computed the next values of `loop.carried`."""
         if len(results) != len(loop.carried):
             raise MalformedError(f"the body must return {len(loop.carried)} values, found {len(results)}")
-        program = self._assembler.program
+        program = self.program
         for output, result in zip((loop.pivot, *loop.carried), (running, *results)):
             head, back = program.producer(output), self._step(Role.BACK, (result,), running)
             self._assembler.close_loop(head, program.operands[head], [back])
@@ -130,13 +130,13 @@ class Holder:
 
     def finish(self, results: Sequence[int]) -> None:
         """The node now only hands on these results."""
-        program, node, count = self._assembler.program, self._node, len(self.operator.output_dtypes)
+        program, node, count = self.program, self._node, len(self.operator.output_dtypes)
         if len(results) < count:
             raise MalformedError(f"it has {count} outputs, but only {len(results)} results")
         gates = () if self.gate is None else (self.gate,)
-        program.operands[node] = (*results[:count], *gates)
+        program.operands[node] = tuple(results[:count])
         program.gates.pop(node, None)
-        program.gates.update({node: 1} if gates else {})
+        self._assembler.gate(node, gates)
         program.roles[node] = Role.FORWARD
         self._assembler.hand_on(results, program.outputs(node))
 

@@ -209,7 +209,7 @@ _set_contents, _set_dead, _set_dtype, _set_elements, _set_failed, _set_shape, _s
 )
 
 
-def format_shape(shape: Sequence[Axis] | None) -> str:
+def format_shape(shape: Sequence[Axis | str] | None) -> str:
     if shape is None:
         return "[...]"
     return f"[{', '.join('?' if axis is None else str(axis) for axis in shape)}]"

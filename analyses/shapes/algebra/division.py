@@ -117,11 +117,8 @@ def _divide_by_number(terms: Terms, divisor: int) -> expression.Size:
 
 def _inner_quotient(terms: Terms) -> tuple[Monomial, Terms, int] | None:
     for monomial in sorted(terms, key=precedence):
-        atom = monomial[0] if len(monomial) == 1 == terms[monomial] else None
-        if isinstance(atom, expression.Application) and atom.function == "//":
-            dividend, divisor = atom.arguments
-            if isinstance(divisor, int):
-                return monomial, expression.terms_of(dividend), divisor
+        if terms[monomial] == 1 and (quotient := expression.quotient_by_number(monomial)):
+            return monomial, *quotient
     return None
 
 

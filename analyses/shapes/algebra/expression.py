@@ -11,6 +11,7 @@ from analyses.interning import Interned
 from analyses.shapes.algebra.terms import (
     Atom,
     Bound,
+    Monomial,
     Symbol,
     Terms,
     add,
@@ -183,6 +184,16 @@ def application_in(size: Size, function: Function) -> Application | None:
     """The application of this function that `size` consists of, if it does."""
     atom = size.atom if isinstance(size, Expr) else None
     return atom if isinstance(atom, Application) and atom.function == function else None
+
+
+def quotient_by_number(monomial: Monomial) -> tuple[Terms, int] | None:
+    """The dividend and the divisor, if the monomial is one division by a number."""
+    atom = monomial[0] if len(monomial) == 1 else None
+    if isinstance(atom, Application) and atom.function == "//":
+        dividend, divisor = atom.arguments
+        if isinstance(divisor, int):
+            return terms_of(dividend), divisor
+    return None
 
 
 def from_terms(terms: Terms) -> Size:

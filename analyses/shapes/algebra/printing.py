@@ -16,7 +16,7 @@ def format_terms(terms: Terms) -> str:
     constant = terms.get((), 0)
     monomials = sorted(filter(None, terms), key=precedence)
     if constant and not parts and len(monomials) == 1 == terms[monomials[0]]:
-        match _quotient_by_number(monomials[0]):
+        match expression.quotient_by_number(monomials[0]):
             case dividend, divisor if constant < 0 and () in dividend:
                 return _infix(add(dividend, {(): constant * divisor}), "//", {(): divisor})
     parts += [_product(monomial, terms[monomial]) for monomial in monomials]
@@ -69,20 +69,11 @@ def _infix(left: Terms, operator: str, right: Terms) -> str:
     return f"{dividend} {operator} ({divisor})" if " " in divisor else f"{dividend} {operator} {divisor}"
 
 
-def _quotient_by_number(monomial: Monomial) -> tuple[Terms, int] | None:
-    atom = monomial[0] if len(monomial) == 1 else None
-    if isinstance(atom, expression.Application) and atom.function == "//":
-        dividend, divisor = atom.arguments
-        if isinstance(divisor, int):
-            return expression.terms_of(dividend), divisor
-    return None
-
-
 def _take_remainders(terms: Terms) -> tuple[Terms, list[tuple[int, list[_Factor]]]]:
     """Find each `x - d * (x // d)`, which reads better as `x % d`."""
     parts = []
     for monomial in sorted(terms, key=precedence):
-        match _quotient_by_number(monomial):
+        match expression.quotient_by_number(monomial):
             case dividend, divisor if monomial in terms and terms[monomial] % divisor == 0:
                 times = -terms[monomial] // divisor
                 if all(terms.get(m) == times * c for m, c in dividend.items() if m):

@@ -107,8 +107,7 @@ def _stale(analysis: Analysis) -> Iterator[Finding]:
     program = analysis.program
     for tensor, stored in stale_types(program, analysis.facts):
         fact = analysis.facts[tensor]
-        axes = ", ".join("?" if axis is None else str(axis) for axis in stored.shape or ())
-        recorded = (stored.dtype or "") + ("" if stored.shape is None else f"[{axes}]")
+        recorded = (stored.dtype or "") + ("" if stored.shape is None else format_shape(stored.shape))
         message = f"{program.tensor_name(tensor)} is stored as {recorded}, but is {_describe(fact)}"
         yield _finding(analysis, "warning", "stale-shape", program.producer(tensor), message)
 
