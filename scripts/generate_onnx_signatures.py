@@ -1,6 +1,6 @@
-"""Regenerates `analyses/onnx_signatures.txt` from the schemas of the installed onnx and onnxruntime.
+"""Regenerates `analyses/dialects/onnx/signatures.txt` from the schemas of the installed onnx and onnxruntime.
 
-`analyses/onnx_signatures.py` describes the notation.
+`analyses/dialects/onnx/signatures.py` describes the notation.
 """
 
 from collections import defaultdict
@@ -14,7 +14,7 @@ from graph.onnx.dtypes import DTYPES
 Schema = onnx.defs.OpSchema | schemadef.OpSchema
 Parameter = onnx.defs.OpSchema.FormalParameter | schemadef.OpSchema.FormalParameter
 
-TARGET = Path(__file__).parent.parent / "analyses" / "onnx_signatures.txt"
+TARGET = Path(__file__).parent.parent / "analyses" / "dialects" / "onnx" / "signatures.txt"
 DOMAINS = ("", "ai.onnx.ml", "ai.onnx.preview", "com.microsoft", "com.microsoft.nchwc")
 NAMES = {f"tensor({onnx.TensorProto.DataType.Name(number).lower()})": name for number, name in DTYPES.items()}
 

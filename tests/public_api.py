@@ -18,6 +18,7 @@ MODULES = [
     *("lattice", "graph", "graph.limits", "graph.onnx", "graph.python", "graph.tensorflow"),
     *("analyses", "analyses.classic", "analyses.fulltypes"),
     *("analyses.shapes", "analyses.shapes.algebra", "analyses.shapes.functions"),
+    "monoflow",
 ]
 COMMANDS = ["infer", "check", "explain", "annotate", "view"]
 PACKAGES = ("lattice", "graph", "analyses")
@@ -154,7 +155,7 @@ def command_lines():
     for command in COMMANDS:
         yield f"\n## monoflow {command}\n"
         parser = ArgumentParser(add_help=False)
-        import_module(f"analyses.cli.{command}").add_arguments(parser)
+        import_module(f"monoflow.cli.{command}").add_arguments(parser)
         for action in sorted(parser._actions, key=lambda action: action.option_strings[-1:]):
             value = action.metavar if action.nargs != 0 else None
             many = action.nargs == "+" or action.default == []

@@ -10,7 +10,8 @@ ROOT = Path(__file__).parent.parent
 ALLOWED = {
     "lattice": {"frozendict", "typing_extensions"},
     "graph": {"frozendict", "typing_extensions", "google", "onnx"},
-    "analyses": {"frozendict", "typing_extensions", "google", "rich", "xstatic", "graph", "lattice"},
+    "analyses": {"frozendict", "typing_extensions", "google", "graph", "lattice"},
+    "monoflow": {"rich", "xstatic", "analyses", "graph", "lattice"},
 }
 # Each part of the shape analysis knows only those before it.
 SHAPE_LAYERS = [["algebra"], ["functions"], ["values"], ["tensorflow", "onnx"], ["engine"], ["explanation"]]
@@ -33,8 +34,8 @@ def test_a_package_imports_only_what_it_may(package):
 
 
 @pytest.mark.parametrize("part", ["flow", "shapes", "fulltypes", "classic"])
-def test_analyses_know_neither_each_other_nor_the_command(part):
-    others = tuple(f"analyses.{other}" for other in {"shapes", "fulltypes", "classic", "cli"} - {part})
+def test_analyses_know_nothing_of_each_other(part):
+    others = tuple(f"analyses.{other}" for other in {"shapes", "fulltypes", "classic"} - {part})
     assert [(file.name, name) for file, name in imports(f"analyses/{part}") if name.startswith(others)] == []
 
 

@@ -7,7 +7,7 @@ from importlib import import_module
 import pytest
 
 from tests import public_api
-from tests.analyses.cli.running import BROKEN, FLOAT, READER, monoflow, node, placeholder, saved
+from tests.cli.running import BROKEN, FLOAT, READER, monoflow, node, placeholder, saved
 
 TRACE = {
     "tensor": "str",

@@ -10,9 +10,9 @@ from analyses.shapes.demands import Demand, ShapeError, recorded_demands, requir
 from analyses.shapes.explanation import Explanation, Loss, LossKind, Step, Trace
 from analyses.shapes.facts import Axis, Element, Fact, Ratio, Shape, Value
 from analyses.shapes.inference import infer_shapes
+from analyses.shapes.lattice import ShapeLattice
 from analyses.shapes.report import Json
 from analyses.shapes.result import ShapeResult, SymbolOrigin
-from analyses.shapes.union import ShapeLattice
 
 __all__ = [
     "Axis",

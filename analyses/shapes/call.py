@@ -7,6 +7,7 @@ from math import inf
 from typing import TYPE_CHECKING, Final, NamedTuple, TypeAlias
 
 from analyses.attributes import Attributes
+from analyses.diagnostics import Severity
 from analyses.registry import Registry
 from analyses.shapes.algebra import Expr, Size, unknown
 from analyses.shapes.demands import ShapeError, nonnegative, require, require_rank
@@ -18,6 +19,15 @@ if TYPE_CHECKING:
 
 OMITTED: Final = Fact(contents=Contents("omitted"))
 """The fact of an optional input that was left out."""
+RUNTIME_DEPENDENT: Final = "runtime-dependent"
+
+
+class Remark(NamedTuple):
+    """A warning or a note, before it is placed at a node."""
+
+    severity: Severity
+    code: str
+    message: str
 
 
 class UnknownShape(Exception):
@@ -27,7 +37,8 @@ class UnknownShape(Exception):
 class Call:
     """One op applied to facts. Results are memoised, so a rule may depend on nothing else.
 
-    Internal: `__init__`, `state`, `unranked`, `uses_state`, `ranks`, `mirror`, `added_axes`, `warnings`.
+    Internal: `__init__`, `state`, `unranked`, `uses_state`, `ranks`, `mirror`, `added_axes`, `remarks`,
+    `depends_on_runtime`.
     """
 
     __slots__ = (
@@ -40,8 +51,8 @@ class Call:
         "mirror",
         "operator",
         "ranks",
+        "remarks",
         "uses_state",
-        "warnings",
     )
 
     def __init__(
@@ -58,7 +69,7 @@ class Call:
         self.ranks: tuple[tuple[int, int], ...] = ()
         self.mirror: tuple[int, Fact] | None = None
         self.added_axes = 0
-        self.warnings: tuple[tuple[str, str], ...] = ()
+        self.remarks: tuple[Remark, ...] = ()
 
     @property
     def output_count(self) -> int:
@@ -146,7 +157,11 @@ class Call:
         return self.constants(index, 1)[0]
 
     def warn(self, code: str, message: str) -> None:
-        self.warnings += ((code, message),)
+        self.remarks += (Remark("warning", code, message),)
+
+    def depends_on_runtime(self, message: str) -> None:
+        """The result is what the usual runtime gives, and another may differ. It is never annotated."""
+        self.remarks += (Remark("note", RUNTIME_DEPENDENT, message),)
 
     def _complete(self, index: int, fact: Fact, rank: int | None) -> Shape:
         if index not in self._shapes:

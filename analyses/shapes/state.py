@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from analyses.shapes.algebra import Expr
 from analyses.shapes.facts import DEAD, ELSEWHERE, Contents, Fact, Site
-from analyses.shapes.union import ShapeLattice, join
+from analyses.shapes.lattice import ShapeLattice, join
 from lattice import Cells
 
 _Cell = tuple[str, str | int]

@@ -14,7 +14,7 @@ from graph.attributes import TensorType, TypeTree
 from graph.errors import GraphError
 from graph.ir import Graph
 from graph.tensorflow.containers import select_graph
-from graph.tensorflow.disputes import disputed_tensors
+from graph.tensorflow.import_workarounds import disputed_tensors
 from graph.tensorflow.reader import read_file
 from graph.tensorflow.schema import message_class
 from graph.tensorflow.signatures import op_signature

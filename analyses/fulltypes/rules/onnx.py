@@ -1,11 +1,11 @@
 """ONNX's ops. A sequence is an ARRAY and an optional an OPTIONAL; other ops go by their signatures."""
 
 from analyses.attributes import BadAttributeError
+from analyses.dialects.onnx.signatures import DtypeMismatchError, output_dtypes
 from analyses.fulltypes.call import TypeCall, TypeRules
 from analyses.fulltypes.order import join, join_all, make
 from analyses.fulltypes.rules.core import declared_input
 from analyses.fulltypes.terms import ANY, ELEMENT_DTYPES, FullType, tensor_of
-from analyses.onnx_signatures import DtypeMismatchError, output_dtypes
 from graph.onnx.dtypes import DTYPES
 
 rules = TypeRules("ai.onnx")

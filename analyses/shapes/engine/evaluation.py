@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from analyses.attributes import BadAttributeError
 from analyses.flow import FLOW
 from analyses.shapes import control, onnx, tensorflow
-from analyses.shapes.call import Call, Dialect, Outputs, ShapeRule, ShapeRules, UnknownShape
+from analyses.shapes.call import Call, Dialect, Outputs, Remark, ShapeRule, ShapeRules, UnknownShape
 from analyses.shapes.demands import Demand, ShapeError, listener
 from analyses.shapes.facts import DEAD, Fact
 from analyses.shapes.state import NothingWritten, StateAccess
@@ -30,7 +30,7 @@ class Outcome:
     mirror: int | None = None
     """The input whose shape each output has, but for `added_axes`."""
     added_axes = 0
-    warnings: Sequence[tuple[str, str]] = ()
+    remarks: Sequence[Remark] = ()
     ruled = True
 
     def __init__(self, facts: Sequence[Fact], error: ShapeError | None = None) -> None:
@@ -75,7 +75,7 @@ class Evaluator:
             outcome.demands, outcome.ranks = demands, call.ranks
         if call.mirror and set(outcome.facts) == {call.mirror[1]}:
             outcome.mirror, outcome.added_axes = call.mirror[0], call.added_axes
-        outcome.warnings = call.warnings
+        outcome.remarks = call.remarks
         outcome.is_plain = outcome.ruled
         for fact in outcome.facts:
             outcome.is_plain &= not fact.unnamed
@@ -95,7 +95,7 @@ class Evaluator:
             outcome = Outcome(refine(call, list(facts)) if refine else facts)
         except BadAttributeError as error:
             return Outcome(facts, ShapeError(str(error), "bad-attribute"))
-        outcome.warnings = call.warnings
+        outcome.remarks = call.remarks
         return outcome
 
     def meet(self, fact: Fact) -> None:

@@ -47,8 +47,8 @@ def _finding(analysis: Analysis, severity: Severity, code: str, node: int, messa
 
 def _of_rules(analysis: Analysis) -> Iterator[Finding]:
     for node, outcome in enumerate(analysis.last.outcomes):
-        for code, message in outcome.warnings:
-            yield _finding(analysis, "warning", code, node, message)
+        for severity, code, message in outcome.remarks:
+            yield _finding(analysis, severity, code, node, message)
         if outcome.error and not analysis.running.is_replaced(node):
             yield _error(analysis, node, outcome.error)
 

@@ -7,8 +7,8 @@ from analyses.shapes.algebra import Expr, Size, highest, lowest, select
 from analyses.shapes.call import complete
 from analyses.shapes.engine.naming import SymbolTable
 from analyses.shapes.facts import DEAD, Contents, Fact
+from analyses.shapes.lattice import join, join_contents, same_element
 from analyses.shapes.state import is_reference
-from analyses.shapes.union import join, join_contents, same_element
 from analyses.shapes.values import elements
 
 _MAX_SELECTED_WEIGHT = 40

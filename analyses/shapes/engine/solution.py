@@ -79,7 +79,7 @@ class Solution:
                 is_live = not all(facts[tensor].dead for tensor in program.outputs(node))
                 if is_live and not selector.failed and node not in program.helpers:
                     outcome = Outcome(())
-                    outcome.warnings = self.outcomes[node].warnings
+                    outcome.remarks = self.outcomes[node].remarks
                     if selector.shape is None:
                         outcome.ranks = ((1, 0),)
                     else:

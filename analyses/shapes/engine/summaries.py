@@ -2,6 +2,7 @@
 
 from analyses.flow import Program, Role, expand
 from analyses.shapes.algebra import Expr, Size, unknown
+from analyses.shapes.call import Remark
 from analyses.shapes.demands import ShapeError
 from analyses.shapes.engine.evaluation import Evaluator, Outcome
 from analyses.shapes.engine.naming import SymbolTable
@@ -57,11 +58,11 @@ class Summaries:
                 outcome.error = ShapeError(
                     f"at {program.place(node)}: {inner.error.message}", inner.error.code
                 )
-            outcome.warnings = outcome.warnings or inner.warnings
+            outcome.remarks = outcome.remarks or inner.remarks
         return outcome
 
 
 def _unknown(body: Graph, reason: str) -> Outcome:
     outcome = Outcome([UNKNOWN] * len(body.results))
-    outcome.warnings = [("call-not-followed", reason)]
+    outcome.remarks = [Remark("warning", "call-not-followed", reason)]
     return outcome

@@ -180,7 +180,7 @@ class Losses:
             return "error"
         if not outcome.ruled:
             return "no-rule"
-        if role in (Role.SUMMARY, Role.OPAQUE) and outcome.warnings:
+        if role in (Role.SUMMARY, Role.OPAQUE) and outcome.remarks:
             return "call"
         if role in (Role.MERGE, Role.CHOOSE, Role.EXIT):
             return "merge"

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import reduce
 from operator import or_
 
-from analyses.onnx_signatures import DtypeMismatchError, output_dtypes
+from analyses.dialects.onnx.signatures import DtypeMismatchError, output_dtypes
 from analyses.shapes.call import Call, Dialect, ShapeRules
 from analyses.shapes.demands import ShapeError
 from analyses.shapes.onnx import (

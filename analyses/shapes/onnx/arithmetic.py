@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from functools import reduce
 from typing import Final
 
-from analyses.onnx_signatures import dtype_attribute
+from analyses.dialects.onnx.signatures import dtype_attribute
 from analyses.shapes import functions
 from analyses.shapes.algebra import Expr, lowest
 from analyses.shapes.call import Call, ShapeRule, ShapeRules

@@ -23,8 +23,8 @@ from analyses.shapes.algebra import (
 from analyses.shapes.call import Call, Output, ShapeRules, complete
 from analyses.shapes.demands import require
 from analyses.shapes.facts import DEAD, UNKNOWN, Axis, Contents, Fact
+from analyses.shapes.lattice import join
 from analyses.shapes.onnx.arranging import concatenated
-from analyses.shapes.union import join
 from analyses.shapes.values import movement, tensors
 
 rules = ShapeRules("ai.onnx")

@@ -4,7 +4,7 @@ import math
 from typing import Final
 
 from analyses.attributes import BadAttributeError
-from analyses.onnx_signatures import dtype_attribute
+from analyses.dialects.onnx.signatures import dtype_attribute
 from analyses.shapes import functions
 from analyses.shapes.algebra import Size, unknown
 from analyses.shapes.call import Call, Output, ShapeRules, UnknownShape

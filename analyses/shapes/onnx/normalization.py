@@ -1,6 +1,6 @@
 """Normalisations and dropout."""
 
-from analyses.onnx_signatures import dtype_attribute
+from analyses.dialects.onnx.signatures import dtype_attribute
 from analyses.shapes import functions
 from analyses.shapes.algebra import equals
 from analyses.shapes.call import Call, Outputs, ShapeRules, like_first

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from analyses.onnx_signatures import dtype_attribute
+from analyses.dialects.onnx.signatures import dtype_attribute
 from analyses.shapes import functions
 from analyses.shapes.algebra import ceil_divide
 from analyses.shapes.call import Call, Output, Outputs, ShapeRules, UnknownShape, like_first

@@ -6,6 +6,7 @@ from analyses.shapes.algebra import Size, highest, lowest, unknown
 from analyses.shapes.call import Call, Output, Outputs, ShapeRule, ShapeRules
 from analyses.shapes.demands import require, same_size
 from analyses.shapes.facts import ELSEWHERE, UNKNOWN, Contents, Fact, Site
+from analyses.shapes.lattice import join_shapes
 from analyses.shapes.state import handle_to, sites_of
 from analyses.shapes.tensorflow.handles import (
     handle,
@@ -18,7 +19,6 @@ from analyses.shapes.tensorflow.handles import (
     stacked,
 )
 from analyses.shapes.tensorflow.patterns import scalars
-from analyses.shapes.union import join_shapes
 
 rules = ShapeRules("tensorflow")
 

@@ -10,6 +10,7 @@ from analyses.shapes.algebra import Size, lowest, maximum, unknown
 from analyses.shapes.call import Call, Outputs, ShapeRules
 from analyses.shapes.demands import same_size
 from analyses.shapes.facts import DEAD, UNKNOWN, Axis, Contents, Element, Fact
+from analyses.shapes.lattice import join, join_shapes
 from analyses.shapes.state import dereferenced
 from analyses.shapes.tensorflow.handles import (
     PartialShape,
@@ -20,7 +21,6 @@ from analyses.shapes.tensorflow.handles import (
     shape_attribute,
     stacked,
 )
-from analyses.shapes.union import join, join_shapes
 
 rules = ShapeRules("tensorflow")
 

@@ -10,10 +10,10 @@ from functools import reduce
 from analyses.shapes.algebra import unknown
 from analyses.shapes.call import Call, Output, Outputs, ShapeRules
 from analyses.shapes.facts import DEAD, UNKNOWN, Contents, Fact
+from analyses.shapes.lattice import join
 from analyses.shapes.state import dereferenced
 from analyses.shapes.tensorflow.handles import narrowed, partial_shape, parts, stacked
 from analyses.shapes.tensorflow.patterns import scalars
-from analyses.shapes.union import join
 
 rules = ShapeRules("tensorflow")
 

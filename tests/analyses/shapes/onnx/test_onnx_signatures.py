@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from analyses import onnx_signatures as signatures
+from analyses.dialects.onnx import signatures
 
 onnx = pytest.importorskip("onnx")
 

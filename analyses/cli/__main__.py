@@ -1,6 +1,0 @@
-"""`python -m analyses.cli` is `monoflow`."""
-
-from analyses.cli import main
-
-if __name__ == "__main__":
-    raise SystemExit(main())

@@ -1,0 +1,1 @@
+"""What each format's ops mean for control flow and state."""

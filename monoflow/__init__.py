@@ -1,0 +1,40 @@
+"""The front door: the common names of `graph`, `analyses` and `lattice`, each imported on first use."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+__all__ = [
+    "Builder",
+    "Diagnostic",
+    "Graph",
+    "GraphError",
+    "OptionError",
+    "ShapeResult",
+    "ShapeRules",
+    "TypeResult",
+    "TypeRules",
+    "from_proto",
+    "infer_full_types",
+    "infer_shapes",
+    "load",
+]
+
+if TYPE_CHECKING:
+    from analyses import Diagnostic, OptionError, infer_full_types, infer_shapes
+    from analyses.fulltypes import TypeResult, TypeRules
+    from analyses.shapes import ShapeResult, ShapeRules
+    from graph import Builder, Graph, GraphError, from_proto, load
+else:
+    _HOMES = {
+        **dict.fromkeys(("Builder", "Graph", "GraphError", "from_proto", "load"), "graph"),
+        **dict.fromkeys(("ShapeResult", "ShapeRules"), "analyses.shapes"),
+        **dict.fromkeys(("TypeResult", "TypeRules"), "analyses.fulltypes"),
+    }
+
+    def __getattr__(name: str) -> object:
+        if name not in __all__:
+            raise AttributeError(f"module 'monoflow' has no attribute {name!r}")
+        return getattr(import_module(_HOMES.get(name, "analyses")), name)
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

@@ -1,0 +1,6 @@
+"""`python -m monoflow` is `monoflow`."""
+
+from monoflow.cli import main
+
+if __name__ == "__main__":
+    raise SystemExit(main())

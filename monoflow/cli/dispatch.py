@@ -1,0 +1,74 @@
+"""Chooses the subcommand, and turns whatever stops it into one line and an exit status."""
+
+import gc
+import sys
+from argparse import REMAINDER, SUPPRESS, ArgumentParser, RawDescriptionHelpFormatter
+from collections.abc import Sequence
+from importlib import import_module
+from io import TextIOWrapper
+from typing import NoReturn
+
+from graph.collector import paused_collector
+from monoflow.cli.output import CommandError, Status, complain, describe_failure, write
+
+# Each is a module of this package, with `add_arguments(parser)` and `run(args)`.
+_COMMANDS = {
+    "infer": "print the dtype and shape of every tensor, then the diagnostics",
+    "check": "print the diagnostics and the input sizes that a model accepts",
+    "explain": "say why a tensor has its shape, or where the knowledge was lost",
+    "annotate": "write a model again with the results in it",
+    "view": "draw the graph with shapes on its edges, in a .html or .dot file",
+}
+
+
+class _Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise CommandError(f"{message} (see '{self.prog} --help')")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Runs `monoflow` with these arguments, by default the process's. Returns the exit status."""
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        return _dispatch(argv)
+    except KeyboardInterrupt:
+        complain("interrupted")
+        return Status.INTERRUPTED
+    except BrokenPipeError:  # The reader has seen enough.
+        return Status.PIPE_CLOSED
+    except Exception as error:
+        complain(describe_failure(error))
+        return Status.UNUSABLE
+    finally:
+        if argv is None:  # The process is about to end, and need not search its objects for cycles first.
+            gc.freeze()
+
+
+def _dispatch(argv: Sequence[str] | None) -> Status:
+    listed = "".join(f"\n  {name:10}{summary}" for name, summary in _COMMANDS.items())
+    parser = _Parser(
+        "monoflow",
+        usage="monoflow COMMAND [OPTION...] MODEL...",
+        description=f"Symbolic shapes and types of TensorFlow and ONNX models.\n\ncommands:{listed}",
+        epilog="'monoflow COMMAND --help' lists a command's options.\n"
+        "Exit status: 0 no error, 1 a model has an error, 2 a file could not be read or the call is wrong.",
+        formatter_class=RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="store_true", help="print the version and exit")
+    parser.add_argument("command", nargs="?", choices=_COMMANDS, help=SUPPRESS)
+    parser.add_argument("rest", nargs=REMAINDER, help=SUPPRESS)
+    chosen = parser.parse_args(argv)
+    if chosen.version:
+        from importlib.metadata import version
+
+        write(f"monoflow {version('monoflow')}\n")
+        return Status.CLEAN
+    if chosen.command is None:
+        parser.error(f"name a command: {', '.join(_COMMANDS)}")
+    with paused_collector():  # Imports make many objects, and no garbage.
+        command = import_module(f"monoflow.cli.{chosen.command}")
+    summary = f"{_COMMANDS[chosen.command].capitalize()}."
+    parser = _Parser(f"monoflow {chosen.command}", description=summary, allow_abbrev=False)
+    command.add_arguments(parser)
+    return Status(command.run(parser.parse_intermixed_args(chosen.rest)))
