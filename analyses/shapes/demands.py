@@ -30,6 +30,10 @@ class Demand(NamedTuple):
     reason: str
 
 
+class Assumption(Demand):
+    """A condition that a result rests on, although the op also runs without it."""
+
+
 listener: ContextVar[list[Demand] | None] = ContextVar("demands", default=None)
 
 
@@ -53,6 +57,15 @@ def require(condition: Condition | bool, reason: str, *sizes: Size, code: str = 
         raise ShapeError(reason + found, code, sizes)
     if not condition.holds and (demands := listener.get()) is not None:
         demands.append(Demand(condition, reason))
+
+
+def assume(condition: Condition, reason: str) -> bool:
+    """Whether a result may rest on the condition, which is then listed in `assumes`."""
+    if condition.fails or any(atom.anonymous for atom in condition.symbols):
+        return False
+    if not condition.holds and (demands := listener.get()) is not None:
+        demands.append(Assumption(condition, reason))
+    return True
 
 
 def same_size(first: Size, *others: Size, what: str = "sizes") -> Size:

@@ -75,7 +75,11 @@ class ShapeResult(GraphFacts[Fact]):
     def assumes(self) -> tuple[str, ...]:
         """Python conditions on the input symbols, which the facts take for granted."""
         ranges = sorted(self._analysis.inputs.ranges.items())
-        return tuple(condition for name, assumed in ranges for condition in assumed.conditions(name))
+        given = [condition for name, assumed in ranges for condition in assumed.conditions(name)]
+        made = {
+            each.condition for outcome in set(self._analysis.last.outcomes) for each in outcome.assumptions
+        }
+        return (*given, *sorted(map(str, made)))
 
     @cached_property
     def declared_inputs(self) -> Mapping[str, TensorType]:

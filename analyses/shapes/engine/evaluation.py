@@ -25,6 +25,7 @@ class Outcome:
     """What a rule gave and asked for. Its `facts` may hold unknowns that each node names for itself."""
 
     demands: Sequence[Demand] = ()
+    assumptions: Sequence[Demand] = ()
     ranks: Sequence[tuple[int, int]] = ()
     """Inputs of unknown rank, each with the rank that the op needs."""
     mirror: int | None = None
@@ -72,7 +73,9 @@ class Evaluator:
         if is_failed:
             outcome.facts = [failed(fact) for fact in outcome.facts]
         elif demands or call.ranks:
-            outcome.demands, outcome.ranks = demands, call.ranks
+            outcome.ranks = call.ranks
+            outcome.demands = [each for each in demands if type(each) is Demand]
+            outcome.assumptions = [each for each in demands if type(each) is not Demand]
         if call.mirror and set(outcome.facts) == {call.mirror[1]}:
             outcome.mirror, outcome.added_axes = call.mirror[0], call.added_axes
         outcome.remarks = call.remarks
