@@ -1,18 +1,19 @@
-"""The range of a size. Beyond intervals, it sees that `n - n // 2` and `n - min(n, 5)` are not negative."""
+"""Lower bounds of polynomials. Unlike intervals, they show `n - n // 2` and `n - min(n, 5)` not negative."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from math import gcd, inf
 
-from analyses.shapes.algebra import expression
 from analyses.shapes.algebra.terms import (
     Atom,
     Bound,
+    Operation,
     Symbol,
     Terms,
     add,
     ceil_bound,
+    constant,
     interval,
     multiply,
     scale,
@@ -20,27 +21,17 @@ from analyses.shapes.algebra.terms import (
 )
 
 _EFFORT = 48
-"""How many applications one question may open, since `min` and `max` split into cases."""
-
-
-def lowest(size: expression.Size) -> Bound:
-    """No value of the size is below this integer, or -inf."""
-    return size if isinstance(size, int) else size.low
-
-
-def highest(size: expression.Size) -> Bound:
-    """No value of the size is above this integer, or inf."""
-    return size if isinstance(size, int) else size.high
+"""How many operations one bound may expand, since `min` and `max` split into cases."""
 
 
 def lower_bound(terms: Terms, effort: Iterator[int] | None = None) -> Bound:
+    """No value of the polynomial is below this. `effort` counts down the expansions that are left."""
     plain = interval(terms)[0]
     if len(terms) - (() in terms) < 2 or not _may_cancel(terms):
         return plain
-    constant = terms.get((), 0)
     if (common := gcd(*(c for monomial, c in terms.items() if monomial))) > 1:  # so that rounding counts
         reduced = {monomial: c // common for monomial, c in terms.items() if monomial}
-        return common * lower_bound(reduced, effort) + constant
+        return common * lower_bound(reduced, effort) + terms.get((), 0)
     effort = effort or iter(range(_EFFORT, 0, -1))
     if not next(effort, 0):
         return plain
@@ -48,7 +39,7 @@ def lower_bound(terms: Terms, effort: Iterator[int] | None = None) -> Bound:
     splits = [split for atom in atoms if (split := _split(terms, atom))]
     if not splits:
         return max(plain, _shifted_lower_bound(terms, atoms))
-    # Case splits lose nothing, so they go first; then the outermost application, which may hold the others.
+    # Case splits lose nothing, so they go first; then the outermost operation, which may hold the others.
     atom, rest, factor, rising = max(
         splits, key=lambda split: (_needs_every_case(split[0], split[3]), split[0].weight, split[0].key)
     )
@@ -70,9 +61,9 @@ def _may_cancel(terms: Terms) -> bool:
     return not added.isdisjoint(taken)
 
 
-def _split(terms: Terms, atom: Atom) -> tuple[expression.Application, Terms, Terms, bool] | None:
+def _split(terms: Terms, atom: Atom) -> tuple[Operation, Terms, Terms, bool] | None:
     """Write the polynomial as rest + factor * atom, if the factor's sign is known."""
-    if not isinstance(atom, expression.Application):
+    if not isinstance(atom, Operation):
         return None
     rest: Terms = {}
     factor: Terms = {}
@@ -85,34 +76,33 @@ def _split(terms: Terms, atom: Atom) -> tuple[expression.Application, Terms, Ter
     return (atom, rest, factor, low >= 0) if low >= 0 or high <= 0 else None
 
 
-def _needs_every_case(atom: expression.Application, rising: bool) -> bool:
+def _needs_every_case(atom: Operation, rising: bool) -> bool:
     return atom.function in ("broadcast", "min" if rising else "max")
 
 
-def _estimates(atom: expression.Application, from_below: bool) -> tuple[int, list[Terms]]:
+def _estimates(atom: Operation, from_below: bool) -> tuple[int, Sequence[Terms]]:
     """A divisor, and polynomials that bound the atom when divided by it."""
-    arguments = [expression.terms_of(argument) for argument in atom.arguments]
     if atom.function not in ("//", "%"):
-        return 1, arguments
-    dividend, divisor = atom.arguments
-    if isinstance(divisor, int):
-        return divisor, [add(arguments[0], {(): 1 - divisor}) if from_below else arguments[0]]
-    if lowest(dividend) < 0 or lowest(divisor) < 0:
+        return 1, atom.operands
+    dividend, divisor = atom.operands
+    if atom.divisor:
+        return atom.divisor, [add(dividend, {(): 1 - atom.divisor}) if from_below else dividend]
+    if atom.has_negative_operand:
         return 1, []
     if from_below:
-        return 1, [expression.terms_of(int(atom.low))]
-    return 1, [arguments[0], add(arguments[1], {(): -1})] if atom.function == "%" else [arguments[0]]
+        return 1, [constant(int(atom.low))]
+    return 1, [dividend, add(divisor, {(): -1})] if atom.function == "%" else [dividend]
 
 
 def _shifted_lower_bound(terms: Terms, atoms: set[Atom]) -> Bound:
-    """Count each atom from its lowest value: `b * s - s` is then a sum of terms that are not negative."""
+    """Shift each atom to start at 0: `b * s - s` is then a sum of terms that are not negative."""
     if any(atom.low == -inf for atom in atoms) or sum(2 ** len(monomial) for monomial in terms) > 512:
         return -inf
     shifted: Terms = {}
     for monomial, coefficient in terms.items():
         product: Terms = {(): coefficient}
         for atom in monomial:
-            product = multiply(product, add({(atom,): 1}, expression.terms_of(int(atom.low))))
+            product = multiply(product, add({(atom,): 1}, constant(int(atom.low))))
         shifted = add(shifted, product)
     low: Bound = shifted.pop((), 0)
     for monomial, coefficient in shifted.items():

@@ -7,21 +7,22 @@ from math import gcd
 from operator import eq, ge, ne
 from typing import Literal, NamedTuple
 
-from analyses.shapes.algebra.bounds import highest, lowest
 from analyses.shapes.algebra.division import without_halves
 from analyses.shapes.algebra.expression import (
     Application,
     Expr,
-    Function,
     Size,
     application_in,
+    evaluate,
     from_terms,
+    highest,
+    lowest,
     weight_of,
 )
 from analyses.shapes.algebra.extrema import clamp, maximum, minimum
 from analyses.shapes.algebra.premises import assuming
-from analyses.shapes.algebra.substitution import evaluate, substitute
-from analyses.shapes.algebra.terms import Symbol, add, precedence
+from analyses.shapes.algebra.substitution import substitute
+from analyses.shapes.algebra.terms import Function, Symbol, add, precedence
 
 Comparison = Literal["==", "!=", ">="]
 _TESTS = {"==": eq, "!=": ne, ">=": ge}
@@ -159,13 +160,13 @@ def _without_extremum(size: Expr) -> Condition | None:
     for monomial, sign in size.terms.items():
         atom = monomial[0] if len(monomial) == 1 == abs(sign) else None
         if isinstance(atom, Application) and atom.function in ("min", "max") and len(atom.arguments) == 2:
-            winner = from_terms(add({monomial: 1}, size.terms, -sign))
+            target = from_terms(add({monomial: 1}, size.terms, -sign))
             for a, b in (atom.arguments, atom.arguments[::-1]):
-                lead = b - winner if atom.function == "min" else winner - b
-                if a == winner:
-                    return compare(lead, ">=")
-                if lowest(lead) > 0:
-                    return equals(a, winner)
+                margin = b - target if atom.function == "min" else target - b
+                if a == target:
+                    return compare(margin, ">=")
+                if lowest(margin) > 0:
+                    return equals(a, target)
     return None
 
 
@@ -228,10 +229,10 @@ def select(choice: Condition | Size, chosen: Size, otherwise: Size) -> Size:
                 return minimum(a, b)
             if test == equals(a, b).indicator():
                 return b
-        if isinstance(excess := _excess(flag), Expr):  # one side may serve for both
-            for premise, serving in ((-excess, chosen), (excess - 1, otherwise)):
+        if isinstance(excess := _excess(flag), Expr):  # one side may equal the other wherever that is chosen
+            for premise, side in ((-excess, chosen), (excess - 1, otherwise)):
                 if isinstance(premise, Expr) and assuming(gap, premise) == 0:
-                    return serving
+                    return side
     return otherwise + flag * gap
 
 

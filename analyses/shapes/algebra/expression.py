@@ -1,25 +1,36 @@
-"""Sizes. A size is an `int` or an interned `Expr`, so equal normal forms are the same object."""
+"""Sizes. A size is an `int` or an interned `Expr`, so equal normal forms are the same object.
+
+`//` and `%` are as in Python. Division by zero fails at run time, so a divisor is taken not to be zero.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache
 from itertools import count
-from math import inf
-from typing import Literal, TypeAlias
+from math import gcd, inf
+from typing import TypeAlias
 
 from analyses.interning import Interned
+from analyses.shapes.algebra.bounds import lower_bound
+from analyses.shapes.algebra.printing import format_terms
 from analyses.shapes.algebra.terms import (
     Atom,
     Bound,
+    Function,
     Monomial,
+    Operation,
     Symbol,
     Terms,
     add,
+    cancel,
     ceil_bound,
+    exact_quotient,
     floor_bound,
     interval,
     multiply,
     precedence,
+    quotient_by_number,
     scale,
 )
 
@@ -69,13 +80,13 @@ class Expr:
     @property
     def low(self) -> Bound:
         if self._low is None:
-            self._low = bounds.lower_bound(self.terms)
+            self._low = lower_bound(self.terms)
         return self._low
 
     @property
     def high(self) -> Bound:
         if self._high is None:
-            self._high = -bounds.lower_bound(scale(self.terms, -1))
+            self._high = -lower_bound(scale(self.terms, -1))
         return self._high
 
     @property
@@ -89,7 +100,7 @@ class Expr:
 
     def evaluate(self, sizes: Mapping[str, int]) -> int:
         """Its value when each symbol has the size given for its name."""
-        return substitution.evaluate(self, sizes)
+        return evaluate(self, sizes)
 
     def __add__(self, other: Size) -> Size:
         return from_terms(add(self.terms, terms_of(other))) if other else self
@@ -115,20 +126,20 @@ class Expr:
         return self * other
 
     def __floordiv__(self, other: Size) -> Size:
-        return division.floor_divide(self, other)
+        return floor_divide(self, other)
 
     def __rfloordiv__(self, other: int) -> Size:
-        return division.floor_divide(other, self)
+        return floor_divide(other, self)
 
     def __mod__(self, other: Size) -> Size:
-        return division.modulo(self, other)
+        return modulo(self, other)
 
     def __rmod__(self, other: int) -> Size:
-        return division.modulo(other, self)
+        return modulo(other, self)
 
     def __repr__(self) -> str:
         if not self._text:
-            self._text = printing.format_terms(self.terms)
+            self._text = format_terms(self.terms)
         return self._text
 
     def __deepcopy__(self, memo: object) -> Expr:
@@ -136,20 +147,27 @@ class Expr:
 
 
 Size: TypeAlias = int | Expr
-Function: TypeAlias = Literal["//", "%", "min", "max", "broadcast"]
 
 
-class Application(Atom):
-    """A function of sizes that no polynomial expresses."""
+class Application(Operation):
+    """An operation with its operands as sizes, in `arguments`."""
 
-    __slots__ = ("_symbols", "arguments", "depth", "function")
+    __slots__ = ("_symbols", "arguments", "depth")
 
     def __init__(self, function: Function, arguments: tuple[Size, ...], low: Bound, high: Bound) -> None:
         self.function = function
         self.arguments = arguments
-        self.low, self.high = _moderate(low, high)
+        self.operands = tuple(map(terms_of, arguments))
+        self.divisor, self.has_negative_operand, self.text = 0, False, ""
+        if function in ("//", "%"):
+            dividend, divisor = arguments
+            if isinstance(divisor, int):
+                self.divisor = divisor
+            else:
+                self.has_negative_operand = divisor.low < 0 or lowest(dividend) < 0
+        self.low, self.high = _capped(low, high)
         self.key = f"{{{function} {' '.join(map(key_of, arguments))}}}"
-        inner = [atom for a in arguments for monomial in terms_of(a) for atom in monomial]
+        inner = [atom for operand in self.operands for monomial in operand for atom in monomial]
         self.depth: int = 1 + max([atom.depth for atom in inner if isinstance(atom, Application)], default=0)
         self.weight = 1 + sum(map(weight_of, arguments))
         self._symbols = _NO_SYMBOLS.union(*(a.symbols for a in arguments if isinstance(a, Expr)))
@@ -180,20 +198,20 @@ def weight_of(size: Size) -> int:
     return size.weight if isinstance(size, Expr) else 1
 
 
+def lowest(size: Size) -> Bound:
+    """No value of the size is below this integer, or -inf."""
+    return size if isinstance(size, int) else size.low
+
+
+def highest(size: Size) -> Bound:
+    """No value of the size is above this integer, or inf."""
+    return size if isinstance(size, int) else size.high
+
+
 def application_in(size: Size, function: Function) -> Application | None:
     """The application of this function that `size` consists of, if it does."""
     atom = size.atom if isinstance(size, Expr) else None
     return atom if isinstance(atom, Application) and atom.function == function else None
-
-
-def quotient_by_number(monomial: Monomial) -> tuple[Terms, int] | None:
-    """The dividend and the divisor, if the monomial is one division by a number."""
-    atom = monomial[0] if len(monomial) == 1 else None
-    if isinstance(atom, Application) and atom.function == "//":
-        dividend, divisor = atom.arguments
-        if isinstance(divisor, int):
-            return terms_of(dividend), divisor
-    return None
 
 
 def from_terms(terms: Terms) -> Size:
@@ -243,7 +261,7 @@ def symbol(name: str, low: Bound = 1, high: Bound = inf, multiple_of: int = 1) -
     if low == high:
         return int(low) * multiple_of
     key = name, low, high, multiple_of
-    atom = _SYMBOLS.find(key) or _SYMBOLS.add(key, Symbol(name, *_moderate(low, high), multiple_of))
+    atom = _SYMBOLS.find(key) or _SYMBOLS.add(key, Symbol(name, *_capped(low, high), multiple_of))
     return bare(atom) * multiple_of
 
 
@@ -251,7 +269,7 @@ def unknown(low: Bound = 0, high: Bound = inf) -> Size:
     """A size that equals no other. Where a rule returns one as an axis, it is named after that axis."""
     if low == high:
         return int(low)
-    return bare(Symbol(f"~{next(_serials):015}", *_moderate(low, high), anonymous=True))
+    return bare(Symbol(f"~{next(_serials):015}", *_capped(low, high), anonymous=True))
 
 
 def bare(atom: Symbol) -> Expr:
@@ -264,7 +282,8 @@ def bare(atom: Symbol) -> Expr:
     return _EXPRESSIONS.add(key, size)
 
 
-def _moderate(low: Bound, high: Bound) -> tuple[Bound, Bound]:
+def _capped(low: Bound, high: Bound) -> tuple[Bound, Bound]:
+    """The range, rounded outwards where a bound is past `_MAX_BOUND`."""
     if -_MAX_BOUND <= low <= _MAX_BOUND and (high == inf or high <= _MAX_BOUND):
         return low, high
     return (
@@ -273,5 +292,89 @@ def _moderate(low: Bound, high: Bound) -> tuple[Bound, Bound]:
     )
 
 
-# These build on Expr, and its operators call them.
-from analyses.shapes.algebra import bounds, division, printing, substitution  # noqa: E402
+@lru_cache(maxsize=4096)
+def floor_divide(dividend: Size, divisor: Size) -> Size:
+    if isinstance(divisor, int):
+        if isinstance(dividend, int):
+            return dividend // divisor
+        return _divide_by_number(dividend.terms, divisor)
+    if (quotient := exact_quotient(terms_of(dividend), divisor.terms)) is not None:
+        return from_terms(quotient)
+    top, bottom = map(from_terms, cancel(terms_of(dividend), divisor.terms))
+    if isinstance(bottom, int):
+        return top // bottom
+    if highest(top) < 0 <= lowest(top + bottom):
+        return -1
+    if lowest(top) < 0 or bottom.low < 0:
+        return apply("//", (top, bottom), -inf, inf)
+    if lowest(bottom - top) > 0:
+        return 0
+    low = int(lowest(top - bottom) >= 0)
+    return apply("//", (top, bottom), low, floor_bound(highest(top), int(bottom.low) or 1))
+
+
+def modulo(dividend: Size, divisor: Size) -> Size:
+    """By a number it is written with `//`, so that `2 * (n // 2) + n % 2` is `n` with no further rule."""
+    quotient = floor_divide(dividend, divisor)
+    remainder = dividend - divisor * quotient
+    left = application_in(quotient, "//")
+    if isinstance(divisor, int) or remainder == 0 or not left or isinstance(left.arguments[1], int):
+        return remainder
+    low, high = (0, divisor.high - 1) if divisor.low >= 0 else (-inf, inf)
+    return apply("%", (dividend, divisor), low, high)
+
+
+def _divide_by_number(terms: Terms, divisor: int) -> Size:
+    if divisor < 0:
+        terms, divisor = scale(terms, -1), -divisor
+    carry, constant = divmod(terms.get((), 0), divisor)
+    rest = {monomial: c for monomial, c in terms.items() if monomial and c % divisor}
+    exact = {monomial: c // divisor for monomial, c in terms.items() if monomial and not c % divisor}
+    whole = from_terms(add(exact, terms_of(carry)))
+    if not rest:
+        return whole
+    common = gcd(divisor, *rest.values())
+    rest = add({m: c // common for m, c in rest.items()}, terms_of(constant // common))
+    divisor //= common
+    if inner := _inner_quotient(rest):
+        # (x // a + y) // d is (x + a * y) // (a * d)
+        monomial, dividend, inner_divisor = inner
+        del rest[monomial]
+        return whole + _divide_by_number(add(dividend, rest, inner_divisor), inner_divisor * divisor)
+    if rest[min(rest, key=precedence)] < 0:
+        return whole - _divide_by_number(add({(): divisor - 1}, rest, -1), divisor)
+    top = from_terms(rest)
+    low, high = floor_bound(lowest(top), divisor), floor_bound(highest(top), divisor)
+    return whole + apply("//", (top, divisor), low, high)
+
+
+def _inner_quotient(terms: Terms) -> tuple[Monomial, Terms, int] | None:
+    for monomial in sorted(terms, key=precedence):
+        if terms[monomial] == 1 and (quotient := quotient_by_number(monomial)):
+            return monomial, *quotient
+    return None
+
+
+def evaluate(size: Size, sizes: Mapping[str, int]) -> int:
+    """The value of a size when each symbol has the size given for its name. A missing name is a KeyError."""
+    if isinstance(size, int):
+        return size
+    total = 0
+    for monomial, product in size.terms.items():
+        for atom in monomial:
+            if isinstance(atom, Symbol):
+                product *= sizes[atom.name] // atom.step
+            else:
+                assert isinstance(atom, Application)
+                product *= _ON_NUMBERS[atom.function]([evaluate(a, sizes) for a in atom.arguments])
+        total += product
+    return total
+
+
+_ON_NUMBERS: Mapping[str, Callable[[list[int]], int]] = {
+    "//": lambda pair: pair[0] // pair[1],
+    "%": lambda pair: pair[0] % pair[1],
+    "min": min,
+    "max": max,
+    "broadcast": lambda sizes: max(sizes) * min(*sizes, 1),
+}

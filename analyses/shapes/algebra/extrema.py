@@ -1,63 +1,60 @@
 """`min`, `max` and the size of a broadcast: flat, sorted, and without arguments that cannot matter."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from functools import lru_cache
 
-from analyses.shapes.algebra import bounds, expression
-from analyses.shapes.algebra.terms import add, scale
+from analyses.shapes.algebra.bounds import lower_bound
+from analyses.shapes.algebra.expression import Size, application_in, apply, highest, key_of, lowest
+from analyses.shapes.algebra.terms import Function, add, scale
 
 
-def maximum(*sizes: expression.Size) -> expression.Size:
+def maximum(*sizes: Size) -> Size:
     return _extremum("max", sizes)
 
 
-def minimum(*sizes: expression.Size) -> expression.Size:
+def minimum(*sizes: Size) -> Size:
     return _extremum("min", sizes)
 
 
-def clamp(size: expression.Size, low: expression.Size, high: expression.Size) -> expression.Size:
+def clamp(size: Size, low: Size, high: Size) -> Size:
     """min(max(size, low), high)"""
     return minimum(maximum(size, low), high)
 
 
-def stretched(*sizes: expression.Size) -> expression.Size:
+def stretched(*sizes: Size) -> Size:
     """The size to which these broadcast: their maximum, but 0 where 0 meets 1."""
     flat = _flatten("broadcast", sizes)
-    arguments = [size for size in flat if bounds.lowest(size) < 1]
+    arguments = [size for size in flat if lowest(size) < 1]
     positive = maximum(1, *(size for size in flat if size not in arguments))
     if not arguments or (positive != 1 and maximum(positive, *arguments) != maximum(1, *arguments)):
         arguments.append(positive)
     if 0 in arguments or len(arguments) == 1:
         return 0 if 0 in arguments else arguments[0]
-    return expression.apply("broadcast", tuple(arguments), 0, max(1, *map(bounds.highest, arguments)))
+    return apply("broadcast", tuple(arguments), 0, max(1, *map(highest, arguments)))
 
 
 @lru_cache(maxsize=4096)
-def _extremum(function: expression.Function, sizes: tuple[expression.Size, ...]) -> expression.Size:
+def _extremum(function: Function, sizes: tuple[Size, ...]) -> Size:
     sign, pick = (1, max) if function == "max" else (-1, min)
 
-    def beats(a: expression.Size, b: expression.Size) -> bool:
+    def dominates(a: Size, b: Size) -> bool:
         if isinstance(a, int) or isinstance(b, int) or a.symbols.isdisjoint(b.symbols):
-            return (
-                bounds.lowest(a) >= bounds.highest(b) if sign > 0 else bounds.highest(a) <= bounds.lowest(b)
-            )
-        return bounds.lower_bound(scale(add(a.terms, b.terms, -1), sign)) >= 0
+            return lowest(a) >= highest(b) if sign > 0 else highest(a) <= lowest(b)
+        return lower_bound(scale(add(a.terms, b.terms, -1), sign)) >= 0
 
-    kept: list[expression.Size] = []
+    kept: list[Size] = []
     for size in _flatten(function, sizes):
-        if not any(beats(other, size) for other in kept):
-            kept = [*(other for other in kept if not beats(size, other)), size]
+        if not any(dominates(other, size) for other in kept):
+            kept = [*(other for other in kept if not dominates(size, other)), size]
     if len(kept) == 1:
         return kept[0]
-    low, high = pick(map(bounds.lowest, kept)), pick(map(bounds.highest, kept))
-    return expression.apply(function, tuple(kept), low, high)
+    low, high = pick(map(lowest, kept)), pick(map(highest, kept))
+    return apply(function, tuple(kept), low, high)
 
 
-def _flatten(function: expression.Function, sizes: Iterable[expression.Size]) -> list[expression.Size]:
-    flat: set[expression.Size] = set()
+def _flatten(function: Function, sizes: Iterable[Size]) -> list[Size]:
+    flat: set[Size] = set()
     for size in sizes:
-        inner = expression.application_in(size, function)
+        inner = application_in(size, function)
         flat.update(inner.arguments if inner else (size,))
-    return sorted(flat, key=expression.key_of)
+    return sorted(flat, key=key_of)

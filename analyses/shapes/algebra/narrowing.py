@@ -5,13 +5,12 @@ from functools import partial
 from math import gcd, inf
 
 from analyses.shapes.algebra.conditions import Condition, equals
-from analyses.shapes.algebra.expression import Application, Expr, Size, bare, symbol, unknown
-from analyses.shapes.algebra.substitution import evaluate
+from analyses.shapes.algebra.expression import Application, Expr, Size, bare, evaluate, symbol, unknown
 from analyses.shapes.algebra.terms import Atom, Bound, Symbol, by_key
 
-_HORIZON = 2**62
-_SHAVING_WEIGHT, _SHAVING_SYMBOLS = 48, 3
-"""Larger conditions cost too much to try on ranges."""
+_LARGEST_SIZE = 2**62
+_MAX_WEIGHT, _MAX_SYMBOLS = 48, 3
+"""Larger conditions cost too much for `_tighten_high`."""
 
 
 class EmptyRangeError(ValueError):
@@ -21,7 +20,7 @@ class EmptyRangeError(ValueError):
 def narrow(condition: Condition) -> tuple[Symbol, Size] | None:
     """A symbol of the condition and a tighter one to put in its place, if there is one."""
     if len(condition.relations) != 1 or len(condition.symbols) != 1:
-        return _shave(condition)
+        return _tighten_high(condition)
     ((size, comparison),), (atom,) = condition.relations, condition.symbols
     if atom.anonymous or atom.low == -inf:
         return None
@@ -38,14 +37,14 @@ def narrow(condition: Condition) -> tuple[Symbol, Size] | None:
             low = first_passing(lambda count: rising(count) >= 0, low, high)
         if comparison == "==" or direction < 0:
             beyond = first_passing(lambda count: rising(count) > 0, low, high)
-            high = high if beyond > _HORIZON else beyond - 1
+            high = high if beyond > _LARGEST_SIZE else beyond - 1
     if (low, high, step) == (atom.low, atom.high, 1):
-        return _shave(condition)
+        return _tighten_high(condition)
     try:
         tighter = symbol(atom.name, low * atom.step, high * atom.step, step * atom.step)
     except ValueError:
         raise EmptyRangeError from None
-    return None if low > _HORIZON else (atom, tighter // atom.step)
+    return None if low > _LARGEST_SIZE else (atom, tighter // atom.step)
 
 
 def bounded_below(condition: Condition) -> Symbol | None:
@@ -57,16 +56,16 @@ def bounded_below(condition: Condition) -> Symbol | None:
     return atom if is_bound else None
 
 
-def _shave(condition: Condition) -> tuple[Symbol, Size] | None:
+def _tighten_high(condition: Condition) -> tuple[Symbol, Size] | None:
     """Cut off the large values of a symbol with which the condition fails whatever the others are.
 
     So `past + new <= 48` bounds both, and a table sliced with them keeps a plain size.
     """
     weight = sum(size.weight for size, _ in condition.relations)
-    if weight > _SHAVING_WEIGHT or len(condition.symbols) > _SHAVING_SYMBOLS:
+    if weight > _MAX_WEIGHT or len(condition.symbols) > _MAX_SYMBOLS:
         return None
     for atom in sorted(condition.symbols, key=by_key):
-        fails_from, far = partial(_fails_from, condition, atom), int(min(atom.high, _HORIZON))
+        fails_from, far = partial(_fails_from, condition, atom), int(min(atom.high, _LARGEST_SIZE))
         if not atom.anonymous and atom.low > -inf and fails_from(far):
             high = first_passing(fails_from, int(atom.low), far - 1) - 1
             if high < atom.low:
@@ -84,7 +83,7 @@ def _fails_from(condition: Condition, atom: Symbol, least: int) -> bool:
 
 def first_passing(test: Callable[[int], bool], low: int, high: Bound) -> int:
     """The least value in the range that passes a monotone test, or the one just past the range."""
-    stop = int(min(high, _HORIZON)) + 1
+    stop = int(min(high, _LARGEST_SIZE)) + 1
     reach = 1
     while low + reach < stop and not test(low + reach - 1):
         low, reach = low + reach, 2 * reach

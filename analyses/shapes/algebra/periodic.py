@@ -1,7 +1,7 @@
 """All solutions of conditions on one symbol.
 
-Sums of `//`, `min` and `max` are linear in the end, but for a part that repeats. So past a threshold a
-condition's truth repeats too, and trying each value up to there and for one period more decides every value.
+Sums of `//`, `min` and `max` are eventually linear plus a periodic part. So past a threshold a condition's
+truth is periodic too, and trying each value up to there and for one period more decides every value.
 """
 
 from collections.abc import Iterable, Sequence
@@ -15,7 +15,7 @@ from analyses.shapes.algebra.expression import Application, Size, unknown
 from analyses.shapes.algebra.terms import Atom, Symbol
 
 _MAX_TRIALS = 4096
-_FEW = 16
+_MAX_CASES = 16
 
 
 class Solutions(NamedTuple):
@@ -43,7 +43,7 @@ class _Trend(NamedTuple):
 
 
 class _IrregularError(Exception):
-    """The size is not linear in the end."""
+    """The size is not eventually linear."""
 
 
 def solve(conditions: Sequence[Condition], atom: Symbol) -> Solutions | None:
@@ -51,7 +51,7 @@ def solve(conditions: Sequence[Condition], atom: Symbol) -> Solutions | None:
     low = int(atom.low)
     try:
         trends = [_trend(relation.size) for condition in conditions for relation in condition.relations]
-        start = max([low, *(max(trend.start, _parting(trend, _constant(0))) for trend in trends)])
+        start = max([low, *(max(trend.start, _last_crossing(trend, _constant(0))) for trend in trends)])
         period = lcm(*(trend.period for trend in trends))
     except _IrregularError:
         start, period = low + _MAX_TRIALS, 1
@@ -83,7 +83,7 @@ def is_impossible(condition: Condition) -> bool:
         return condition.fails
     atom, *others = sorted(condition.symbols, key=lambda atom: (atom.high - atom.low, atom.key))
     if others:
-        return atom.high - atom.low < _FEW and all(
+        return atom.high - atom.low < _MAX_CASES and all(
             is_impossible(condition.substitute({atom: value}))
             for value in range(int(atom.low), int(atom.high) + 1)
         )
@@ -149,13 +149,13 @@ def _atom_trend(atom: Atom) -> _Trend:
     pick = min if atom.function == "min" else max
     slope = pick(trend.slope for trend in trends)
     leaders = [trend for trend in trends if trend.slope == slope]
-    start = max(max(a.start, _parting(a, b)) for a in trends for b in trends)
+    start = max(max(a.start, _last_crossing(a, b)) for a in trends for b in trends)
     low, high = pick(trend.low for trend in leaders), pick(trend.high for trend in leaders)
     return _Trend(slope, low, high, start, lcm(*(trend.period for trend in leaders)))
 
 
-def _parting(a: _Trend, b: _Trend) -> int:
-    """From where on the steeper of two stays strictly above the other."""
+def _last_crossing(a: _Trend, b: _Trend) -> int:
+    """The point from which the steeper of two trends stays strictly above the other."""
     if a.slope == b.slope:
         return 0
     steep, flat = (a, b) if a.slope > b.slope else (b, a)

@@ -4,8 +4,16 @@ from __future__ import annotations
 
 from math import gcd
 
-from analyses.shapes.algebra import expression
-from analyses.shapes.algebra.terms import Atom, Monomial, Symbol, Terms, add, precedence
+from analyses.shapes.algebra.terms import (
+    Atom,
+    Monomial,
+    Operation,
+    Symbol,
+    Terms,
+    add,
+    precedence,
+    quotient_by_number,
+)
 
 _Factor = tuple[str, bool]
 """Its text, and whether it needs parentheses inside a product."""
@@ -16,7 +24,7 @@ def format_terms(terms: Terms) -> str:
     constant = terms.get((), 0)
     monomials = sorted(filter(None, terms), key=precedence)
     if constant and not parts and len(monomials) == 1 == terms[monomials[0]]:
-        match expression.quotient_by_number(monomials[0]):
+        match quotient_by_number(monomials[0]):
             case dividend, divisor if constant < 0 and () in dividend:
                 return _infix(add(dividend, {(): constant * divisor}), "//", {(): divisor})
     parts += [_product(monomial, terms[monomial]) for monomial in monomials]
@@ -52,14 +60,19 @@ def _product(monomial: Monomial, coefficient: int) -> tuple[int, list[_Factor]]:
 def _factor(atom: Atom) -> _Factor:
     if isinstance(atom, Symbol):
         return "?" if atom.anonymous else atom.name, False
-    assert isinstance(atom, expression.Application)
+    assert isinstance(atom, Operation)
+    if not atom.text:
+        atom.text = _operation(atom)
+    return atom.text, atom.function not in ("min", "max")
+
+
+def _operation(atom: Operation) -> str:
     if atom.function in ("//", "%"):
-        left, right = map(expression.terms_of, atom.arguments)
-        return _infix(left, atom.function, right), True
-    listed = ", ".join(map(str, atom.arguments))
-    if atom.function == "broadcast":
-        return f"max({listed}) * min({listed}, 1)", True
-    return f"{atom.function}({listed})", False
+        return _infix(atom.operands[0], atom.function, atom.operands[1])
+    listed = ", ".join(map(format_terms, atom.operands))
+    return (
+        f"max({listed}) * min({listed}, 1)" if atom.function == "broadcast" else f"{atom.function}({listed})"
+    )
 
 
 def _infix(left: Terms, operator: str, right: Terms) -> str:
@@ -73,7 +86,7 @@ def _take_remainders(terms: Terms) -> tuple[Terms, list[tuple[int, list[_Factor]
     """Find each `x - d * (x // d)`, which reads better as `x % d`."""
     parts = []
     for monomial in sorted(terms, key=precedence):
-        match expression.quotient_by_number(monomial):
+        match quotient_by_number(monomial):
             case dividend, divisor if monomial in terms and terms[monomial] % divisor == 0:
                 times = -terms[monomial] // divisor
                 if all(terms.get(m) == times * c for m, c in dividend.items() if m):

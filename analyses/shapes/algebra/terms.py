@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from math import inf
+from math import gcd, inf
 from operator import attrgetter
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
 Bound: TypeAlias = int | float
 """An integer, or an infinity."""
@@ -39,6 +39,23 @@ class Symbol(Atom):
         return frozenset((self,))
 
 
+Function: TypeAlias = Literal["//", "%", "min", "max", "broadcast"]
+
+
+class Operation(Atom):
+    """A function of polynomials that is no polynomial itself."""
+
+    __slots__ = ("divisor", "function", "has_negative_operand", "operands", "text")
+    function: Function
+    operands: tuple[Terms, ...]
+    divisor: int
+    """For a division by a number, that number, which is positive. Otherwise 0."""
+    has_negative_operand: bool
+    """For `//` and `%` by a polynomial, whether either side may be negative."""
+    text: str
+    """How it is printed, once it has been."""
+
+
 Monomial: TypeAlias = tuple[Atom, ...]
 Terms: TypeAlias = dict[Monomial, int]
 """Each product of atoms, sorted by key, with its coefficient, which is never 0. The constant is at ()."""
@@ -59,6 +76,10 @@ def add(a: Terms, b: Terms, factor: int = 1) -> Terms:
 
 def scale(terms: Terms, factor: int) -> Terms:
     return {monomial: coefficient * factor for monomial, coefficient in terms.items()} if factor else {}
+
+
+def constant(number: int) -> Terms:
+    return {(): number} if number else {}
 
 
 def multiply(a: Terms, b: Terms) -> Terms:
@@ -86,6 +107,42 @@ def without(monomial: Monomial, factors: Monomial) -> Monomial | None:
 def precedence(monomial: Monomial) -> tuple[int, list[str]]:
     """Graded lexicographic order, highest degree first. Multiplication preserves it."""
     return -len(monomial), [atom.key for atom in monomial]
+
+
+def quotient_by_number(monomial: Monomial) -> tuple[Terms, int] | None:
+    """The dividend and the divisor, if the monomial is one division by a number."""
+    atom = monomial[0] if len(monomial) == 1 else None
+    return (atom.operands[0], atom.divisor) if isinstance(atom, Operation) and atom.divisor else None
+
+
+def exact_quotient(dividend: Terms, divisor: Terms) -> Terms | None:
+    """Long division, if it leaves nothing."""
+    lead = min(divisor, key=precedence)
+    quotient: Terms = {}
+    while dividend:
+        top = min(dividend, key=precedence)
+        monomial = without(top, lead)
+        coefficient, left = divmod(dividend[top], divisor[lead])
+        if monomial is None or left or monomial in quotient:
+            return None
+        quotient[monomial] = coefficient
+        dividend = add(dividend, multiply({monomial: coefficient}, divisor), -1)
+    return quotient
+
+
+def cancel(dividend: Terms, divisor: Terms) -> tuple[Terms, Terms]:
+    """Both sides without the factors that they share."""
+    content = gcd(*divisor.values())
+    primitive = {monomial: coefficient // content for monomial, coefficient in divisor.items()}
+    if (quotient := exact_quotient(dividend, primitive)) is not None:
+        return quotient, {(): content}
+    factors: list[Terms] = [{(atom,): 1} for atom in next(iter(divisor))]
+    factors.append({(): gcd(content, *dividend.values())})
+    for factor in factors:
+        top, bottom = exact_quotient(dividend, factor), exact_quotient(divisor, factor)
+        if top is not None and bottom is not None:
+            dividend, divisor = top, bottom
+    return dividend, divisor
 
 
 def interval(terms: Terms) -> tuple[Bound, Bound]:
