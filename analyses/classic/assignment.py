@@ -6,10 +6,10 @@ from lattice import Flow, MustSet, solve_dense
 
 def definite_assignment(cfg: ControlFlowGraph) -> Flow[Step, frozenset[str]]:
     """The variables that are sure to be bound. To read any other may raise UnboundLocalError."""
-    lasting = cfg.variables - cfg.deletable
+    tracked = cfg.variables - cfg.deletable  # a closure may delete the others at any time
 
     def transfer(step: Step, bound: frozenset[str]) -> frozenset[str]:
-        if step.kind == "assign" and step.variable in lasting:
+        if step.kind == "assign" and step.variable in tracked:
             return bound | {step.variable}
         if step.kind in ("delete", "unbind"):
             return bound - {step.variable}

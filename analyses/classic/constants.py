@@ -1,4 +1,4 @@
-"""Conditional constant propagation (Wegman and Zadeck 1991): a branch that is never taken spoils nothing."""
+"""Conditional constant propagation (Wegman and Zadeck 1991): branches that are never taken are ignored."""
 
 import operator
 import sys
@@ -11,7 +11,7 @@ from graph.python import Constant, ControlFlowGraph, Operation, Step, Value, Var
 from lattice import BOTTOM, TOP, UNREACHABLE, Flat, Flow, Unreachable
 
 _FLAT: Final = Flat[object]()
-_LARGEST: Final = 256  # Of a result in bytes, and of an exponent, a shift or a count of repeats.
+_LARGEST: Final = 256  # Limits a result's bytes, an exponent, a shift and a repeat count.
 
 _UNARY: Final[Mapping[str, Callable[..., object]]] = {
     "+": operator.pos,
@@ -35,20 +35,22 @@ def propagate_constants(cfg: ControlFlowGraph) -> Flow[Step, Environment[object]
     return solve_values(cfg, _FLAT, _evaluate, _assume)
 
 
-def _evaluate(value: Value, known: Environment[object]) -> object:
+def _evaluate(value: Value, environment: Environment[object]) -> object:
     match value:
         case Constant(constant):
             return constant
         case Variable(name):
-            return known.get(name, BOTTOM)
+            return environment.get(name, BOTTOM)
         case Operation(symbol, operands) if symbol != "range":
-            return _FLAT.apply(partial(_fold, symbol), *(_evaluate(operand, known) for operand in operands))
+            return _FLAT.apply(
+                partial(_fold, symbol), *(_evaluate(operand, environment) for operand in operands)
+            )
     return TOP
 
 
-def _assume(test: Value, truth: bool, known: Environment[object]) -> Environment[object] | Unreachable:
-    fact = _evaluate(test, known)
-    return known if fact is TOP or (fact is not BOTTOM and bool(fact) == truth) else UNREACHABLE
+def _assume(test: Value, truth: bool, environment: Environment[object]) -> Environment[object] | Unreachable:
+    fact = _evaluate(test, environment)
+    return environment if fact is TOP or (fact is not BOTTOM and bool(fact) == truth) else UNREACHABLE
 
 
 def _fold(symbol: str, *operands: object) -> object:
@@ -62,7 +64,7 @@ def _fold(symbol: str, *operands: object) -> object:
 
 
 def _is_foldable(symbol: str, a: object, b: object) -> bool:
-    """Not if the result could be huge, or depends on which equal objects the interpreter shares."""
+    """False if the result could be huge, or depends on which equal objects the interpreter shares."""
     match symbol, a, b:
         case "is" | "is not", _, _:
             return any(operand is None or isinstance(operand, bool) for operand in (a, b))

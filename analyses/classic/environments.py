@@ -22,19 +22,21 @@ def solve_values(
 ) -> Flow[Step, Environment[T] | Unreachable]:
     """`evaluate` gives bottom for a value that is sure to raise. `assume` learns from a branch's outcome."""
 
-    def transfer(step: Step, known: Environment[T]) -> Environment[T] | Unreachable:
+    def transfer(step: Step, environment: Environment[T]) -> Environment[T] | Unreachable:
         if step.variable in cfg.shared:
-            return known.set(step.variable, evaluate(None, known))
+            return environment.set(step.variable, evaluate(None, environment))
         if step.kind == "assign":
-            fact = evaluate(step.value, known)
-            return UNREACHABLE if values.leq(fact, values.bottom()) else known.set(step.variable, fact)
-        if step.kind in ("delete", "unbind") and step.variable in known:
-            return known.delete(step.variable)
-        return known
+            fact = evaluate(step.value, environment)
+            return UNREACHABLE if values.leq(fact, values.bottom()) else environment.set(step.variable, fact)
+        if step.kind in ("delete", "unbind") and step.variable in environment:
+            return environment.delete(step.variable)
+        return environment
 
-    def along(step: Step, successor: Step, known: Environment[T]) -> Environment[T] | Unreachable:
+    def edge_transfer(
+        step: Step, successor: Step, environment: Environment[T]
+    ) -> Environment[T] | Unreachable:
         truth = step.outcome(successor)
-        return known if truth is None else assume(step.value, truth, known)
+        return environment if truth is None else assume(step.value, truth, environment)
 
     lattice: Lift[Environment[T]] = Lift(MapLattice(values))
     return solve_dense(
@@ -42,5 +44,5 @@ def solve_values(
         lattice,
         lattice.transfer(transfer),
         boundary={cfg.entry: frozendict()},
-        edge_transfer=lattice.edge_transfer(along),
+        edge_transfer=lattice.edge_transfer(edge_transfer),
     )

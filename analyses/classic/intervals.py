@@ -6,22 +6,21 @@ from typing import Final, TypeAlias
 
 from analyses.classic.environments import Environment, solve_values
 from graph.python import Constant, ControlFlowGraph, Operation, Step, Value, Variable
-from lattice import TOP, UNREACHABLE, Extreme, Flow, Interval, Intervals, Unreachable
-from lattice.domains.intervals import Comparison
+from lattice import TOP, UNREACHABLE, Comparison, Extreme, Flow, Interval, Intervals, Unreachable
 
 Range: TypeAlias = Interval | Extreme
 """An `int` or `bool` in this interval, or `TOP`: an object of any type, whose operators may do anything."""
 
 _EMPTY: Final = Interval(1, 0)
-_MOST_THRESHOLDS: Final = 24  # Each may cost a round of a loop.
+_MAX_THRESHOLDS: Final = 24  # Each may cost a round of a loop.
 _ARITHMETIC: Final[Mapping[str, Callable[[Interval, Interval], Interval]]] = {
     **{"+": operator.add, "-": operator.sub, "*": operator.mul},
     **{"//": operator.floordiv, "%": operator.mod},
 }
 _Table: TypeAlias = Mapping[str, Comparison]
-_SAME: Final[_Table] = {"<": "<", "<=": "<=", ">": ">", ">=": ">=", "==": "==", "!=": "!="}
+_COMPARISONS: Final[_Table] = {"<": "<", "<=": "<=", ">": ">", ">=": ">=", "==": "==", "!=": "!="}
 _NEGATED: Final[_Table] = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
-_MIRRORED: Final[_Table] = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
+_SWAPPED: Final[_Table] = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
 
 
 class _Ranges:
@@ -51,17 +50,17 @@ def integer_ranges(cfg: ControlFlowGraph) -> Flow[Step, Environment[Range] | Unr
     tests = [step.value for step in cfg if step.kind == "branch" and isinstance(step.value, Operation)]
     literals = [operand.value for test in tests for operand in test.operands if isinstance(operand, Constant)]
     near = dict.fromkeys(n + offset for n in literals if isinstance(n, int) for offset in (-1, 0, 1))
-    return solve_values(cfg, _Ranges([0, *near][:_MOST_THRESHOLDS]), _evaluate, _assume)
+    return solve_values(cfg, _Ranges([0, *near][:_MAX_THRESHOLDS]), _evaluate, _assume)
 
 
-def _evaluate(value: Value, known: Environment[Range]) -> Range:
+def _evaluate(value: Value, environment: Environment[Range]) -> Range:
     match value:
         case Constant(int(number)):
             return Interval.of(int(number))
         case Variable(name):
-            return known.get(name, _EMPTY)
+            return environment.get(name, _EMPTY)
         case Operation(symbol, operands):
-            facts = [_evaluate(operand, known) for operand in operands]
+            facts = [_evaluate(operand, environment) for operand in operands]
             return _apply(symbol, facts) if all(facts) else _EMPTY
     return TOP
 
@@ -80,8 +79,10 @@ def _apply(symbol: str, operands: list[Range]) -> Range:
             return a if symbol == "+" else -a if symbol == "-" else -a - 1
         case _, Interval() as a, Interval() as b if symbol in _ARITHMETIC:
             return _ARITHMETIC[symbol](a, b)
-        case _, Interval() as a, Interval() as b if symbol in _SAME:
-            return Interval(0 if a.where(_NEGATED[symbol], b) else 1, 1 if a.where(_SAME[symbol], b) else 0)
+        case _, Interval() as a, Interval() as b if symbol in _COMPARISONS:
+            return Interval(
+                0 if a.where(_NEGATED[symbol], b) else 1, 1 if a.where(_COMPARISONS[symbol], b) else 0
+            )
         case "&", Interval() as a, Interval() as b:
             masks = [mask.high for mask in (a, b) if mask.low >= 0]
             return Interval(0, min(masks)) if masks else Interval()
@@ -90,20 +91,20 @@ def _apply(symbol: str, operands: list[Range]) -> Range:
     return TOP
 
 
-def _assume(test: Value, truth: bool, known: Environment[Range]) -> Environment[Range] | Unreachable:
+def _assume(test: Value, truth: bool, environment: Environment[Range]) -> Environment[Range] | Unreachable:
     left: Value
     right: Value
-    if isinstance(test, Operation) and test.operator in _SAME:
+    if isinstance(test, Operation) and test.operator in _COMPARISONS:
         symbol, (left, right) = test.operator, test.operands
     else:
         symbol, left, right = "!=", test, Constant(0)
-    comparison = (_SAME if truth else _NEGATED)[symbol]
-    a, b = _evaluate(left, known), _evaluate(right, known)
+    comparison = (_COMPARISONS if truth else _NEGATED)[symbol]
+    a, b = _evaluate(left, environment), _evaluate(right, environment)
     if not (isinstance(a, Interval) and isinstance(b, Interval)):
-        return known if a and b else UNREACHABLE
-    for operand, narrowed in ((left, a.where(comparison, b)), (right, b.where(_MIRRORED[comparison], a))):
+        return environment if a and b else UNREACHABLE
+    for operand, narrowed in ((left, a.where(comparison, b)), (right, b.where(_SWAPPED[comparison], a))):
         if not narrowed:
             return UNREACHABLE
         if isinstance(operand, Variable):
-            known = known.set(operand.name, narrowed)
-    return known
+            environment = environment.set(operand.name, narrowed)
+    return environment
