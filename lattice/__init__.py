@@ -25,12 +25,13 @@ if TYPE_CHECKING:
     )
     from lattice.domains.finite import Finite
     from lattice.domains.flat import BOTTOM, TOP, Extreme, Flat
+    from lattice.domains.floats import FloatInterval, FloatIntervals
     from lattice.domains.intervals import Bound, Comparison, Interval, Intervals
     from lattice.domains.sets import BitSet, MaySet, MustSet
     from lattice.dot import to_dot
     from lattice.equations import Equations, Unknowns
     from lattice.explanation import Explanation, Origin, explain
-    from lattice.incremental import Incremental
+    from lattice.incremental import Incremental, IncrementalFacts
     from lattice.laws import Counterexample, check_laws
     from lattice.sparse import Facts, solve_sparse
     from lattice.verification import Violation, verify
@@ -59,12 +60,13 @@ _LAZY = {
     ),
     "domains.finite": ("Finite",),
     "domains.flat": ("BOTTOM", "TOP", "Extreme", "Flat"),
+    "domains.floats": ("FloatInterval", "FloatIntervals"),
     "domains.intervals": ("Bound", "Comparison", "Interval", "Intervals"),
     "domains.sets": ("BitSet", "MaySet", "MustSet"),
     "dot": ("to_dot",),
     "equations": ("Equations", "Unknowns"),
     "explanation": ("Explanation", "Origin", "explain"),
-    "incremental": ("Incremental",),
+    "incremental": ("Incremental", "IncrementalFacts"),
     "laws": ("Counterexample", "check_laws"),
     "sparse": ("Facts", "solve_sparse"),
     "verification": ("Violation", "verify"),
@@ -89,9 +91,12 @@ __all__ = [
     "Facts",
     "Finite",
     "Flat",
+    "FloatInterval",
+    "FloatIntervals",
     "Flow",
     "Graph",
     "Incremental",
+    "IncrementalFacts",
     "Interval",
     "Intervals",
     "Lattice",

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterable
 from typing import Generic, TypeVar
 
 from lattice.errors import ConvergenceError
-from lattice.protocol import Lattice
+from lattice.protocol import Lattice, require_lattice
 
 K = TypeVar("K", bound=Hashable)
 T = TypeVar("T")
@@ -20,6 +20,7 @@ class Cells(Generic[K, T]):
     def __init__(
         self, lattice: Lattice[T], wake: Callable[[Iterable[int]], None], height: Callable[[], int]
     ) -> None:
+        require_lattice(lattice)
         self._lattice = lattice
         self._wake = wake
         self._height = height

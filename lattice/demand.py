@@ -4,8 +4,9 @@ Reading an unknown evaluates it first, so only an equation in a cycle ever sees 
 found on the way (Tarjan 1972), and each goes to the worklist as soon as it is closed.
 """
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
 from lattice.errors import ConvergenceError, MissingEquationError, brief
 from lattice.heads import Head, Policy, start_narrowing
@@ -13,7 +14,7 @@ from lattice.protocol import equivalent
 from lattice.schedule import Schedule
 from lattice.worklist import Worklist
 
-_MOST_NESTED = 24  # evaluations on Python's stack; deeper ones wait on our own
+_MOST_NESTED = 24  # evaluations on Python's stack; deeper ones wait in `_path`
 
 
 class Table:
@@ -28,23 +29,23 @@ class Table:
 
 class Unknown:
     __slots__ = (
-        "earliest",
         "equation",
         "fact",
         "head",
+        "index",
         "is_final",
         "is_stale",
         "key",
+        "lowlink",
         "mark",
         "place",
         "readers",
         "reads",
         "table",
-        "time",
     )
 
     def __init__(
-        self, table: Table, equation: Callable[[Hashable], object], key: Hashable, time: int, mark: int
+        self, table: Table, equation: Callable[[Hashable], object], key: Hashable, index: int, mark: int
     ) -> None:
         self.table, self.equation, self.key = table, equation, key
         self.fact = table.policy.lattice.bottom()
@@ -52,8 +53,8 @@ class Unknown:
         self.readers: dict[Unknown, None] = {}
         self.head: Head[object] | None = None
         self.is_final, self.is_stale = False, True
-        self.time = time
-        self.earliest = time  # the time of the oldest open unknown that it depends on
+        self.index = index  # in the order of discovery
+        self.lowlink = index  # the index of the oldest open unknown that it depends on
         self.mark = mark  # how many unknowns were open when it was first read
         self.place: int | None = None  # among the open unknowns, once it has been evaluated
 
@@ -61,8 +62,18 @@ class Unknown:
         return f"{self.table.name}({brief(self.key)})"
 
 
+class Change(NamedTuple):
+    """An evaluation that changed a fact. `reads` has the latest change of each unknown that it read."""
+
+    unknown: Unknown
+    old: object
+    result: object
+    new: object
+    reads: "Sequence[Change]"
+
+
 class _TooDeep(BaseException):
-    """Unwinds Python's stack. The evaluations that it breaks off are taken up again from the path."""
+    """Unwinds Python's stack. The evaluations that it interrupts are restarted from the path."""
 
 
 class _Failed(BaseException):
@@ -73,7 +84,7 @@ class _Failed(BaseException):
 
 
 class DemandSolver:
-    """The state of the search, which is empty between two questions from outside."""
+    """The state of the search, which is empty between two queries from outside."""
 
     def __init__(self, max_unknowns: int) -> None:
         self._max_unknowns = max_unknowns
@@ -82,13 +93,18 @@ class DemandSolver:
         self._base = 0  # the part of the path that is not on Python's stack
         self._open: list[Unknown] = []  # evaluated, and waiting for their cycle to close
         self._reader: Unknown | None = None
+        self._history: dict[Unknown, list[Change]] | None = None  # only during `replay`
+        self._given: Mapping[tuple[Table, Hashable], object] | None = None  # only during `evaluate_with`
+        self.tables: list[Table] = []
 
     def read(self, table: Table, key: Hashable) -> object:
+        if self._given is not None:
+            return self._given.get((table, key), table.policy.lattice.bottom())
         unknown = table.unknowns.get(key) or self._demand(table, key)
         if reader := self._reader:
             reader.reads[unknown] = unknown.readers[reader] = None
             if not unknown.is_final:
-                self._path[-1].earliest = min(self._path[-1].earliest, unknown.time)
+                self._path[-1].lowlink = min(self._path[-1].lowlink, unknown.index)
                 closes_cycle = unknown.place is None or (
                     reader.place is not None and reader.place <= unknown.place
                 )
@@ -101,6 +117,29 @@ class DemandSolver:
             raise RuntimeError("an equation cannot invalidate a fact")
         if key in table.unknowns:
             _forget([table.unknowns[key]])
+
+    def replay(self, table: Table, key: Hashable) -> tuple[Unknown, Mapping[Unknown, Sequence[Change]]]:
+        """Solve one unknown from scratch, recording each change. The system keeps the facts that it had."""
+        if self._path:
+            raise RuntimeError("an equation cannot ask for an explanation")
+        kept = {each: each.unknowns for each in self.tables}
+        for each in kept:
+            each.unknowns = {}
+        self._history = {}
+        try:
+            return self._demand(table, key), self._history
+        finally:
+            self._history = None
+            for each, unknowns in kept.items():
+                each.unknowns = unknowns
+
+    def evaluate_with(self, unknown: Unknown, reads: Iterable[Change]) -> object:
+        """What its equation gives when it reads these facts, and bottom for every other unknown."""
+        self._given = {(read.unknown.table, read.unknown.key): read.new for read in reads}
+        try:
+            return unknown.equation(unknown.key)
+        finally:
+            self._given = None
 
     def _demand(self, table: Table, key: Hashable) -> Unknown:
         if table.equation is None:
@@ -136,19 +175,19 @@ class DemandSolver:
             self._path, self._open = [], []
 
     def _advance(self, unknown: Unknown) -> None:
-        """Take the last unknown of the path as far as it can go."""
+        """Evaluate the last unknown of the path, and solve its component if it is the root of one."""
         try:
             if unknown.place is None:
                 self._evaluate(unknown)
                 unknown.place = len(self._open)
                 self._open.append(unknown)
-            if unknown.head and unknown.earliest == unknown.time:
+            if unknown.head and unknown.lowlink == unknown.index:
                 self._settle(unknown)
         except Exception as error:
             raise _Failed(error) from None
         self._path.pop()
-        if unknown.earliest < unknown.time:
-            self._path[-1].earliest = min(self._path[-1].earliest, unknown.earliest)
+        if unknown.lowlink < unknown.index:
+            self._path[-1].lowlink = min(self._path[-1].lowlink, unknown.lowlink)
             return
         for member in self._open[unknown.mark :]:
             member.is_final, member.head = True, None
@@ -169,24 +208,27 @@ class DemandSolver:
             unknown.fact = new
         if unknown.fact is old:
             return False
+        if (history := self._history) is not None:
+            reads = [history[source][-1] for source in unknown.reads if source in history]
+            history.setdefault(unknown, []).append(Change(unknown, old, new, unknown.fact, reads))
         for reader in unknown.readers:
             reader.is_stale = True
         return True
 
     def _settle(self, root: Unknown) -> None:
-        self._ascend(root)
-        if root.earliest == root.time:
+        self._iterate(root)
+        if root.lowlink == root.index:
             heads = {member: member.head for member in self._open[root.mark :] if member.head}
             for member in start_narrowing(heads):
                 member.is_stale = True
-            self._ascend(root)
+            self._iterate(root)
 
-    def _ascend(self, root: Unknown) -> None:
-        """Give the cycle to a worklist with room for it to double, and to another if it outgrows that."""
+    def _iterate(self, root: Unknown) -> None:
+        """Iterate a cycle to a fixpoint. It may gain members, so each worklist has room for twice as many."""
         while any(member.is_stale for member in self._open[root.mark :]):
-            self._run(root.mark, root.table.policy)
+            self._run_worklist(root.mark, root.table.policy)
 
-    def _run(self, mark: int, policy: Policy[object]) -> None:
+    def _run_worklist(self, mark: int, policy: Policy[object]) -> None:
         members = self._open[mark:]
         size = 2 * len(members)
 

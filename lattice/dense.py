@@ -8,7 +8,16 @@ from typing import Generic, NamedTuple, TypeVar
 from lattice.heads import DEFAULT_DELAY, Effort, Heads, Policy
 from lattice.nesting import LoopForest
 from lattice.numbering import Numbering, reachable, reverse
-from lattice.protocol import Direction, Graph, Lattice, equivalent, is_backward
+from lattice.protocol import (
+    Direction,
+    Graph,
+    Lattice,
+    checked_boundary,
+    equivalent,
+    is_backward,
+    require_callable,
+    require_lattice,
+)
 from lattice.schedule import NestedSchedule
 from lattice.worklist import Worklist
 
@@ -98,12 +107,15 @@ def solve_dense(
     `widening_delay` rises, and narrowed afterwards if the lattice has `narrow`. `max_visits` replaces the
     bound on each cyclic component, past which `ConvergenceError` is raised.
     """
+    require_lattice(lattice)
+    require_callable("transfer", transfer)
+    if edge_transfer is not None:
+        require_callable("edge_transfer", edge_transfer)
+    boundary = checked_boundary(boundary)
     effort = Effort(widening_delay, narrowing, max_visits)
     backward = is_backward(direction)
     return solve(
-        DenseProblem(
-            graph, lattice, transfer, boundary or {}, backward, reachable_only, edge_transfer, effort
-        )
+        DenseProblem(graph, lattice, transfer, boundary, backward, reachable_only, edge_transfer, effort)
     )
 
 
@@ -150,10 +162,10 @@ class _DenseWorklist(Worklist[T], Generic[N, T]):
         self.bottom = problem.lattice.bottom()
         self._heads = Heads(policy, schedule, nodes)
         self.entering = [self.bottom] * len(nodes)
-        # The senders of each node whose fact is nothing but their join.
-        self._plain: list[Sequence[int]] = [()] * len(nodes) if problem.edge_transfer else list(senders)
+        # Each node's senders if its fact is simply their join, and () if it needs `_gather`.
+        self._joined: list[Sequence[int]] = [()] * len(nodes) if problem.edge_transfer else list(senders)
         for node in seeds:
-            self._plain[node] = ()
+            self._joined[node] = ()
         super().__init__(
             schedule, self.entering.copy(), self._visit, policy.bound, nodes.__getitem__, self._heads.refine
         )
@@ -171,7 +183,7 @@ class _DenseWorklist(Worklist[T], Generic[N, T]):
 
     def _visit(self, node: int, operands: tuple[T, ...]) -> tuple[T]:
         lattice, old = self._problem.lattice, self.facts[node]
-        fact = reduce(lattice.join, operands) if self._plain[node] else self._gather(node)
+        fact = reduce(lattice.join, operands) if self._joined[node] else self._gather(node)
         if node in self.schedule.heads:
             is_known = node in self._heads
             fact = self._heads.admit(node, operands, fact)
@@ -182,11 +194,11 @@ class _DenseWorklist(Worklist[T], Generic[N, T]):
         return (old if equivalent(lattice, new, old) else new,)
 
     def _visit_each(self, nodes: Iterable[int]) -> None:
-        """Most visits are made here, where nothing is compared or queued."""
-        facts, entering, plain, names = self.facts, self.entering, self._plain, self._nodes
+        """The fast path for first visits, which compare and queue nothing."""
+        facts, entering, joined, names = self.facts, self.entering, self._joined, self._nodes
         transfer, join = self._problem.transfer, self._problem.lattice.join
         for node in nodes:
-            senders = plain[node]
+            senders = joined[node]
             if len(senders) == 1:
                 fact = facts[senders[0]]
             elif len(senders) == 2:
@@ -197,10 +209,10 @@ class _DenseWorklist(Worklist[T], Generic[N, T]):
             facts[node] = transfer(names[node], fact)
 
     def _unsettled(self, heads: Sequence[int]) -> Iterable[int]:
-        facts, entering, plain = self.facts, self.entering, self._plain
+        facts, entering, joined = self.facts, self.entering, self._joined
         leq, join = self._problem.lattice.leq, self._problem.lattice.join
         for head in heads:
-            senders = plain[head]
+            senders = joined[head]
             fact = join(facts[senders[0]], facts[senders[1]]) if len(senders) == 2 else self._gather(head)
             if not (leq(fact, entering[head]) and leq(entering[head], fact)):
                 yield head

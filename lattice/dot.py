@@ -1,12 +1,14 @@
 """A solution as a Graphviz picture. Each node shows the fact that it gets, and what it changes."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Set
-from typing import TypeVar
+from typing import TypeVar, cast, overload
 
 from lattice.dense import Flow
+from lattice.equations import Equations, Unknowns, tables_of
 from lattice.errors import brief
-from lattice.protocol import equivalent
+from lattice.protocol import equivalent, require_callable
 from lattice.sparse import Facts
+from lattice.verification import require_solution
 
 N = TypeVar("N", bound=Hashable)
 T = TypeVar("T")
@@ -14,25 +16,57 @@ T = TypeVar("T")
 _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;"})
 
 
+@overload
 def to_dot(
     solution: Flow[N, T] | Facts[N, T],
+    *,
+    label: Callable[[N], object] = str,
+    show: Callable[[T], object] = lambda fact: fact,
+) -> str: ...
+
+
+@overload
+def to_dot(
+    solution: Unknowns[N, T] | Equations,
+    *,
+    label: Callable[[N], object] = str,
+    show: Callable[[T], object] = lambda fact: fact,
+) -> str: ...
+
+
+def to_dot(
+    solution: Flow[N, T] | Facts[N, T] | Unknowns[N, T] | Equations,
     *,
     label: Callable[[N], object] = str,
     show: Callable[[T], object] = lambda fact: fact,
 ) -> str:
     """The DOT text. `show` may turn a fact into a string, or into a set or mapping whose changes are listed.
 
-    Edges run in program order for a dense solution, and the way that facts flow for a sparse one.
+    Edges run in program order for a dense solution, and otherwise the way that facts flow. Of equations it
+    draws the keys solved so far.
     """
-    edges: Iterable[tuple[N, N]]
-    if isinstance(solution, Facts):
-        values, inputs = solution._problem.values, solution._problem.inputs
-        texts = {value: f"{label(value)}\n{_text(show(fact))}" for value, fact in solution.items()}
-        edges = [(values[source], value) for value, sources in zip(values, inputs) for source in sources]
-    else:
-        texts = {node: _box(solution, node, label(node), show) for node in solution.before}
+    require_solution("to_dot", solution)
+    require_callable("label", label)
+    require_callable("show", show)
+    if isinstance(solution, Flow):
         graph = solution._problem.graph
-        edges = [(source, target) for source in graph for target in graph[source]]
+        texts = {node: _box(solution, node, label(node), show) for node in solution.before}
+        return _digraph(texts, ((source, target) for source in graph for target in graph[source]))
+    if isinstance(solution, Facts):
+        values, inputs = solution._problem[:2]
+        texts = {value: f"{label(value)}\n{_text(show(fact))}" for value, fact in solution.items()}
+        return _digraph(
+            texts, ((values[n], value) for value, sources in zip(values, inputs) for n in sources)
+        )
+    boxes = {
+        unknown: f"{table.name}({label(cast(N, key))})\n{_text(show(cast(T, unknown.fact)))}"
+        for table in tables_of(solution)
+        for key, unknown in table.unknowns.items()
+    }
+    return _digraph(boxes, ((read, reader) for reader in boxes for read in reader.reads if read in boxes))
+
+
+def _digraph(texts: Mapping[N, str], edges: Iterable[tuple[N, N]]) -> str:
     numbers = {node: number for number, node in enumerate(texts)}
     lines = ["digraph {", '  node [shape=box, fontname="monospace"];']
     lines += [f'  n{numbers[node]} [label="{_quote(text)}"];' for node, text in texts.items()]

@@ -1,4 +1,4 @@
-"""What happens where a cycle is cut: widening, narrowing, and the bounds that stop a faulty analysis.
+"""What happens at a loop head: widening, narrowing, and the bounds that stop a faulty analysis.
 
 Widening is localised (Amato and Scozzari 2013): what enters a loop from outside is joined, and only what the
 loop itself adds is widened. So an inner loop does not lose the range of an outer loop's counter.
@@ -53,7 +53,7 @@ class Policy(Generic[T]):
 
 
 class Head(Generic[T]):
-    """The fact at one cut. It rises until its component settles, and may then be narrowed."""
+    """The fact at one loop head. It rises until its component settles, and may then be narrowed."""
 
     __slots__ = (
         "_changes",
@@ -77,7 +77,7 @@ class Head(Generic[T]):
         self._changes = self._falls = 0
 
     def start_narrowing(self) -> bool:
-        """Whether it starts: a head is narrowed once."""
+        """Enter the narrowing phase, and say whether it did. A head has at most one."""
         if self._policy.narrow is None or self._has_narrowed:
             return False
         self._narrow, self._changes, self._has_narrowed = self._policy.narrow, 0, True
@@ -96,7 +96,7 @@ class Head(Generic[T]):
         self.fact = new
 
     def cover(self, new: T, from_outside: bool = False) -> None:
-        """Move to a fact that covers `new`, in a way that cannot go on for ever."""
+        """Join, widen or narrow, so that the fact covers `new`. What comes from outside is never widened."""
         old, lattice, widen = self.fact, self._policy.lattice, self._policy.widen
         if lattice.leq(new, old):
             if self._narrow and not lattice.leq(old, narrowed := self._narrow(old, new)):
@@ -126,7 +126,7 @@ class Head(Generic[T]):
 
 
 def start_narrowing(heads: Mapping[K, Head[T]]) -> list[K]:
-    """The heads of a settled component to visit again. What one of them widened, all may have received."""
+    """Start narrowing a settled component if any head was widened. Returns the heads to visit again."""
     if not any(head.is_widened for head in heads.values()):
         return []
     return [node for node, head in heads.items() if head.start_narrowing()]
@@ -165,6 +165,7 @@ class Heads(Generic[T]):
         return start_narrowing({node: self._heads[node] for node in heads})
 
     def _has_new_entry(self, node: int, operands: Sequence[T]) -> bool:
+        """Whether an operand from outside the loop has changed since the last visit."""
         positions, sources = self._schedule.positions, self._schedule.operands[node]
         entries = [fact for source, fact in zip(sources, operands) if positions[source] < positions[node]]
         previous, self._entries[node] = self._entries.get(node, entries), entries

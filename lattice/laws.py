@@ -7,7 +7,15 @@ from random import Random
 from typing import Generic, NamedTuple, TypeAlias, TypeVar
 
 from lattice.errors import brief
-from lattice.protocol import Lattice, equivalent, height_of, operator_of, top_of
+from lattice.protocol import (
+    Lattice,
+    equivalent,
+    height_of,
+    operator_of,
+    require_callable,
+    require_lattice,
+    top_of,
+)
 
 T = TypeVar("T")
 
@@ -40,7 +48,10 @@ def check_laws(
     most `trials`, and otherwise that many, chosen in the same way on every run. That widening ends is tried
     on the chains that `transfers` make, so pass one that climbs.
     """
+    require_lattice(lattice)
     values, transfers = list(samples), list(transfers)
+    for transfer in transfers:
+        require_callable("each of transfers", transfer)
     if not values or trials < 1:
         raise ValueError("check_laws needs at least one sample and one trial")
     top = top_of(lattice)

@@ -29,7 +29,7 @@ class LoopForest:
         """An order in which only an edge to the head of a loop around it points back, and each loop's span.
 
         A loop starts with its head, and outer loops are listed first. With `backward` the order is for the
-        graph with its edges turned round, which has the same loops.
+        graph with its edges reversed, which has the same loops.
         """
         nodes = self._postorder if backward else self._postorder[::-1]
         if not self._has_loops:
@@ -56,11 +56,11 @@ class LoopForest:
         return order, loops
 
     def _search(self, successors: Sequence[Sequence[int]], roots: Iterable[int]) -> None:
-        """The stacks hold integers only: a deep stack of iterators would keep the collector busy."""
+        """The stacks hold integers only: a deep stack of iterators would keep the garbage collector busy."""
         postorder, parents = self._postorder, self._parents
         entered, is_finished = [0] * len(successors), [False] * len(successors)
         latches: dict[int, list[int]] = {}
-        crossings: dict[int, list[tuple[int, int]]] = {}
+        cross_edges: dict[int, list[tuple[int, int]]] = {}
         untried: list[int] = []  # edges still to follow: a target, then its source
         clock, node = 0, _NONE
         for root in filterfalse(entered.__getitem__, roots):
@@ -68,8 +68,8 @@ class LoopForest:
             while True:
                 source = untried.pop() if untried else _NONE
                 while node != source:
-                    if node in crossings:
-                        for outside, inside in crossings.pop(node):
+                    if node in cross_edges:
+                        for outside, inside in cross_edges.pop(node):
                             self._side_entries.setdefault(self._find(inside), []).append(outside)
                     if node in latches:
                         self._collapse(node, latches.pop(node))
@@ -94,12 +94,12 @@ class LoopForest:
                     if not is_finished[target]:
                         latches.setdefault(target, []).append(node)
                     elif entered[root] < entered[target] < entered[node]:
-                        crossings.setdefault(self._open_ancestor(target, is_finished), []).append(
+                        cross_edges.setdefault(self._open_ancestor(target, is_finished), []).append(
                             (node, target)
                         )
 
     def _open_ancestor(self, node: int, is_finished: Sequence[bool]) -> int:
-        """Where the search path parts from the path to this finished node."""
+        """The lowest ancestor of this finished node that is still on the search path."""
         walked = []
         while is_finished[node]:
             walked.append(node)

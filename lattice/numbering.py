@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import chain
 from typing import Generic, TypeVar, cast
 
+from lattice.errors import brief
 from lattice.protocol import Graph
 
 N = TypeVar("N", bound=Hashable)
@@ -15,6 +16,8 @@ class Numbering(Generic[N]):
     """Nodes in the order given, followed by those that appear only as a neighbour."""
 
     def __init__(self, graph: Graph[N]) -> None:
+        if not hasattr(graph, "__getitem__") or (isinstance(graph, (list, tuple, str)) and graph):
+            raise TypeError(f"expected a graph that maps each node to its neighbours, not {brief(graph)}")
         self.nodes = nodes = list(graph)
         self.listed = len(nodes)
         neighbours = list(graph.values() if isinstance(graph, dict) else map(graph.__getitem__, nodes))
@@ -59,8 +62,8 @@ def _is_numbered(nodes: list[N], neighbours: Sequence[Iterable[N]]) -> bool:
 
 
 def reverse(edges: Sequence[Sequence[int]]) -> list[Sequence[int]]:
-    """The same edges, turned round."""
-    # Most nodes have one source, and a tuple of integers, unlike a list, costs the collector nothing.
+    """The same edges, reversed."""
+    # Most nodes have one source, and a tuple of integers, unlike a list, costs the garbage collector nothing.
     sources: list[Sequence[int]] = [()] * len(edges)
     merges: dict[int, list[int]] = {}
     for source, targets in enumerate(edges):

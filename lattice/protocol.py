@@ -1,7 +1,10 @@
 """What the solvers ask of a lattice and of a graph. Values are plain objects, which the lattice compares."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator
-from typing import Literal, Protocol, TypeAlias, TypeVar
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from types import FunctionType
+from typing import Literal, Protocol, TypeAlias, TypeVar, get_origin
+
+from lattice.errors import brief
 
 T = TypeVar("T")
 N = TypeVar("N", bound=Hashable)
@@ -41,6 +44,27 @@ class Graph(Protocol[N]):
     def __iter__(self) -> Iterator[N]: ...
 
     def __getitem__(self, node: N, /) -> Iterable[N]: ...
+
+
+def require_lattice(lattice: object) -> None:
+    """Raise `TypeError` unless this has `bottom`, `join` and `leq`, ready to be called."""
+    cls, bottom = get_origin(lattice) or lattice, getattr(lattice, "bottom", None)
+    # A class whose methods are all static is a lattice as it stands.
+    if isinstance(cls, type) and isinstance(bottom, FunctionType) and bottom.__code__.co_argcount:
+        raise TypeError(f"expected a lattice, not the class {cls.__name__}: pass {cls.__name__}(...)")
+    if missing := [name for name in ("bottom", "join", "leq") if not callable(getattr(lattice, name, None))]:
+        raise TypeError(f"expected a lattice, but {brief(lattice)} has no method {' or '.join(missing)}")
+
+
+def require_callable(name: str, function: object) -> None:
+    if not callable(function):
+        raise TypeError(f"{name} must be callable, not {brief(function)}")
+
+
+def checked_boundary(boundary: Mapping[N, T] | None) -> Mapping[N, T]:
+    if boundary and not isinstance(boundary, Mapping):
+        raise TypeError(f"boundary must be a mapping from nodes to facts, not {brief(boundary)}")
+    return boundary or {}
 
 
 def height_of(lattice: Lattice[T]) -> int | None:

@@ -1,4 +1,4 @@
-"""The order of visits: components in dependency order, and inside each the places where cycles are cut."""
+"""The order of visits: components in dependency order, and inside each the heads where cycles are cut."""
 
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
@@ -15,7 +15,7 @@ class Schedule:
 
     Node `n` reads the values `operands[n]` and defines those from `result_starts[n]` up to
     `result_starts[n + 1]`. Values past the last result have no node, and keep the fact they start with.
-    `carried` names values that go round a loop: cycles are cut there, and not wherever a search closes them.
+    `carried` names the loop-carried values: cycles are cut there, and not wherever a search closes them.
 
     Internal: `loop_stops`, `tours`, `cycle_at`, `heads_in`.
     """
@@ -29,7 +29,7 @@ class Schedule:
         self.cycles: Sequence[tuple[int, int]] = ()
         """The (start, stop) in `order` of each cyclic component."""
         self.loop_stops: Mapping[int, int] = {}
-        """For the place of a head whose loop settles on its own, where that loop stops."""
+        """For the position of a head whose loop must settle before what follows, the end of that loop."""
         self.tours: Mapping[int, Sequence[int]] = {}
         """For the start of a cyclic component, nodes to visit before its first round."""
         self._may_be_heads: Collection[int] = range(len(operands))
@@ -74,12 +74,12 @@ class Schedule:
 
     @cached_property
     def positions(self) -> Sequence[int]:
-        """Each node's place in `order`."""
+        """Each node's position in `order`."""
         return _positions(self.order)
 
     @cached_property
     def readers(self) -> Sequence[Sequence[int]]:
-        """For each value, the places in `order` of the nodes that read it."""
+        """For each value, the positions in `order` of the nodes that read it."""
         defined = self.result_starts[-1]
         readers: list[list[int]] = [[] for _ in range(defined)]
         for position, values in zip(self.positions, self.operands):
@@ -103,7 +103,7 @@ class Schedule:
 
     @cached_property
     def cycle_at(self) -> Sequence[tuple[int, int] | None]:
-        """The cyclic component around each place in `order`, if it lies in one."""
+        """The cyclic component around each position in `order`, if it lies in one."""
         around: list[tuple[int, int] | None] = [None] * len(self.order)
         for cycle in self.cycles:
             around[cycle[0] : cycle[1]] = [cycle] * (cycle[1] - cycle[0])

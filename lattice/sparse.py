@@ -1,6 +1,6 @@
 """Facts on values, carried along use-def edges (Wegman and Zadeck 1991)."""
 
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence, Set
 from functools import reduce
 from itertools import chain
 from typing import Generic, Literal, NamedTuple, TypeVar, overload
@@ -8,12 +8,30 @@ from typing import Generic, Literal, NamedTuple, TypeVar, overload
 from lattice.heads import DEFAULT_DELAY, Effort, Heads, Policy
 from lattice.nesting import LoopForest
 from lattice.numbering import Numbering, reverse
-from lattice.protocol import Direction, Graph, Lattice, equivalent, is_backward
+from lattice.protocol import (
+    Direction,
+    Graph,
+    Lattice,
+    checked_boundary,
+    equivalent,
+    is_backward,
+    require_callable,
+    require_lattice,
+)
 from lattice.schedule import NestedSchedule
 from lattice.worklist import Worklist
 
 V = TypeVar("V", bound=Hashable)
 T = TypeVar("T")
+
+
+class Definitions(NamedTuple, Generic[V, T]):
+    """A problem as `solve_sparse` got it. `undefined` are the values that appear only as operands."""
+
+    operands: Graph[V]
+    undefined: Set[V]
+    transfer: Callable[..., T]
+    backward: bool
 
 
 class SparseProblem(NamedTuple, Generic[V, T]):
@@ -25,6 +43,7 @@ class SparseProblem(NamedTuple, Generic[V, T]):
     evaluate: Callable[[int, tuple[T, ...]], T]
     boundary: Mapping[V, T]
     effort: Effort
+    definitions: Definitions[V, T] | None = None  # only `Incremental` needs them
 
 
 class Facts(Mapping[V, T]):
@@ -33,12 +52,16 @@ class Facts(Mapping[V, T]):
     Internal: `__init__`.
     """
 
-    __slots__ = ("_facts", "_problem", "visits")
+    __slots__ = ("_facts", "_solved_problem", "visits")
 
     def __init__(self, problem: SparseProblem[V, T], facts: Mapping[V, T], visits: int) -> None:
         self.visits = visits
-        self._problem = problem
+        self._solved_problem = problem
         self._facts = facts
+
+    @property
+    def _problem(self) -> SparseProblem[V, T]:
+        return self._solved_problem
 
     def __getitem__(self, value: V) -> T:
         return self._facts[value]
@@ -50,7 +73,7 @@ class Facts(Mapping[V, T]):
         return len(self._facts)
 
     def __repr__(self) -> str:
-        return f"Facts({self._facts!r})"
+        return f"{type(self).__name__}({self._facts!r})"
 
 
 @overload
@@ -99,21 +122,43 @@ def solve_sparse(
     `transfer(user, operand index, user's fact)` is what one use asks of that operand, and a value's fact is
     the join over its uses. Either way `boundary` is joined in. The other options are those of `solve_dense`.
     """
-    boundary = boundary or {}
+    require_lattice(lattice)
+    require_callable("transfer", transfer)
+    boundary, backward = checked_boundary(boundary), is_backward(direction)
     numbering = Numbering(operands)
-    values, edges = numbering.nodes, numbering.edges
     for value in boundary:
         numbering.of_boundary(value)
-    if is_backward(direction):
-        inputs, evaluate = _backward(values, edges, lattice, transfer)
-    else:
-        for value in values[numbering.listed :]:
-            if value not in boundary:
-                raise ValueError(f"{value!r} is an operand, but has no definition and no boundary fact")
-        bottom, listed = lattice.bottom(), numbering.listed
-        inputs, evaluate = edges, lambda n, facts: transfer(values[n], facts) if n < listed else bottom
+    undefined = numbering.nodes[numbering.listed :]
+    if not backward:
+        require_inputs(undefined, boundary)
+    definitions = Definitions(operands, frozenset(undefined), transfer, backward)
     effort = Effort(widening_delay, narrowing, max_visits)
-    return solve(SparseProblem(values, inputs, lattice, evaluate, boundary, effort))
+    return solve(numbered_problem(numbering, definitions, lattice, boundary, effort))
+
+
+def require_inputs(undefined: Iterable[V], boundary: Mapping[V, T]) -> None:
+    for value in undefined:
+        if value not in boundary:
+            raise ValueError(f"{value!r} is an operand, but has no definition and no boundary fact")
+
+
+def numbered_problem(
+    numbering: Numbering[V],
+    definitions: Definitions[V, T],
+    lattice: Lattice[T],
+    boundary: Mapping[V, T],
+    effort: Effort,
+) -> SparseProblem[V, T]:
+    values, inputs = numbering.nodes, numbering.edges
+    _, undefined, transfer, backward = definitions
+    if backward:
+        users, evaluate = _backward(values, inputs, lattice, transfer)
+        return SparseProblem(values, users, lattice, evaluate, boundary, effort, definitions)
+
+    def forward(value: int, facts: tuple[T, ...]) -> T:
+        return transfer(values[value], facts) if facts or values[value] not in undefined else lattice.bottom()
+
+    return SparseProblem(values, inputs, lattice, forward, boundary, effort, definitions)
 
 
 def _backward(
@@ -136,7 +181,7 @@ def _backward(
 
 
 def solve(problem: SparseProblem[V, T]) -> Facts[V, T]:
-    values, inputs, lattice, evaluate, boundary, effort = problem
+    values, inputs, lattice, evaluate, boundary, effort, _ = problem
     policy = Policy(lattice, effort)
     numbers = range(len(values))
     # In a listing in program order, a value that reads a later one is a phi: the best place to cut a cycle.

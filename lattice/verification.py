@@ -5,7 +5,7 @@ from typing import Generic, NamedTuple, TypeVar, overload
 
 from lattice.demand import Table
 from lattice.dense import Flow
-from lattice.equations import Equations
+from lattice.equations import Equations, Unknowns, tables_of
 from lattice.errors import brief
 from lattice.protocol import Lattice
 from lattice.sparse import Facts
@@ -27,6 +27,17 @@ class Violation(NamedTuple, Generic[N, T]):
         return f"at {self.node!r}, {self.cause} gives {required}, which {found} does not cover"
 
 
+def require_solution(tool: str, solution: object) -> None:
+    if not isinstance(solution, (Flow, Facts, Equations, Unknowns)):
+        raise TypeError(
+            f"{tool} needs a solution (Flow, Facts, Equations or Unknowns), not {brief(solution)}"
+        )
+
+
+@overload
+def verify(solution: Unknowns[N, T]) -> list[Violation[N, T]]: ...
+
+
 @overload
 def verify(solution: Flow[N, T] | Facts[N, T]) -> list[Violation[N, T]]: ...
 
@@ -36,15 +47,13 @@ def verify(solution: Equations) -> list[Violation[Hashable, object]]: ...
 
 
 def verify(
-    solution: Flow[N, T] | Facts[N, T] | Equations,
+    solution: Flow[N, T] | Facts[N, T] | Unknowns[N, T] | Equations,
 ) -> list[Violation[N, T]] | list[Violation[Hashable, object]]:
     """Every constraint that the solution breaks. With none it is sound, though perhaps not the least."""
-    if isinstance(solution, Equations):
-        return [
-            broken
-            for table in solution._tables
-            for broken in _broken(table.policy.lattice, _equations(table))
-        ]
+    require_solution("verify", solution)
+    if isinstance(solution, (Equations, Unknowns)):
+        tables = tables_of(solution)
+        return [broken for table in tables for broken in _broken(table.policy.lattice, _equations(table))]
     return _broken(
         solution._problem.lattice, _dense(solution) if isinstance(solution, Flow) else _sparse(solution)
     )

@@ -1,10 +1,10 @@
-"""The one fixpoint loop. Nodes and values are small integers, and facts live in a flat list.
+"""The worklist algorithm. Nodes and values are small integers, and facts live in a flat list.
 
 Components are solved in dependency order, so an acyclic graph costs one visit a node. A cyclic component is
 swept in rounds (Kam and Ullman 1976), each round visiting only the nodes whose operands changed. Within a
-round every fact follows from that round's cycle heads, which lets a head compare what comes back with what
-it sent. Where the schedule nests its loops, a round ends with the innermost loop that has not settled, which
-is Bourdoncle's recursive strategy without the recursion.
+round every fact follows from that round's cycle heads, so a head can compare its fact with the one on its
+back edge. Where the schedule nests its loops, a round ends with the innermost loop that has not settled,
+which is Bourdoncle's recursive strategy without the recursion.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -23,7 +23,7 @@ class Worklist(Generic[T]):
     `transfer(node, operand facts)` returns one fact for each of the node's results, and these overwrite the
     old ones. A fact has changed when it is another object, so intern facts or return the old one.
     `bound(nodes, heads)` is the number of visits allowed to a cyclic component of that size. It is asked
-    again before giving up, so it may grow with what the analysis has met.
+    again before giving up, so it may grow with what the analysis has seen.
     `refine(heads)` is called when a component has settled, before anything downstream is visited. The heads
     that it returns are visited again, which is how a narrowing phase starts.
     """
@@ -44,7 +44,7 @@ class Worklist(Generic[T]):
         self._bound = bound
         self._describe = describe
         self._refine = refine
-        self._reached = 0  # places before this one have had their first visit
+        self._reached = 0  # positions before this one have had their first visit
         self._woken: set[int] = set()
         self._revisits_allowed = 0
         self._settled: list[tuple[int, int]] = []
@@ -95,8 +95,8 @@ class Worklist(Generic[T]):
         return heads
 
     def _revisit(self, nodes: Iterable[int]) -> None:
-        if places := [self.schedule.positions[node] for node in nodes]:
-            self._propagate(places)
+        if positions := [self.schedule.positions[node] for node in nodes]:
+            self._propagate(positions)
 
     def _sweep(self, stop: int) -> None:
         """First visits. Every reader is still ahead or is a head, so nothing needs queueing."""
@@ -122,7 +122,7 @@ class Worklist(Generic[T]):
                 value += 1
 
     def _propagate(self, pending: list[int]) -> None:
-        """Visit these places in order, and all that their changes reach among those visited before."""
+        """Visit these positions in order, and all that their changes reach among those visited before."""
         queued = set(pending)
         heapify(pending)
         cycle_at = self.schedule.cycle_at

@@ -6,7 +6,15 @@ from typing import Final, Generic, Literal, TypeVar, cast, overload
 
 from frozendict import frozendict
 
-from lattice.protocol import BoundedLattice, Lattice, height_of, operator_of, top_of
+from lattice.protocol import (
+    BoundedLattice,
+    Lattice,
+    height_of,
+    operator_of,
+    require_callable,
+    require_lattice,
+    top_of,
+)
 
 T = TypeVar("T")
 A = TypeVar("A")
@@ -28,7 +36,7 @@ class _Composed(Generic[T]):
 
 
 def _narrowing(part: Lattice[T]) -> Callable[[T, T], T]:
-    """A part that was never widened can follow the new fact; one that was, and cannot narrow, stays."""
+    """The part's `narrow`. Without one, take the new fact, or keep the old if the part widens."""
     stays = operator_of(part, "widen") is not None
     return operator_of(part, "narrow") or (lambda old, new: old if stays else new)
 
@@ -48,19 +56,21 @@ class Product(_Composed[P]):
     ) -> None: ...
 
     def __init__(self, *lattices: object) -> None:
+        for lattice in lattices:
+            require_lattice(lattice)
         self._parts = parts = cast(Sequence[Lattice[object]], lattices)
-        self._join = self._partwise([part.join for part in parts])
+        self._join = self._componentwise([part.join for part in parts])
         if len(heights := [h for h in map(height_of, parts) if h is not None]) == len(parts):
             self.height = sum(heights)
         if len(tops := [top for top in map(top_of, parts) if top]) == len(parts):
             self.top = lambda: cast(P, tuple([top() for top in tops]))
         if len(meets := [meet for part in parts if (meet := operator_of(part, "meet"))]) == len(parts):
-            self.meet = self._partwise(meets)
+            self.meet = self._componentwise(meets)
         if any(operator_of(part, "widen") for part in parts):
-            self.widen = self._partwise([operator_of(part, "widen") or part.join for part in parts])
-            self.narrow = self._partwise([_narrowing(part) for part in parts])
+            self.widen = self._componentwise([operator_of(part, "widen") or part.join for part in parts])
+            self.narrow = self._componentwise([_narrowing(part) for part in parts])
 
-    def _partwise(self, operators: Sequence[Callable[[object, object], object]]) -> Callable[[P, P], P]:
+    def _componentwise(self, operators: Sequence[Callable[[object, object], object]]) -> Callable[[P, P], P]:
         def combine(a: P, b: P) -> P:
             return cast(P, tuple([op(x, y) for op, x, y in zip(operators, a, b, strict=True)]))
 
@@ -79,11 +89,12 @@ class Product(_Composed[P]):
 class ReducedProduct(_Composed[tuple[A, B]]):
     """Pairs whose parts sharpen each other (Cousot and Cousot 1979): an even number in [1, 3] is in [2, 2].
 
-    `reduce(a, b)` must be monotone, give a pair no higher that means the same, and have nothing to add to its
-    own result. A widened pair is not reduced, since that could undo the widening for ever.
+    `reduce(a, b)` must be monotone, idempotent, and give a pair that is no higher and means the same.
+    A widened pair is not reduced, since that could undo the widening for ever.
     """
 
     def __init__(self, a: Lattice[A], b: Lattice[B], reduce: Callable[[A, B], tuple[A, B]], /) -> None:
+        require_callable("reduce", reduce)
         self.reduce = reduce
         self._pairs = pairs = Product(a, b)
         self.height = pairs.height
@@ -112,6 +123,7 @@ class MapLattice(_Composed[frozendict[K, T]]):
     """
 
     def __init__(self, values: Lattice[T], keys: Iterable[K] | None = None) -> None:
+        require_lattice(values)
         self.values = values
         self._missing = values.bottom()
         if keys is not None:
@@ -121,11 +133,11 @@ class MapLattice(_Composed[frozendict[K, T]]):
             if top := top_of(values):
                 self.top = lambda: frozendict(dict.fromkeys(every_key, top()))
         if meet := operator_of(values, "meet"):
-            self.meet = lambda a, b: self._lower(meet, a, b)
+            self.meet = lambda a, b: self._merge_down(meet, a, b)
         if widen := operator_of(values, "widen"):
             narrow = _narrowing(values)
-            self.widen = lambda old, new: self._raise(widen, old, new)
-            self.narrow = lambda old, new: self._lower(narrow, old, new)
+            self.widen = lambda old, new: self._merge_up(widen, old, new)
+            self.narrow = lambda old, new: self._merge_down(narrow, old, new)
 
     def get(self, facts: frozendict[K, T], key: K) -> T:
         """The fact of `key`, which is bottom if it has none."""
@@ -149,16 +161,20 @@ class MapLattice(_Composed[frozendict[K, T]]):
         return True
 
     def join(self, a: frozendict[K, T], b: frozendict[K, T], /) -> frozendict[K, T]:
-        return self._raise(self.values.join, a, b) if a else b
+        return self._merge_up(self.values.join, a, b) if a else b
 
-    def _raise(self, op: Callable[[T, T], T], a: frozendict[K, T], b: frozendict[K, T]) -> frozendict[K, T]:
+    def _merge_up(
+        self, op: Callable[[T, T], T], a: frozendict[K, T], b: frozendict[K, T]
+    ) -> frozendict[K, T]:
         changes = {}
         for key, fact in b.items():
             if fact is not (old := a.get(key, self._missing)) and (new := op(old, fact)) is not old:
                 changes[key] = new
         return frozendict({**a, **changes}) if changes else a
 
-    def _lower(self, op: Callable[[T, T], T], a: frozendict[K, T], b: frozendict[K, T]) -> frozendict[K, T]:
+    def _merge_down(
+        self, op: Callable[[T, T], T], a: frozendict[K, T], b: frozendict[K, T]
+    ) -> frozendict[K, T]:
         lowered = ((key, op(fact, self.get(b, key))) for key, fact in a.items())
         return frozendict({key: fact for key, fact in lowered if not self.values.leq(fact, self._missing)})
 
@@ -179,6 +195,7 @@ class Lift(_Composed[T | Unreachable]):
     """`inner` with `UNREACHABLE` below it, to tell "no path leads here" from "nothing is known yet"."""
 
     def __init__(self, inner: Lattice[T]) -> None:
+        require_lattice(inner)
         if inner.bottom() is UNREACHABLE:
             raise ValueError("this lattice is lifted already")
         self.inner = inner
@@ -197,12 +214,14 @@ class Lift(_Composed[T | Unreachable]):
         self, function: Callable[[A, T], T | Unreachable]
     ) -> Callable[[A, T | Unreachable], T | Unreachable]:
         """A transfer that calls `function` only where a path leads."""
+        require_callable("a transfer", function)
         return lambda node, fact: fact if isinstance(fact, Unreachable) else function(node, fact)
 
     def edge_transfer(
         self, function: Callable[[A, A, T], T | Unreachable]
     ) -> Callable[[A, A, T | Unreachable], T | Unreachable]:
         """The same for an edge. `function` returns `UNREACHABLE` for one that cannot be taken."""
+        require_callable("an edge transfer", function)
         return lambda source, target, fact: (
             fact if isinstance(fact, Unreachable) else function(source, target, fact)
         )
@@ -232,6 +251,7 @@ class Dual(Generic[T]):
     """`inner` upside down, which turns a may analysis into a must analysis. It has no widening."""
 
     def __init__(self, inner: BoundedLattice[T]) -> None:
+        require_lattice(inner)
         if not (top_of(inner) and operator_of(inner, "meet")):
             raise TypeError(f"Dual needs `top` and `meet`, and this {type(inner).__name__} lacks one")
         self.inner = inner

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from enum import Enum
+from numbers import Complex
 from typing import Final, Generic, TypeVar, overload
 
 C = TypeVar("C")
@@ -66,7 +67,7 @@ def _same(a: object, b: object) -> bool:
         return False
     if isinstance(a, (int, str)):
         return a == b
-    if isinstance(a, (float, complex)):
+    if isinstance(a, (float, Complex)):  # NumPy's float32 is no `float`
         return repr(a) == repr(b)
     if isinstance(a, (tuple, list)) and isinstance(b, (tuple, list)):
         return len(a) == len(b) and all(map(_same, a, b))

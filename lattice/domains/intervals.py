@@ -172,7 +172,7 @@ class Intervals:
         )
 
     def narrow(self, old: Interval, new: Interval, /) -> Interval:
-        """Only a bound that widening may have guessed is taken back, so narrowing ends."""
+        """Only a bound at a threshold or at infinity is tightened, so narrowing ends."""
         return Interval(
             new.low if old.low in self._guesses or not new else old.low,
             new.high if old.high in self._guesses else old.high,

@@ -1,6 +1,8 @@
+import copy
+
 import pytest
 
-from lattice import Incremental, Interval, Intervals, solve_dense, verify
+from lattice import Flow, Incremental, Interval, Intervals, explain, solve_dense, to_dot, verify
 from tests.lattice.support import Bits, random_graph, random_transfer, seeded
 
 
@@ -106,3 +108,21 @@ def test_a_wrong_edit_changes_nothing(edit):
     with pytest.raises(ValueError, match="the edit"):
         flow.update(**{"successors": {1: [0]}, **edit})
     assert (flow.update([0, 1]), flow.after) == ([], {0: 1, 1: 3})
+
+
+def test_the_tools_see_the_edited_graph():
+    flow = Incremental(solve_dense({0: [1]}, Bits(), lambda node, fact: fact, boundary={0: 1}))
+    flow.update(successors={0: [2], 2: [1]})
+    assert [node for node, _ in explain(flow, 1).path] == [0, 2, 1]
+    assert "n0 -> n2" in to_dot(flow) and "n0 -> n1" not in to_dot(flow)
+    assert Incremental(flow).update(removed=[2]) == [1] and flow.after[1] == 1
+
+
+def test_it_can_be_subclassed_and_copied():
+    class Named(Incremental):
+        def __init__(self, name, *, solution):
+            super().__init__(solution)
+            self.name = name
+
+    flow = Named("mine", solution=solve_dense({0: [1]}, Bits(), lambda node, fact: fact | 1 << node))
+    assert isinstance(flow, Flow) and copy.deepcopy(flow).after == flow.after == {0: 1, 1: 3}

@@ -89,3 +89,25 @@ def ranges(name: str) -> Interval:
 assert_type(ranges("x"), Interval)
 ranges(1)  # type: ignore
 system.define(lattice.Intervals())(count)  # type: ignore
+
+assert_type(lattice.explain(ranges, "x", lambda fact: 3 in fact).path[0], tuple[str, Interval])
+assert_type(lattice.verify(ranges), list[lattice.Violation[str, Interval]])
+lattice.explain(system, (ranges, "x"))
+lattice.to_dot(system)
+lattice.to_dot(ranges, label=str.upper, show=lambda fact: fact.low)
+
+edited = lattice.Incremental(lattice.solve_sparse(graph, Bits(), lambda value, facts: facts[0]))
+assert_type(edited, lattice.IncrementalFacts[str, int])
+assert_type(edited.update(operands={"a": ["b"]}), list[str])
+assert_type(lattice.Incremental(flow), lattice.Incremental[str, int])
+still_a_flow: lattice.Flow[str, int] = lattice.Incremental[str, int](flow=flow)
+lattice.Incremental(system)  # type: ignore
+assert_type(lattice.Dual(lattice.FloatIntervals()).bottom(), lattice.FloatInterval)
+
+
+class Named(lattice.Incremental[str, int]):
+    def __init__(self, name: str, flow: lattice.Flow[str, int]) -> None:
+        super().__init__(flow)
+
+
+assert_type(Named("mine", flow).before["a"], int)
