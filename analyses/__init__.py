@@ -1,4 +1,4 @@
-"""The solver instantiated: shapes, full types and the classic analyses."""
+"""Analyses of models: shapes, full types, and your own. `classic` has those of Python functions."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -9,6 +9,9 @@ __all__ = [
     "Attributes",
     "BadAttributeError",
     "Diagnostic",
+    "Dialect",
+    "FlowNode",
+    "FlowResult",
     "GraphFacts",
     "OptionError",
     "Registry",
@@ -16,11 +19,16 @@ __all__ = [
     "Stats",
     "infer_full_types",
     "infer_shapes",
+    "solve",
 ]
 
 if TYPE_CHECKING:
     from analyses.attributes import Attributes, BadAttributeError
-    from analyses.flow import GraphFacts, Stats
+    from analyses.dataflow.result import FlowResult
+    from analyses.dataflow.solving import solve
+    from analyses.dataflow.transfer import FlowNode
+    from analyses.framework.dialect import Dialect
+    from analyses.framework.results import GraphFacts, Stats
     from analyses.fulltypes import infer_full_types
     from analyses.registry import Registry
     from analyses.shapes import infer_shapes
@@ -28,15 +36,19 @@ else:
     # Each analysis is imported when it is first used.
     _HOMES = {
         **dict.fromkeys(("Attributes", "BadAttributeError"), "attributes"),
-        **dict.fromkeys(("GraphFacts", "Stats"), "flow"),
+        **dict.fromkeys(("GraphFacts", "Stats"), "framework.results"),
+        "Dialect": "framework.dialect",
+        "FlowNode": "dataflow.transfer",
+        "FlowResult": "dataflow.result",
         "Registry": "registry",
         "infer_full_types": "fulltypes",
         "infer_shapes": "shapes",
+        "solve": "dataflow.solving",
     }
 
     def __getattr__(name: str) -> object:
         if name in _HOMES:
             return getattr(import_module(f"analyses.{_HOMES[name]}"), name)
-        if name in ("classic", "fulltypes", "shapes"):
+        if name in ("classic", "dialects", "fulltypes", "shapes"):
             return import_module(f"analyses.{name}")
         raise AttributeError(f"module 'analyses' has no attribute {name!r}")

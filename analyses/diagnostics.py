@@ -1,5 +1,6 @@
 """What an analysis has to say about a node."""
 
+from collections.abc import Iterable
 from typing import Literal, NamedTuple, TypeAlias
 
 Severity: TypeAlias = Literal["error", "warning", "note"]
@@ -20,6 +21,18 @@ class Diagnostic(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.severity}[{self.code}] {' > '.join(self.path)}: {self.message}"
+
+
+class Remark(NamedTuple):
+    """A diagnostic that is not yet placed at a node."""
+
+    severity: Severity
+    code: str
+    message: str
+
+
+def errors_among(diagnostics: Iterable[Diagnostic]) -> tuple[Diagnostic, ...]:
+    return tuple(diagnostic for diagnostic in diagnostics if diagnostic.severity == "error")
 
 
 class OptionError(ValueError):

@@ -12,6 +12,8 @@ class Registry(Generic[Rule]):
     """Rules by domain, op type and version. A registry is a value: `a | b` is a new one in which `b` wins.
 
     Rules registered with no domain serve an op of that name in any domain.
+
+    Internal: `checked`.
     """
 
     def __init__(self, domain: str | None = None) -> None:
@@ -36,8 +38,17 @@ class Registry(Generic[Rule]):
 
     def find(self, operator: Operator) -> Rule | None:
         versions = self._rules.get((operator.domain, operator.type)) or self._rules.get((None, operator.type))
-        since = max((v for v in versions if v <= operator.version), default=None) if versions else None
-        return versions[since] if versions and since is not None else None
+        if not versions:
+            return None
+        since = max([version for version in versions if version <= operator.version], default=None)
+        return None if since is None else versions[since]
+
+    @classmethod
+    def checked(cls, given: object, keyword: str) -> Self:
+        """What a caller passed for a keyword that takes such a registry."""
+        if not isinstance(given, cls):
+            raise TypeError(f"{keyword}= must be a {cls.__name__}, not {type(given).__name__}")
+        return given
 
     def __or__(self, other: Self) -> Self:
         merged = type(self)(self._domain)

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from graph.attributes import Attribute, FunctionRef, Scalar, TensorData, TensorType, TypeTree
+from graph.attributes import Attribute, FunctionRef, Scalar, Symbolic, TensorData, TensorType, TypeTree
 from graph.errors import GraphError
 from graph.ir import ABSENT, CORE, Graph, Node, Operator, Signature
 
@@ -22,6 +22,7 @@ __all__ = [
     "Scalar",
     "Setting",
     "Signature",
+    "Symbolic",
     "Tensor",
     "TensorData",
     "TensorType",

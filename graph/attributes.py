@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from math import prod
-from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol, TypeAlias
 
 from frozendict import frozendict
 
@@ -12,6 +12,20 @@ if TYPE_CHECKING:
     from graph.ir import Graph
 
 Scalar: TypeAlias = bool | int | float | complex | bytes
+
+
+class Symbolic(Protocol):
+    """A size over named symbols, such as those of `analyses.shapes`. Its `str` is a Python expression."""
+
+    @property
+    def names(self) -> frozenset[str]: ...
+
+
+class Formula(str):
+    """An axis as a program gave it. Unlike a file's name for an axis, it means what it says."""
+
+    size: Symbolic | None = None
+    """The object that it was made from, if any."""
 
 
 class TensorType(NamedTuple):

@@ -7,12 +7,12 @@ from typing import Final, TypeAlias
 
 from frozendict import frozendict
 
-from graph.attributes import Attribute, FunctionRef, TensorData, TensorType
+from graph.attributes import Attribute, FunctionRef, Symbolic, TensorData, TensorType
 from graph.draft import Draft, Tensor
 from graph.errors import GraphError
 from graph.ir import ABSENT, CORE, Graph, Operator
 from graph.limits import MAX_NESTING
-from graph.literals import ConstantValue, checked_shape, known_sizes, tensor_data
+from graph.literals import ConstantValue, input_shape, known_sizes, tensor_data
 from graph.tensorflow import arguments
 from graph.tensorflow.checks import check_cycles, check_input_count
 from graph.tensorflow.operators import DOMAIN, signed_operator
@@ -42,12 +42,15 @@ class Builder:
         self._depth = 0
 
     def input(
-        self, name: str, dtype: str | None = None, shape: Sequence[int | str | None] | None = None
+        self, name: str, dtype: str | None = None, shape: Sequence[int | str | Symbolic | None] | None = None
     ) -> Tensor:
-        """An input of the graph, or the next parameter of a function or region. An axis may be a name."""
+        """An input of the graph, or the next parameter of a function or region.
+
+        An axis may be a name, or an expression over names: as text, or as a size of `analyses.shapes`.
+        """
         with self._draft.adding(name, "input") as name:
             return self._draft.add_input(
-                name, TensorType(dtype, None if shape is None else checked_shape(shape))
+                name, TensorType(dtype, None if shape is None else input_shape(shape))
             )
 
     def constant(
@@ -148,6 +151,31 @@ class Builder:
             operator = Operator(body.name, self._domain, frozendict(), dtypes, (), self._version, callee)
             return self._draft.add(name, operator, operands, after)
 
+    def cond(
+        self, predicate: Tensor, then: Builder, otherwise: Builder, /, *, name: str = ""
+    ) -> tuple[Tensor, ...]:
+        """Runs one of two regions that have no parameters, and gives its results. It works in any domain."""
+        with self._draft.adding(name, "cond") as name:
+            count = len(_results(then, "the first branch", 0))
+            _results(otherwise, "the second branch", 0, count)
+            dtypes = _common_dtypes(_results(then), _results(otherwise))
+        bodies = {"then_branch": then, "else_branch": otherwise}
+        return self.node("If", predicate, name=name, domain=CORE, outputs=dtypes, attrs=bodies)
+
+    def loop(
+        self, state: Sequence[Tensor], test: Builder, step: Builder, /, *, name: str = ""
+    ) -> tuple[Tensor, ...]:
+        """Replaces the state by the results of `step` while `test` gives true. It works in any domain.
+
+        Both regions take the state as their parameters. Gives the state at the end.
+        """
+        with self._draft.adding(name, "loop") as name:
+            if isinstance(state, Tensor) or not all(isinstance(each, Tensor) for each in state):
+                raise GraphError("the state is a list of tensors")
+            _results(test, "the test", len(state), 1)
+            dtypes = _common_dtypes(state, _results(step, "the step", len(state), len(state)))
+        return self.node("While", *state, name=name, domain=CORE, outputs=dtypes, cond=test, body=step)
+
     def back_edge(self, dtype: str | None = None) -> Tensor:
         """Stands for a tensor that is made later, as a loop's head needs. `connect` says which."""
         return self._draft.back_edge(dtype)
@@ -242,6 +270,22 @@ class Builder:
                 raise GraphError(f"{value!r} cannot be an attribute")
             return value
         return tuple(self._attribute(item, operands) for item in value)
+
+
+def _results(
+    body: Builder, what: str = "", parameters: int | None = None, count: int | None = None
+) -> Sequence[Tensor]:
+    """What a region or function returns, once it is seen to have that many parameters and results."""
+    if not isinstance(body, Builder) or (results := body._draft.results) is None:
+        raise GraphError(f"{what} must be a region that has returned")
+    for kind, found, wanted in (("parameters", body._draft.inputs, parameters), ("results", results, count)):
+        if wanted not in (None, len(found)):
+            raise GraphError(f"the {kind} of {what} must number {wanted}, found {len(found)}")
+    return results
+
+
+def _common_dtypes(first: Sequence[Tensor], second: Sequence[Tensor]) -> list[str | None]:
+    return [a.dtype if a.dtype == b.dtype else None for a, b in zip(first, second)]
 
 
 def _dtypes(outputs: int | Sequence[str | None]) -> tuple[str | None, ...]:

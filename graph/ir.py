@@ -21,7 +21,7 @@ ABSENT: Final = -1
 """In place of a tensor's number: an optional input that was left out."""
 
 CORE: Final = "core"
-"""The domain of the ops that belong to no format: Input, Parameter, and Constant (attribute `value`)."""
+"""The domain of the ops that belong to no format: Input, Parameter, Constant, If and While."""
 
 
 class Operator:

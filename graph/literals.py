@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from math import inf, prod
 from typing import TypeAlias
 
-from graph.attributes import Scalar, TensorData
+from graph.attributes import Formula, Scalar, Symbolic, TensorData
 from graph.errors import GraphError
 from graph.limits import MAX_RANK
 
@@ -27,6 +27,20 @@ def checked_shape(shape: Sequence[int | str | None]) -> tuple[int | str | None, 
         if not (axis is None or isinstance(axis, str) or (type(axis) is int and axis >= -1)):
             raise GraphError(f"an axis is a size, a name or None, not {axis!r}")
     return tuple(None if axis in (-1, "") else axis for axis in shape)
+
+
+def input_shape(shape: Sequence[int | str | Symbolic | None]) -> tuple[int | str | None, ...]:
+    return checked_shape(shape if isinstance(shape, str) else list(map(_input_axis, shape)))
+
+
+def _input_axis(axis: int | str | Symbolic | None) -> int | str | None:
+    if isinstance(axis, str):
+        return Formula(axis)
+    if isinstance(axis, int | None) or not hasattr(axis, "names"):
+        return axis  # type: ignore[return-value]  # `checked_shape` refuses what is no axis
+    formula = Formula(axis)
+    formula.size = axis
+    return formula
 
 
 def tensor_data(

@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from lattice.incremental import Incremental, IncrementalFacts
     from lattice.laws import Counterexample, check_laws
     from lattice.sparse import Facts, solve_sparse
-    from lattice.verification import Violation, verify
+    from lattice.verification import Verifiable, Violation, verify
 else:
 
     def __getattr__(name: str) -> object:
@@ -69,7 +69,7 @@ _LAZY = {
     "incremental": ("Incremental", "IncrementalFacts"),
     "laws": ("Counterexample", "check_laws"),
     "sparse": ("Facts", "solve_sparse"),
-    "verification": ("Violation", "verify"),
+    "verification": ("Verifiable", "Violation", "verify"),
 }
 
 __all__ = [
@@ -111,6 +111,7 @@ __all__ = [
     "Schedule",
     "Unknowns",
     "Unreachable",
+    "Verifiable",
     "Violation",
     "Worklist",
     "check_laws",

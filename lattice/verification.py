@@ -1,7 +1,7 @@
 """Checks a finished solution against its problem, with none of the solver's machinery."""
 
 from collections.abc import Hashable, Iterator
-from typing import Generic, NamedTuple, TypeVar, overload
+from typing import Generic, NamedTuple, Protocol, TypeVar, overload, runtime_checkable
 
 from lattice.demand import Table
 from lattice.dense import Flow
@@ -27,7 +27,19 @@ class Violation(NamedTuple, Generic[N, T]):
         return f"at {self.node!r}, {self.cause} gives {required}, which {found} does not cover"
 
 
+@runtime_checkable
+class Verifiable(Protocol[N, T]):
+    """A solution that was not made by this package's entrances, and knows its own constraints."""
+
+    def violations(self) -> list[Violation[N, T]]:
+        """Those that it breaks."""
+
+
 def require_solution(tool: str, solution: object) -> None:
+    if isinstance(solution, Verifiable):
+        raise TypeError(
+            f"{tool} does not take a {type(solution).__name__}; to see why a fact holds, call its explain()"
+        )
     if not isinstance(solution, (Flow, Facts, Equations, Unknowns)):
         raise TypeError(
             f"{tool} needs a solution (Flow, Facts, Equations or Unknowns), not {brief(solution)}"
@@ -35,7 +47,7 @@ def require_solution(tool: str, solution: object) -> None:
 
 
 @overload
-def verify(solution: Unknowns[N, T]) -> list[Violation[N, T]]: ...
+def verify(solution: Unknowns[N, T] | Verifiable[N, T]) -> list[Violation[N, T]]: ...
 
 
 @overload
@@ -47,9 +59,11 @@ def verify(solution: Equations) -> list[Violation[Hashable, object]]: ...
 
 
 def verify(
-    solution: Flow[N, T] | Facts[N, T] | Unknowns[N, T] | Equations,
+    solution: Flow[N, T] | Facts[N, T] | Unknowns[N, T] | Verifiable[N, T] | Equations,
 ) -> list[Violation[N, T]] | list[Violation[Hashable, object]]:
     """Every constraint that the solution breaks. With none it is sound, though perhaps not the least."""
+    if isinstance(solution, Verifiable):
+        return solution.violations()
     require_solution("verify", solution)
     if isinstance(solution, (Equations, Unknowns)):
         tables = tables_of(solution)

@@ -1,4 +1,4 @@
-"""The front door: the common names of `graph`, `analyses` and `lattice`, each imported on first use."""
+"""The front door: the common names of `graph` and `analyses`, each imported on first use."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -6,6 +6,9 @@ from typing import TYPE_CHECKING
 __all__ = [
     "Builder",
     "Diagnostic",
+    "Dialect",
+    "FlowNode",
+    "FlowResult",
     "Graph",
     "GraphError",
     "OptionError",
@@ -17,10 +20,20 @@ __all__ = [
     "infer_full_types",
     "infer_shapes",
     "load",
+    "solve",
 ]
 
 if TYPE_CHECKING:
-    from analyses import Diagnostic, OptionError, infer_full_types, infer_shapes
+    from analyses import (
+        Diagnostic,
+        Dialect,
+        FlowNode,
+        FlowResult,
+        OptionError,
+        infer_full_types,
+        infer_shapes,
+        solve,
+    )
     from analyses.fulltypes import TypeResult, TypeRules
     from analyses.shapes import ShapeResult, ShapeRules
     from graph import Builder, Graph, GraphError, from_proto, load

@@ -8,13 +8,10 @@ from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 
-from analyses.flow import onnx as onnx_flow
-from analyses.flow import tensorflow as tensorflow_flow
-from analyses.flow.roles import role_of
+from analyses.dialects import ONNX, TENSORFLOW, Dialect
+from analyses.framework.dialect import OTHER_OPS
 from analyses.shapes import onnx, tensorflow
-from graph import Operator
 from graph.tensorflow.assembly import PLACEHOLDERS
-from graph.tensorflow.signatures import op_names
 
 TARGET = Path(__file__).parent.parent / "docs" / "ops.md"
 
@@ -41,14 +38,19 @@ Families = dict[str, set[tuple[str, str]]]
 """The domain and type of each op, by the name of its family."""
 
 
-def families(dialect: ModuleType, domain: str, built_in: Iterable[str]) -> Families:
+def families(package: ModuleType, domain: str, built_in: Iterable[str]) -> Families:
     """`built_in` are the ops that the reader or the engine handles with no rule."""
     found = {"inputs and control flow": {(domain, op) for op in built_in}}
-    served = set(dialect.DIALECT.rules)
-    for name in sorted(module.name for module in pkgutil.iter_modules(dialect.__path__)):
-        if ops := served.intersection(getattr(import_module(f"{dialect.__name__}.{name}"), "rules", ())):
+    served = set(package.RULE_SET.rules)
+    for name in sorted(module.name for module in pkgutil.iter_modules(package.__path__)):
+        if ops := served.intersection(getattr(import_module(f"{package.__name__}.{name}"), "rules", ())):
             found[name.replace("_", " ")] = ops
     return found
+
+
+def declared(dialect: Dialect, rules: ModuleType) -> list[str]:
+    """The ops that a dialect explains with no rule."""
+    return [op for _, op in set(dialect) - set(rules.RULE_SET.rules) if op != OTHER_OPS]
 
 
 def abbreviated(ops: Iterable[str]) -> str:
@@ -72,10 +74,9 @@ def section(title: str, domain: str, by_family: Families) -> Iterator[str]:
 
 
 def page() -> str:
-    with_roles = [op for op in op_names() if role_of(Operator(op, "tensorflow"))]
-    built_in = [*PLACEHOLDERS, "Const", *with_roles, *tensorflow_flow.EXPANSIONS]
+    built_in = [*PLACEHOLDERS, "Const", *declared(TENSORFLOW, tensorflow)]
     lines = [INTRODUCTION, *section("TensorFlow", "tensorflow", families(tensorflow, "tensorflow", built_in))]
-    onnx_families = families(onnx, "ai.onnx", ["Constant", *onnx_flow.EXPANSIONS])
+    onnx_families = families(onnx, "ai.onnx", ["Constant", *declared(ONNX, onnx)])
     for domain in sorted({domain for ops in onnx_families.values() for domain, _ in ops}):
         lines += section(f"ONNX, `{domain}`", domain, onnx_families)
     return "\n".join(lines)

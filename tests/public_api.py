@@ -16,12 +16,12 @@ ROOT = Path(__file__).parent.parent
 SNAPSHOT = ROOT / "tests" / "public_api.txt"
 MODULES = [
     *("lattice", "graph", "graph.limits", "graph.onnx", "graph.python", "graph.tensorflow"),
-    *("analyses", "analyses.classic", "analyses.fulltypes"),
+    *("analyses", "analyses.classic", "analyses.dialects", "analyses.fulltypes"),
     *("analyses.shapes", "analyses.shapes.algebra", "analyses.shapes.functions"),
     "monoflow",
 ]
 COMMANDS = ["infer", "check", "explain", "annotate", "view"]
-PACKAGES = ("lattice", "graph", "analyses")
+PACKAGES = ("lattice", "graph", "analyses", "monoflow")
 PLUMBING = {"__slots__", "__repr__", "__reduce__", "__deepcopy__", "__setattr__", "__delattr__"}
 
 

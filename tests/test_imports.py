@@ -33,10 +33,26 @@ def test_a_package_imports_only_what_it_may(package):
     assert used - sys.stdlib_module_names - ALLOWED[package] == {package}
 
 
-@pytest.mark.parametrize("part", ["flow", "shapes", "fulltypes", "classic"])
+@pytest.mark.parametrize("part", ["framework", "dialects", "shapes", "fulltypes", "classic"])
 def test_analyses_know_nothing_of_each_other(part):
     others = tuple(f"analyses.{other}" for other in {"shapes", "fulltypes", "classic"} - {part})
     assert [(file.name, name) for file, name in imports(f"analyses/{part}") if name.startswith(others)] == []
+
+
+@pytest.mark.parametrize(
+    ("part", "unknown"),
+    [
+        ("framework", ("analyses.dialects", "analyses.dataflow", "graph.onnx", "graph.tensorflow")),
+        ("dialects", ("analyses.framework.driver", "analyses.framework.domain", "analyses.dataflow")),
+        (
+            "shapes/engine",
+            ("analyses.dialects", "analyses.shapes.rule_sets", "graph.onnx", "graph.tensorflow"),
+        ),
+        ("shapes/engine", ("analyses.shapes.onnx", "analyses.shapes.tensorflow")),
+    ],
+)
+def test_the_driver_and_the_formats_know_nothing_of_each_other(part, unknown):
+    assert [(file.name, name) for file, name in imports(f"analyses/{part}") if name.startswith(unknown)] == []
 
 
 @pytest.mark.parametrize(("level", "part"), [(i, p) for i, parts in enumerate(SHAPE_LAYERS) for p in parts])

@@ -1,18 +1,31 @@
 """The entrance to the full-type analysis, and what it returns."""
 
-from collections.abc import Iterable, Mapping
-from functools import cached_property
+from __future__ import annotations
 
-from analyses.diagnostics import Diagnostic
-from analyses.flow import GraphFacts, Program, Stats, expand
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from analyses.diagnostics import Diagnostic, errors_among
+from analyses.dialects.builtin import program_for
+from analyses.framework import driver
+from analyses.framework.dialect import Dialect
+from analyses.framework.program import Program
+from analyses.framework.request import Request
+from analyses.framework.results import GraphFacts, Stats
 from analyses.fulltypes.call import TypeRules
+from analyses.fulltypes.domain import TypeDomain
 from analyses.fulltypes.evaluation import Evaluator
-from analyses.fulltypes.findings import findings, public
-from analyses.fulltypes.solution import Solution
+from analyses.fulltypes.findings import findings, spelled
+from analyses.fulltypes.rules import find_rule
+from analyses.fulltypes.rules.constructors import declared_types
+from analyses.fulltypes.rules.iterators import Iterators
 from analyses.fulltypes.terms import NEVER, FullType, tensor_of
-from analyses.options import find_tensor, listed
 from graph import Graph, TypeTree
 from graph.collector import paused_collector
+
+if TYPE_CHECKING:
+    from lattice import Violation
 
 
 class TypeResult(GraphFacts[FullType]):
@@ -21,28 +34,27 @@ class TypeResult(GraphFacts[FullType]):
     Internal: `__init__`.
     """
 
-    def __init__(self, solution: Solution, evaluator: Evaluator, strict: bool) -> None:
-        program, types = solution.program, solution.types
-        spelled = {type_: public(type_) for type_ in set(types)}
-        facts = list(map(spelled.__getitem__, types))
-        if NEVER in spelled:  # what no value reaches still has the type that its op declares
-            for node in {program.producer(tensor) for tensor, type_ in enumerate(types) if type_ is NEVER}:
-                declared = evaluator.declared(program.operators[node])
-                for tensor, type_ in zip(program.outputs(node), declared):
-                    if types[tensor] is NEVER:
-                        facts[tensor] = type_
-        super().__init__(program, facts)
+    def __init__(
+        self,
+        domain: TypeDomain,
+        solution: driver.Solution[FullType],
+        strict: bool,
+        new_domain: Callable[[], TypeDomain],
+    ) -> None:
+        super().__init__(domain.program, _shown(domain, solution.facts))
+        self._domain = domain
         self._solution = solution
         self._strict = strict
+        self._new_domain = new_domain
 
     @cached_property
     def diagnostics(self) -> tuple[Diagnostic, ...]:
         """Errors, then warnings."""
-        return findings(self._solution, self._strict)
+        return findings(self._domain, self._solution.facts, self._strict)
 
     @property
     def errors(self) -> tuple[Diagnostic, ...]:
-        return tuple(diagnostic for diagnostic in self.diagnostics if diagnostic.severity == "error")
+        return errors_among(self.diagnostics)
 
     @property
     def stats(self) -> Stats:
@@ -62,26 +74,51 @@ class TypeResult(GraphFacts[FullType]):
                 trees[graph.node_names[node]] = FullType("PRODUCT", types).to_tree()
         return trees
 
+    def violations(self) -> list[Violation[str, FullType]]:
+        """For `lattice.verify`: each rule is applied again, and each loop head must cover its inputs."""
+        return driver.violations(self._new_domain(), self._solution.facts, self._program.tensor_place)
+
 
 def infer_full_types(
-    graph: Graph, strict: bool = False, *, rules: TypeRules | None = None, feeds: Iterable[str] = ()
+    graph: Graph,
+    strict: bool = False,
+    *,
+    rules: TypeRules | None = None,
+    feeds: Iterable[str] = (),
+    signature: str | None = None,
+    dialect: Dialect | None = None,
 ) -> TypeResult:
     """The full type of every tensor. The graph is not changed.
 
     strict: conflicts are errors, not warnings. The types are the same either way.
     rules: rules for custom ops. They take precedence over the built-in ones.
     feeds: tensors that are fed from outside, so that only their dtypes are known.
+    signature: the one whose inputs are fed and whose keys `feeds` may use, by default as for `infer_shapes`.
+    dialect: the control flow among custom ops.
     """
     with paused_collector():
-        program = expand(graph)
-    return solve_types(program, strict, rules, feeds)
+        program = program_for(graph, dialect)
+    return solve_types(program, Request(graph, signature=signature, feeds=feeds), strict, rules)
 
 
-def solve_types(program: Program, strict: bool, rules: TypeRules | None, feeds: Iterable[str]) -> TypeResult:
+def solve_types(program: Program, request: Request, strict: bool, rules: TypeRules | None) -> TypeResult:
     """`infer_full_types` for a caller that has expanded the graph already."""
-    graph = program.graph
-    keys = {key: name for signature in graph.signatures.values() for key, name in signature.inputs.items()}
-    fed = {find_tensor(graph, name, keys) for name in listed(feeds)}
+    custom = None if rules is None else TypeRules.checked(rules, "rules")
+
+    def new_domain() -> TypeDomain:
+        evaluator = Evaluator(find_rule, declared_types, custom)
+        return TypeDomain(program, evaluator, Iterators(program), request.feeds)
+
     with paused_collector():
-        evaluator = Evaluator(rules)
-        return TypeResult(Solution(program, evaluator, fed), evaluator, strict)
+        return TypeResult(domain := new_domain(), driver.solve(domain), strict, new_domain)
+
+
+def _shown(domain: TypeDomain, types: list[FullType]) -> list[FullType]:
+    """The types as TensorFlow spells them. What no value reaches still has the type that its op declares."""
+    program, spellings = domain.program, {type_: spelled(type_) for type_ in set(types)}
+    shown = list(map(spellings.__getitem__, types))
+    for tensor, type_ in enumerate(types) if NEVER in spellings else ():
+        if type_ is NEVER:
+            node = program.producer(tensor)
+            shown[tensor] = domain.evaluator.declared(program.operators[node])[tensor - program.starts[node]]
+    return shown

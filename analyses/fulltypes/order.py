@@ -8,10 +8,12 @@ from collections.abc import Iterable, Iterator
 from functools import reduce
 from typing import Final
 
-from analyses.fulltypes.terms import ANY, EMPTY, NEVER, TENSORS, VARIANTS, FullType, element_of
+from analyses.fulltypes.terms import ANY, EMPTY, NEVER, TENSORS, VARIANTS, FullType, element_of, tensor_of
+from graph import TensorType
 
 MAX_DEPTH: Final = 12
 _MAX_SIZE = 20_000
+_CONTAINER_IDS: dict[str | None, str] = {"sequence": "ARRAY", "optional": "OPTIONAL"}
 
 
 class FullTypes:
@@ -51,6 +53,12 @@ def make(id: str, args: Iterable[FullType], label: str | int | None = None) -> F
     while kept and kept[-1] is ANY and id != "PRODUCT":
         kept.pop()
     return FullType(id, kept, label)
+
+
+def declared_type(declared: TensorType) -> FullType:
+    if declared.container in _CONTAINER_IDS and declared.element:
+        return limited(make(_CONTAINER_IDS[declared.container], [declared_type(declared.element)]))
+    return tensor_of(declared.dtype)
 
 
 def normal(type_: FullType) -> FullType:
@@ -100,6 +108,11 @@ def meet(a: FullType, b: FullType) -> FullType:
             place = special.id == "ENCODED"
             return meet(special, make(special.id, [*[ANY] * place, plain.arg()]))
     return EMPTY if all(type_ is EMPTY or type_.id in VARIANTS for type_ in (a, b)) else NEVER
+
+
+def height_above(type_: FullType) -> int:
+    """How often a type can rise: each id from NEVER through ENCODED and TENSOR to ANY, and by its label."""
+    return 4 * max(type_.size, MAX_DEPTH)
 
 
 def limited(type_: FullType, depth: int = MAX_DEPTH) -> FullType:

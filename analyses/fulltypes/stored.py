@@ -2,9 +2,8 @@
 
 from typing import NamedTuple
 
-from analyses.flow import Program
+from analyses.framework.program import Program
 from analyses.fulltypes.agreement import contradicts
-from analyses.fulltypes.aliases import sources
 from analyses.fulltypes.evaluation import Evaluator, Types
 from analyses.fulltypes.order import join, limited, make, normal
 from analyses.fulltypes.terms import ANY, ELEMENT_DTYPES, EMPTY, FullType
@@ -52,7 +51,7 @@ class Stored:
     def _is_merged(self, tensor: int) -> bool:
         merged, passed = self._merged, []
         while tensor not in merged:
-            earlier = sources(self._program, tensor)
+            earlier = self._program.sources(tensor)
             merged[tensor] = len(earlier) > 1
             passed.append(tensor)
             if len(earlier) == 1:

@@ -3,36 +3,50 @@
 from collections.abc import Mapping
 
 from analyses.shapes.algebra import Expr
+from analyses.shapes.call import RUNTIME_DEPENDENT
+from analyses.shapes.containers import ListContents, OptionalContents
 from analyses.shapes.engine.analysis import Analysis
 from analyses.shapes.facts import Fact
 from graph import TensorType
-
-_CONTAINERS: Mapping[str, TensorType] = {
-    "list": TensorType("variant", (), "sequence"),
-    "optional": TensorType("variant", (), "optional"),
-}
+from lattice.numbering import reachable, reverse
 
 
-def annotations(analysis: Analysis) -> dict[str, TensorType]:
-    graph = analysis.program.graph
+def storable_types(analysis: Analysis) -> dict[str, TensorType]:
+    graph, unsure = analysis.program.graph, _runtime_dependent(analysis)
     # A graph that declares no results can be asked for any tensor, and then what other nodes demand is void.
-    facts = analysis.facts if graph.results else analysis.first.facts
-    spellings = {}
-    for name, origin in analysis.symbols.origins.items():
-        declared = analysis.request.types.get(origin.tensor)
-        if declared and declared.shape and isinstance(spelling := declared.shape[origin.axis], str):
-            spellings[name] = spelling
+    facts = analysis.facts if graph.results and not unsure else analysis.first.facts
+    spellings = analysis.inputs.spellings
     types = {fact: _type(fact, spellings) for fact in set(facts[: len(graph.tensor_names)])}
-    return {name: found for name, fact in zip(graph.tensor_names, facts) if name and (found := types[fact])}
+    named = enumerate(zip(graph.tensor_names, facts))
+    return {name: found for t, (name, fact) in named if name and t not in unsure and (found := types[fact])}
+
+
+def _runtime_dependent(analysis: Analysis) -> set[int]:
+    """The tensors whose shapes may follow from a size on which runtimes differ."""
+    program, outcomes = analysis.program, analysis.first.outcomes
+    noted = {
+        each for each in set(outcomes) if any(remark.code == RUNTIME_DEPENDENT for remark in each.remarks)
+    }
+    if not noted:
+        return set()
+    producers = program.schedule.producers
+    readers = reverse([[producers[tensor] for tensor in each if tensor >= 0] for each in program.operands])
+    nodes = reachable(readers, [node for node, outcome in enumerate(outcomes) if outcome in noted])
+    return {tensor for node in nodes for tensor in program.outputs(node)}
 
 
 def _type(fact: Fact, spellings: Mapping[str, str]) -> TensorType | None:
     """`spellings` has the model's own names for the input symbols."""
     if fact.dead or fact.failed:
         return None
-    if fact.contents and fact.contents.kind in _CONTAINERS and len(fact.contents.parts) > 1:
-        container = _CONTAINERS[fact.contents.kind]
-        return container._replace(shape=fact.static_shape, element=_type(fact.contents.parts[1], spellings))
+    if items := ListContents.of(fact):
+        element = items.item if not items.item.dead or not items.unset.dtype else items.unset
+        return TensorType("variant", fact.static_shape, "sequence", _type(element, spellings))
+    if optional := OptionalContents.of(fact):
+        value = optional.value
+        if value.contents and value.contents.kind == "components" and len(value.contents.parts) == 1:
+            (value,) = value.contents.parts
+        return TensorType("variant", fact.static_shape, "optional", _type(value, spellings))
     axes = [
         spellings.get(str(axis), str(axis)) if isinstance(axis, Expr) else axis for axis in fact.shape or ()
     ]

@@ -2,32 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from math import inf
-from typing import TYPE_CHECKING, Final, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Final, TypeAlias
 
 from analyses.attributes import Attributes
-from analyses.diagnostics import Severity
+from analyses.diagnostics import Remark
 from analyses.registry import Registry
 from analyses.shapes.algebra import Expr, Size, unknown
 from analyses.shapes.demands import ShapeError, nonnegative, require, require_rank
 from analyses.shapes.facts import MAX_ELEMENTS, Axis, Contents, Fact, Shape
-from graph import Operator
+from graph import GraphError, Operator
 
 if TYPE_CHECKING:
     from analyses.shapes.state import StateAccess
+    from graph import Setting
 
 OMITTED: Final = Fact(contents=Contents("omitted"))
 """The fact of an optional input that was left out."""
 RUNTIME_DEPENDENT: Final = "runtime-dependent"
-
-
-class Remark(NamedTuple):
-    """A warning or a note, before it is placed at a node."""
-
-    severity: Severity
-    code: str
-    message: str
 
 
 class UnknownShape(Exception):
@@ -42,6 +35,7 @@ class Call:
     """
 
     __slots__ = (
+        "_built_in",
         "_shapes",
         "_state",
         "added_axes",
@@ -56,8 +50,14 @@ class Call:
     )
 
     def __init__(
-        self, operator: Operator, inputs: tuple[Fact, ...], aggressive: bool, state: StateAccess
+        self,
+        operator: Operator,
+        inputs: tuple[Fact, ...],
+        aggressive: bool,
+        state: StateAccess,
+        built_in: Callable[[Call], list[Fact]] = lambda call: [],
     ) -> None:
+        self._built_in = built_in
         self.operator = operator
         self.inputs = inputs
         self.attrs = Attributes(operator.attrs)
@@ -156,6 +156,37 @@ class Call:
     def constant(self, index: int) -> int:
         return self.constants(index, 1)[0]
 
+    def delegate(
+        self,
+        op: str | None = None,
+        inputs: Sequence[Fact | None] | None = None,
+        /,
+        *,
+        domain: str | None = None,
+        version: int | None = None,
+        **attrs: Setting,
+    ) -> list[Fact]:
+        """The outputs that a built-in rule gives, with its demands and errors.
+
+        With no arguments it is the rule of this very op. Otherwise it is that of `op` with these attributes,
+        in the newest version unless one is given, on this call's inputs or on `inputs`.
+        """
+        facts = (
+            self.inputs if inputs is None else tuple([OMITTED if fact is None else fact for fact in inputs])
+        )
+        operator = self.operator
+        if op is not None:
+            operator = _operator(op, domain or operator.domain, version, facts, self.output_count, attrs)
+        call = Call(operator, facts, self.aggressive, self._state, self._built_in)
+        try:
+            return self._built_in(call)
+        finally:
+            self.uses_state |= call.uses_state
+            self.remarks += call.remarks
+            if inputs is None:
+                self.ranks += call.ranks
+                self.mirror, self.added_axes = call.mirror, call.added_axes
+
     def warn(self, code: str, message: str) -> None:
         self.remarks += (Remark("warning", code, message),)
 
@@ -198,6 +229,26 @@ def complete(shape: Sequence[Axis]) -> Shape:
     return tuple([unknown() if axis is None else axis for axis in shape])
 
 
+def _operator(
+    op: str,
+    domain: str,
+    version: int | None,
+    inputs: Sequence[Fact],
+    outputs: int,
+    attrs: Mapping[str, Setting],
+) -> Operator:
+    """The op as a builder makes it, which knows its signature and the defaults of its attributes."""
+    from graph import Builder
+
+    builder = Builder(domain=domain) if version is None else Builder(domain=domain, version=version)
+    try:
+        operands = [None if fact is OMITTED else builder.input("", fact.dtype) for fact in inputs]
+        builder.node(op, *operands, outputs=outputs, attrs=attrs)
+    except GraphError as error:  # the rule is at fault, and not the model
+        raise ValueError(error.cause) from None
+    return builder.build().operators[-1]
+
+
 def _require_count(index: int, expected: int | None, found: int) -> None:
     if expected is not None and expected != found:
         require(False, f"input {index} must have {expected} element{'s' * (expected != 1)}", found)
@@ -212,19 +263,3 @@ ShapeRule: TypeAlias = Callable[[Call], Outputs]
 
 class ShapeRules(Registry[ShapeRule]):
     """Shape rules by op. Given to `infer_shapes`, they add to the built-in rules or replace them."""
-
-
-def declared_dtypes(call: Call) -> Sequence[str | None]:
-    """The output dtypes that the reader took from the op's signature, once the inputs' are checked."""
-    for index, (expected, fact) in enumerate(zip(call.operator.input_dtypes, call.inputs)):
-        if expected != fact.dtype and expected and fact.dtype:
-            raise ShapeError(f"input {index} must be {expected}, found {fact.dtype}", "dtype-mismatch")
-    return call.operator.output_dtypes
-
-
-class Dialect(NamedTuple):
-    """A format's rules. `dtypes` runs before an op's rule, and in aggressive mode `refine` runs after it."""
-
-    rules: ShapeRules
-    dtypes: Callable[[Call], Sequence[str | None]] = declared_dtypes
-    refine: Callable[[Call, list[Fact]], list[Fact]] | None = None

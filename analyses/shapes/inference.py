@@ -2,13 +2,15 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from analyses.flow import expand
-from analyses.options import listed
+from analyses.dialects.builtin import program_for
+from analyses.framework.dialect import Dialect
+from analyses.framework.request import Request, listed
 from analyses.shapes.call import ShapeRules
-from analyses.shapes.engine.analysis import Analysis
+from analyses.shapes.engine.analysis import analyse
 from analyses.shapes.engine.evaluation import Evaluator
-from analyses.shapes.engine.request import resolve
+from analyses.shapes.engine.input_types import input_types
 from analyses.shapes.result import ShapeResult
+from analyses.shapes.rule_sets import BUILT_IN
 from graph import Graph
 from graph.collector import paused_collector
 
@@ -24,6 +26,7 @@ def infer_shapes(
     assume_valid_feeds: bool = False,
     aggressive: bool = False,
     rules: ShapeRules | None = None,
+    dialect: Dialect | None = None,
 ) -> ShapeResult:
     """The dtype, symbolic shape and small value of every tensor. The graph is not changed.
 
@@ -34,9 +37,16 @@ def infer_shapes(
     assume_valid_feeds: fed tensors keep their shapes.
     aggressive: also evaluate every small op on known inputs, and use recorded annotations.
     rules: rules for custom ops. They take precedence over the built-in ones.
+    dialect: the control flow and state among custom ops.
 
     An option that does not fit the model raises `OptionError`. Errors in the model become diagnostics.
     """
-    request = resolve(graph, inputs or {}, listed(outputs), signature, listed(feeds), assume_valid_feeds)
+    custom = None if rules is None else ShapeRules.checked(rules, "rules")
     with paused_collector():
-        return ShapeResult(Analysis(expand(graph), request, listed(assume), Evaluator(rules, aggressive)))
+        program = program_for(graph, dialect)
+        request = Request(
+            graph, outputs=outputs, signature=signature, feeds=feeds, assume_valid_feeds=assume_valid_feeds
+        )
+        types = input_types(program, request, inputs or {})
+        evaluator = Evaluator(BUILT_IN, custom, program.dialect, aggressive)
+        return ShapeResult(analyse(program, request, types, listed(assume), evaluator))

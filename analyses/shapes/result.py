@@ -1,24 +1,32 @@
 """What `infer_shapes` returns. Everything but the facts is worked out when it is first asked for."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from functools import cached_property
 from types import MappingProxyType
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from analyses.diagnostics import Diagnostic, OptionError
-from analyses.flow import GraphFacts, Stats
-from analyses.flow.program import SEPARATOR
+from analyses.diagnostics import Diagnostic, OptionError, errors_among
+from analyses.framework.driver import violations
+from analyses.framework.program import SEPARATOR
+from analyses.framework.results import GraphFacts, Stats
 from analyses.shapes import display
-from analyses.shapes.annotation import annotations
+from analyses.shapes.annotation import storable_types
 from analyses.shapes.engine.analysis import Analysis
+from analyses.shapes.engine.domain import ShapeDomain
 from analyses.shapes.engine.findings import Finding, findings
 from analyses.shapes.engine.requirements import Requirements
+from analyses.shapes.engine.summaries import Summaries
 from analyses.shapes.explanation import Explanation, Loss, Trace, questions
 from analyses.shapes.explanation.losses import Losses
 from analyses.shapes.facts import Fact
 from analyses.shapes.report import Json, diagnostic_json, fact_json
 from analyses.text import counted
 from graph import TensorType
+
+if TYPE_CHECKING:
+    from lattice import Violation
 
 
 class SymbolOrigin(NamedTuple):
@@ -46,7 +54,7 @@ class ShapeResult(GraphFacts[Fact]):
 
     @property
     def errors(self) -> tuple[Diagnostic, ...]:
-        return tuple(diagnostic for diagnostic in self.diagnostics if diagnostic.severity == "error")
+        return errors_among(self.diagnostics)
 
     @property
     def incompatible_nodes(self) -> frozenset[str]:
@@ -85,7 +93,7 @@ class ShapeResult(GraphFacts[Fact]):
     def declared_inputs(self) -> Mapping[str, TensorType]:
         """The input tensors with their declared types, as `inputs` narrowed them."""
         names = self.graph.tensor_names
-        return MappingProxyType({names[t]: declared for t, declared in self._analysis.request.types.items()})
+        return MappingProxyType({names[t]: declared for t, declared in self._analysis.inputs.types.items()})
 
     @property
     def stats(self) -> Stats:
@@ -99,7 +107,7 @@ class ShapeResult(GraphFacts[Fact]):
     @cached_property
     def annotations(self) -> Mapping[str, TensorType]:
         """What a writer may store: types that hold whichever tensors are fetched. None is dead or failed."""
-        return MappingProxyType(annotations(self._analysis))
+        return MappingProxyType(storable_types(self._analysis))
 
     def explain(self, tensor: str) -> Explanation:
         """The chain behind each axis of one of `all_tensors`. Raises `OptionError` if there is no such."""
@@ -124,6 +132,14 @@ class ShapeResult(GraphFacts[Fact]):
             raise OptionError(f"these sizes do not meet {'; '.join(unmet)}")
         shapes = {fact: fact.shape_at(sizes) for fact in set(self.tensors.values())}
         return {name: shapes[fact] for name, fact in self.tensors.items()}
+
+    def violations(self) -> list[Violation[str, Fact]]:
+        """For `lattice.verify`: each rule is applied again, and each loop head must cover its inputs."""
+        program, last = self._program, self._analysis.last
+        evaluator = last.domain.setting.evaluator.without_memo()
+        summarize = Summaries(evaluator, program.dialect).summarize
+        domain = ShapeDomain(program, last.domain.setting._replace(evaluator=evaluator, summarize=summarize))
+        return violations(domain, last.facts, program.tensor_place)
 
     def to_json(self) -> dict[str, Json]:
         """The report that `monoflow infer --json` prints, without full types."""
@@ -157,6 +173,11 @@ class ShapeResult(GraphFacts[Fact]):
     @cached_property
     def _requirements(self) -> Requirements:
         return Requirements(self._analysis)
+
+
+def analysis_of(result: ShapeResult) -> Analysis:
+    """For another analysis of the same program under the same request."""
+    return result._analysis
 
 
 def _is_false(condition: str, sizes: Mapping[str, int]) -> bool:

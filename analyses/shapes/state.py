@@ -3,11 +3,12 @@
 So a write through any alias reaches every reader, also round a cycle of queues.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import NamedTuple
 
 from analyses.shapes.algebra import Expr
 from analyses.shapes.facts import DEAD, ELSEWHERE, Contents, Fact, Site
-from analyses.shapes.lattice import ShapeLattice, join
+from analyses.shapes.lattice import join
 from lattice import Cells
 
 _Cell = tuple[str, str | int]
@@ -18,24 +19,29 @@ class NothingWritten(Exception):
     """A read has to wait: the node is visited again when something is written."""
 
 
+class Surroundings(NamedTuple):
+    """What rules cannot see of the program."""
+
+    is_from_loop: Callable[[Expr], bool] = lambda size: False
+    shared_name: Callable[[int], str | None] = lambda node: None
+    may_reshape: Callable[[int], bool] = lambda node: False
+
+
 class StateAccess:
     """What rules do with handles. `node` is the node being visited."""
 
-    def __init__(
-        self,
-        wake: Callable[[Iterable[int]], None],
-        height: Callable[[], int],
-        in_loop: Callable[[Expr], bool],
-        may_reshape: Callable[[int], bool] = lambda node: False,
-    ) -> None:
+    def __init__(self, cells: Cells[Hashable, Fact], surroundings: Surroundings) -> None:
         self.node = 0
         self.lasting_writes: dict[Write, None] = {}
         """What was written to state that outlives the run."""
-        self._cells: Cells[_Cell, Fact] = Cells(ShapeLattice(), wake, height)
-        self._in_loop = in_loop
-        self._may_reshape = may_reshape
-        self._waiting: dict[_Cell, Site] = {}
+        self._cells = cells
+        self._in_loop, self._shared_name, self._may_reshape = surroundings
+        self._waiting: dict[Hashable, Site] = {}
         self._lasting: dict[tuple[Fact, ...], Fact] = {}
+
+    def shared_name(self) -> str:
+        """The name, if any, by which other nodes can reach the state that this one allocates or uses."""
+        return self._shared_name(self.node) or ""
 
     def allocate(
         self, kind: str, declared: Sequence[Fact], *, shared_name: str = "", outlives_run: bool = True
@@ -79,6 +85,8 @@ class StateAccess:
             else:
                 held = held.map_sizes(lambda size: None if size.anonymous or self._in_loop(size) else size)
         if site.outlives_run:
+            if (site[:2], held) in self.lasting_writes:
+                return
             self.lasting_writes[site[:2], held] = None
         self._cells.write(site[:2], held)
 

@@ -9,11 +9,12 @@ from typing import get_args
 
 import graph
 from analyses.diagnostics import Diagnostic, OptionError, Severity
-from analyses.flow import program_of
+from analyses.dialects import Dialect
 from analyses.fulltypes import ANY, FullType, TypeResult, TypeRules
 from analyses.fulltypes.inference import solve_types
 from analyses.shapes import Fact, ShapeResult, ShapeRules, infer_shapes
 from analyses.shapes.report import Json, diagnostic_json, fact_json
+from analyses.shapes.result import analysis_of
 from monoflow.cli.output import Status
 from monoflow.cli.rules import load_rules
 
@@ -44,12 +45,14 @@ class Model:
             assume_valid_feeds=args.assume_valid_feeds,
             aggressive=args.aggressive,
             rules=load_rules(args.rules, ShapeRules),
+            dialect=load_rules(args.rules, Dialect),
         )
 
     @cached_property
     def types(self) -> TypeResult:
         rules = load_rules(self.args.rules, TypeRules)
-        return solve_types(program_of(self.shapes), self.args.strict, rules, self.args.feeds)
+        analysis = analysis_of(self.shapes)
+        return solve_types(analysis.program, analysis.request, self.args.strict, rules)
 
     def tensors(self, bodies: bool = False) -> dict[str, tuple[Fact, FullType]]:
         """What both analyses know of each tensor."""

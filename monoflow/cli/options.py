@@ -33,7 +33,7 @@ def add_analysis_options(parser: ArgumentParser) -> None:
         "--aggressive", action="store_true", help="also evaluate small ops, and use recorded annotations"
     )
     group.add_argument("--strict", action="store_true", help="full-type conflicts are errors, not warnings")
-    repeatable("--rules", "rules", "MODULE", "a module or .py file with rules for custom ops")
+    repeatable("--rules", "rules", "MODULE", "a module or .py file with rules or a dialect for custom ops")
     repeatable("--ignore", "ignored", "CODE", "leave out the diagnostics that have this code")
 
 

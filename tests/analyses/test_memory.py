@@ -5,7 +5,7 @@ import gc
 import analyses
 import graph
 from analyses.shapes import facts
-from analyses.shapes.algebra import division, extrema
+from analyses.shapes.algebra import expression, extrema
 from tests.analyses.shapes.graphs import grow, loop, with_inputs
 
 
@@ -29,5 +29,5 @@ def test_nothing_is_left_behind_but_caches_of_a_fixed_size():
     for number in range(1, 60):
         analyse(number)
     assert live_objects() == before
-    assert division.floor_divide.cache_info().maxsize
+    assert expression.floor_divide.cache_info().maxsize
     assert extrema._extremum.cache_info().maxsize

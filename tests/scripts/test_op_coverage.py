@@ -11,7 +11,7 @@ def test_the_page_is_current():
 def test_every_op_with_a_rule_is_listed():
     words = re.findall(r"(\w+)(?:\{(.*?)\})?", page())
     listed = {stem + end for stem, ends in words for end in ends.split(",")}
-    assert {op for dialect in (onnx, tensorflow) for _, op in dialect.DIALECT.rules} <= listed
+    assert {op for dialect in (onnx, tensorflow) for _, op in dialect.RULE_SET.rules} <= listed
 
 
 def test_versions_of_one_op_are_written_once():

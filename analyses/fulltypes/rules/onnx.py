@@ -3,8 +3,7 @@
 from analyses.attributes import BadAttributeError
 from analyses.dialects.onnx.signatures import DtypeMismatchError, output_dtypes
 from analyses.fulltypes.call import TypeCall, TypeRules
-from analyses.fulltypes.order import join, join_all, make
-from analyses.fulltypes.rules.core import declared_input
+from analyses.fulltypes.order import declared_type, join, join_all, make
 from analyses.fulltypes.terms import ANY, ELEMENT_DTYPES, FullType, tensor_of
 from graph.onnx.dtypes import DTYPES
 
@@ -44,7 +43,7 @@ def _constant(call: TypeCall) -> FullType:
 @rules.register("Optional")
 def _optional(call: TypeCall) -> FullType:
     if call.input(0) is ANY and "type" in call.attrs:
-        return make("OPTIONAL", [declared_input(call.attrs.tensor_type("type"))])
+        return make("OPTIONAL", [declared_type(call.attrs.tensor_type("type"))])
     return make("OPTIONAL", [call.input(0)])
 
 
@@ -55,7 +54,6 @@ def _optional_element(call: TypeCall) -> FullType:
 
 rules.update(
     {
-        "Identity": lambda call: call.input(0),
         "SequenceEmpty": lambda call: make("ARRAY", [tensor_of(DTYPES.get(call.attrs.integer("dtype", 1)))]),
         "SequenceConstruct": lambda call: make("ARRAY", [join_all(call.inputs)]),
         "SplitToSequence": lambda call: make("ARRAY", [call.input(0)]),

@@ -1,6 +1,5 @@
 """Optionals, ragged tensors, and the ordinary ops through which variants pass."""
 
-from analyses.fulltypes.agreement import as_output
 from analyses.fulltypes.call import TypeCall, TypeRules
 from analyses.fulltypes.order import join_all, make
 from analyses.fulltypes.rules.components import content, held, pack, unpack
@@ -12,11 +11,6 @@ rules = TypeRules("tensorflow")
 @rules.register("OptionalHasValue")
 def _has_value(call: TypeCall) -> None:
     content(call, 0, "OPTIONAL")
-
-
-@rules.register("IdentityN")
-def _identities(call: TypeCall) -> list[FullType]:
-    return list(map(as_output, call.inputs, call.operator.output_dtypes))
 
 
 @rules.register("AddN", "Pack")

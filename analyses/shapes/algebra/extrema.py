@@ -56,5 +56,6 @@ def _flatten(function: Function, sizes: Iterable[Size]) -> list[Size]:
     flat: set[Size] = set()
     for size in sizes:
         inner = application_in(size, function)
-        flat.update(inner.arguments if inner else (size,))
+        # True equals 1 in the caches, so it would turn up in later sizes.
+        flat.update(inner.arguments if inner else (int(size) if isinstance(size, bool) else size,))
     return sorted(flat, key=key_of)

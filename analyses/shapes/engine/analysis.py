@@ -1,182 +1,145 @@
-"""A whole shape analysis: solve, unify what was demanded, and solve again if that tells the rules more."""
+"""A whole shape analysis: solve, learn from what was demanded, and follow what that changes.
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
-from functools import partial
+What is learned wakes the nodes that it concerns, on the worklist. But heads and cells keep what they once
+held, so a pass from scratch follows. Another is made only for a tensor that gets its rank, which happens
+once, or for a symbol that is replaced, which counts `_REPLACEMENTS` times. That bounds the passes.
+"""
 
-from analyses.flow import Program, Role
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from analyses.framework.program import Program
+from analyses.framework.request import Request
 from analyses.shapes.algebra import Expr, Size
 from analyses.shapes.algebra.expression import bare
-from analyses.shapes.algebra.narrowing import bounded_below
-from analyses.shapes.algebra.premises import is_polynomial
 from analyses.shapes.algebra.substitution import substitute
 from analyses.shapes.algebra.terms import Symbol
-from analyses.shapes.demands import Demand
 from analyses.shapes.engine.branches import narrow_branches
+from analyses.shapes.engine.domain import Setting
 from analyses.shapes.engine.evaluation import Evaluator
 from analyses.shapes.engine.inputs import Inputs
+from analyses.shapes.engine.learning import Learner, News
 from analyses.shapes.engine.naming import SymbolTable
-from analyses.shapes.engine.ranks import implied_ranks
-from analyses.shapes.engine.request import Request
-from analyses.shapes.engine.running import Running
-from analyses.shapes.engine.solution import Override, Solution
+from analyses.shapes.engine.passes import Execution, Pass, solve_pass
 from analyses.shapes.engine.summaries import Summaries
-from analyses.shapes.engine.tensorflow_idioms import Idioms
 from analyses.shapes.engine.unification import Claim, Unifier
 from analyses.shapes.facts import Fact
-from analyses.shapes.state import Write, is_reference
+from analyses.shapes.state import is_reference
+from graph import TensorType
 
-_DECIDING = (Role.SWITCH, Role.MERGE, Role.CHOOSE)
-_MAX_PASSES = 6
-"""Each pass is sound on its own, so stopping early only leaves something unknown."""
+_REPLACEMENTS = 4
+"""Its two bounds, its divisor and an equality. Two symbols could raise each other's bounds for ever."""
 
 
-class Analysis:
-    """`first` is the solution from the inputs alone, and `last` the one that knows what was demanded."""
+class Analysis(NamedTuple):
+    program: Program
+    request: Request
+    inputs: Inputs
+    symbols: SymbolTable
+    execution: Execution
+    unifier: Unifier
+    claims: Iterable[Claim]
+    ranks: Mapping[int, tuple[int, int]]
+    first: Pass
+    """The solution from the inputs alone."""
+    last: Pass
+    """The one that knows what was demanded."""
+    facts: list[Fact]
+    visits: int
+    bound: int
 
-    def __init__(
-        self, program: Program, request: Request, assume: Iterable[str], evaluator: Evaluator
-    ) -> None:
-        self.program = program
-        self.request = request
-        self.symbols = SymbolTable(program)
-        self.inputs = Inputs(program, self.symbols, request.types, assume)
-        self.running = Running(program, request)
-        self.unifier = Unifier(self.symbols.origins)
-        self.claims: dict[Claim, None] = {}
-        """All that was demanded by nodes that are sure to run, in order."""
-        self.ranks: dict[int, tuple[int, int]] = {}
-        """Tensors whose rank follows only from a demand, each with that rank and the node that demands it."""
-        self.visits = self.bound = 0
-        self.evaluator = evaluator
-        self._summaries = Summaries(evaluator)
-        self._guarded: list[int] = []
-        self.first = self.last = self._solve()
-        for passes in range(1, _MAX_PASSES + 1):
-            if not self._learn() or passes == _MAX_PASSES:
-                break
-            self.last = self._solve(self.first.lasting_writes)
-        facts, guards = self.unifier.substituted(self.last.facts), self.running.guards
-        self.facts = narrow_branches(program, self.symbols, guards, self._guarded_claims(), facts)
 
-    def _solve(self, earlier_writes: Iterable[Write] = ()) -> Solution:
-        self.symbols.learn(self._sizes_by_name())
-        given = dict(zip(self.inputs.facts, self.unifier.substituted(list(self.inputs.facts.values()))))
-        overrides: dict[int, Override] = {
-            tensor: partial(self._override, tensor) for tensor in (*self.request.feeds, *self.ranks)
-        }
-        summarize = self._summaries.summarize
-        solution = Solution(
-            self.program, self.evaluator, self.symbols, given, overrides, summarize, earlier_writes
-        )
-        self.visits += solution.visits
-        self.bound += solution.bound
-        self.running.follow(solution.facts)
-        return solution
+def analyse(
+    program: Program,
+    request: Request,
+    types: Mapping[int, TensorType],
+    assume: Iterable[str],
+    evaluator: Evaluator,
+) -> Analysis:
+    symbols = SymbolTable(program)
+    imposed = _Imposed(program, request, symbols, inputs := Inputs(program, symbols, types, assume))
+    summarize = Summaries(evaluator, program.dialect).summarize
+    setting = Setting(evaluator, symbols, summarize, imposed.given, imposed.overridden, imposed.override)
+    first = last = solve_pass(program, setting)
+    setting = setting._replace(earlier_writes=first.domain.state.lasting_writes)
+    execution = Execution(program, request, first.facts)
+    learner = Learner(symbols, request.feeds, execution)
+    visits = bound = 0
+    while True:
+        news = imposed.fresh(learner.learn_from_all(last, last is first))
+        is_settled = not news.ranked and not learner.could_tell_more(last, news.replaced)
+        while not is_settled and (woken := imposed.adopt(learner, news)) and last is not first:
+            news = imposed.fresh(learner.learn_from(last, last.solution.revisit(woken)))
+        visits, bound = visits + last.solution.visits, bound + last.solution.bound
+        if is_settled:
+            break
+        last = solve_pass(program, setting)
+        execution.follow(last.facts)
+    unifier = learner.unifier
+    facts = unifier.substituted(last.facts)
+    facts = narrow_branches(program, symbols, execution.guards, learner.guarded_claims(last), facts)
+    learned = unifier, learner.claims, learner.ranks
+    return Analysis(program, request, inputs, symbols, execution, *learned, first, last, facts, visits, bound)
 
-    def _override(self, tensor: int, fact: Fact) -> Fact:
-        node = self.program.producer(tensor)
-        port = tensor - self.program.starts[node]
-        if tensor in self.request.feeds:
-            dtype = fact.dtype or self.program.operators[node].output_dtypes[port]
-            fact = Fact(dtype, fact.shape if self.request.feeds[tensor] else None)
-        if tensor not in self.ranks or fact.shape is not None or fact.dead or is_reference(fact):
+
+class _Imposed:
+    """What a pass takes from outside the rules: inputs, feeds, and all that was learned before it."""
+
+    def __init__(self, program: Program, request: Request, symbols: SymbolTable, inputs: Inputs) -> None:
+        self.given = dict(inputs.facts)
+        self.overridden = set(request.feeds)
+        self._program = program
+        self._feeds = request.feeds
+        self._symbols = symbols
+        self._inputs = inputs
+        self._ranks: dict[int, int] = {}
+        self._solved: Mapping[Symbol, Size] = {}
+        self._replacements: Counter[str] = Counter()
+
+    def fresh(self, news: News) -> News:
+        """The news without the symbols that have had their turns."""
+        self._replacements.update({atom.name for atom in news.replaced})
+        return News(news.ranked, {a for a in news.replaced if self._replacements[a.name] <= _REPLACEMENTS})
+
+    def adopt(self, learner: Learner, news: News) -> set[int]:
+        """Impose all that was learned so far. Returns the nodes that now give something else."""
+        self._ranks.update({tensor: learner.ranks[tensor][0] for tensor in news.ranked})
+        self.overridden.update(news.ranked)
+        changed = set(news.ranked)
+        if learner.unifier.solved.keys() != self._solved.keys() or learner.unifier.premises:
+            self._solved = learner.unifier.solved
+            self._symbols.learn(_by_name(self._solved))
+            facts = dict(zip(self.given, learner.unifier.substituted(list(self._inputs.facts.values()))))
+            changed.update(tensor for tensor, fact in facts.items() if fact is not self.given[tensor])
+            self.given.update(facts)
+        if not news.ranked and not news.replaced:
+            return set()
+        origins = self._symbols.origins
+        return {*map(self._program.producer, changed), *(origins[atom.name].node for atom in news.replaced)}
+
+    def override(self, tensor: int, fact: Fact) -> Fact:
+        if tensor in self._feeds:
+            dtype = fact.dtype or self._program.declared_dtype(tensor)
+            fact = Fact(dtype, fact.shape if self._feeds[tensor] else None)
+        if tensor not in self._ranks or fact.shape is not None or fact.dead or is_reference(fact):
             return fact
-        axes = range(self.ranks[tensor][0])
-        if tensor in self.inputs.facts:
-            sizes = [self.inputs.axis(tensor, axis) for axis in axes]
-            return fact.with_shape([substitute(size, self.unifier.solved) for size in sizes])
-        return fact.with_shape([self.symbols.size("data", node, port, axis) for axis in axes])
-
-    def _learn(self) -> bool:
-        """Unify the last solution's demands. Says whether solving again could tell more."""
-        solution = self.last
-        sure, self._guarded = self.running.asking(solution.outcomes)
-        known_ranks = len(self.ranks)
-        claims: dict[object, Claim] = {}
-        idioms = Idioms(self.program, solution.facts, self.request.feeds)
-        paddings = idioms.padded_sizes(solution.named_demands)
-        padded = [(node, demand) for node, demand in paddings if self.running.is_sure(node)]
-        for node, demand in (*self._demands(sure), *padded):
-            if demand.condition not in claims and _is_named(demand):
-                claims[demand.condition] = Claim(node, demand)
-        for node in (*sure, *self._guarded):
-            self._learn_ranks(node)
-        for node in idioms.whole_reductions():
-            self.ranks.setdefault(self.program.starts[node], (0, node))
-        self.claims.update(dict.fromkeys(claims.values()))
-        telling = list(claims.values())
-        if self._only_bound_idle_symbols(telling):
-            telling.clear()
-        replaced = self.unifier.add(telling, self.program.seniority)
-        if len(self.ranks) > known_ranks or not replaced:
-            return len(self.ranks) > known_ranks
-        solved = self.unifier.solved
-        narrowed = all(
-            isinstance(size := solved[atom], Expr) and size.names == {atom.name} for atom in replaced
-        )
-        return self._lost_something_to(replaced, narrowed)
-
-    def _sizes_by_name(self) -> dict[str, Size]:
-        """A symbol that a replacement uses must stay the same object when its node names it again."""
-        sizes: dict[str, Size] = {}
-        for atom, size in self.unifier.solved.items():
-            sizes.setdefault(atom.name, size * atom.step)
-        for size in self.unifier.solved.values():
-            for atom in size.symbols if isinstance(size, Expr) else ():
-                sizes.setdefault(atom.name, bare(atom) * atom.step)
-        return sizes
-
-    def _only_bound_idle_symbols(self, claims: Sequence[Claim]) -> bool:
-        """Whether each claim is a lower bound on a size made in the graph, which nothing has a use for."""
-        atoms = [bounded_below(claim.demand.condition) for claim in claims]
-        made = {atom for atom in atoms if atom and self.symbols.origins[atom.name].kind != "input"}
-        if not made or not made.issuperset(atoms) or self._guarded or self.last is not self.first:
-            return False
-        facts = [fact for fact in set(self.last.facts) if not made.isdisjoint(fact.symbols)]
-        is_plain = all(is_polynomial(size) for fact in facts for size in fact.expressions())
-        return is_plain and not self._lost_something_to(made, only_narrowed=True)
-
-    def _lost_something_to(self, replaced: set[Symbol], only_narrowed: bool) -> bool:
-        """Whether a node that met one of these symbols left anything open.
-
-        If none did, the facts are exact expressions, and substituting in them is as good as solving again.
-        """
-        program, solution = self.program, self.last
-        facts, roles = solution.facts, program.roles
-        touched = {fact for fact in set(facts) if not replaced.isdisjoint(fact.symbols)}
-        undecided = {node for node, role in roles.items() if role in _DECIDING}
-        if only_narrowed:
-            undecided -= program.heads.keys()  # a narrower range does not stop an axis from varying
-        undecided.update(solution.named_demands)
-        undecided.update([program.producer(t) for t, fact in enumerate(facts[:-1]) if fact.shape is None])
-        return any(
-            facts[tensor] in touched
-            for node in undecided
-            for tensor in program.operands[node][roles.get(node) is Role.SWITCH :]
-        )
-
-    def _demands(self, nodes: Iterable[int]) -> list[tuple[int, Demand]]:
-        return [(node, demand) for node in nodes for demand in self.last.demands(node)]
-
-    def _learn_ranks(self, node: int) -> None:
-        """A rank that is demanded under a guard goes no further back than the guard does."""
-        guards = self.running.guards
-        for index, needed in self.last.outcomes[node].ranks:
-            operand = self.program.operands[node][index]
-            for tensor, rank in implied_ranks(self.last, self.request.feeds, operand, needed):
-                is_outside = guards.is_conditional(node) and not guards.nodes[node] <= guards.tensors[tensor]
-                if is_outside or tensor in self.ranks:
-                    break
-                self.ranks[tensor] = rank, node
-
-    def _guarded_claims(self) -> Iterator[Claim]:
-        for node, demand in self._demands(self._guarded):
-            if _is_named(demand):
-                with suppress(ZeroDivisionError):
-                    condition = demand.condition.substitute(self.unifier.solved)
-                    yield Claim(node, Demand(condition, demand.reason))
+        axes = range(self._ranks[tensor])
+        if tensor in self.given:
+            return fact.with_shape(
+                [substitute(self._inputs.axis(tensor, axis), self._solved) for axis in axes]
+            )
+        node = self._program.producer(tensor)
+        port = tensor - self._program.starts[node]
+        return fact.with_shape([self._symbols.size("data", node, port, axis) for axis in axes])
 
 
-def _is_named(demand: Demand) -> bool:
-    return not any(atom.anonymous for atom in demand.condition.symbols)
+def _by_name(solved: Mapping[Symbol, Size]) -> dict[str, Size]:
+    """A symbol that a replacement uses must stay the same object when its node names it again."""
+    sizes: dict[str, Size] = {}
+    for atom, size in solved.items():
+        sizes.setdefault(atom.name, size * atom.step)
+    for size in solved.values():
+        for atom in size.symbols if isinstance(size, Expr) else ():
+            sizes.setdefault(atom.name, bare(atom) * atom.step)
+    return sizes

@@ -20,6 +20,11 @@ class Range(NamedTuple):
     def least(self) -> int:
         return int(self.high > 0) if self.low is None else self.low
 
+    def within(self, own: "Range") -> "Range":
+        """With the range that the symbol was made with. A lower bound that is stated here comes first."""
+        low = own.low if self.low is None else self.low
+        return Range(low, min(self.high, own.high), lcm(self.multiple_of, own.multiple_of))
+
     def conditions(self, name: str) -> list[str]:
         return [
             *([f"{name} >= {self.least}"] if self.least else []),

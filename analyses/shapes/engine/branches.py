@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from itertools import product
 
-from analyses.flow import Program
-from analyses.flow.certainty import Guard, Guards, Test
+from analyses.framework.guards import Guard, Guards, Predicate
+from analyses.framework.program import Program
 from analyses.shapes.algebra import Condition
 from analyses.shapes.engine.naming import SymbolTable
 from analyses.shapes.engine.unification import Claim, Unifier
@@ -19,9 +19,8 @@ def narrow_branches(
 ) -> list[Fact]:
     """The facts, each in the light of the claims whose guards its own guard includes."""
     own: dict[Guard, dict[Condition, Claim]] = {}
-    filed: dict[
-        tuple[Test, str], list[Claim]
-    ] = {}  # under one test and each symbol, for inner guards to find
+    # Each claim is filed under one predicate and each of its symbols, for inner guards to find.
+    filed: dict[tuple[Predicate, str], list[Claim]] = {}
     for claim in claims:
         guard, condition = guards.nodes[claim.node], claim.demand.condition
         if own.setdefault(guard, {}).setdefault(condition, claim) is claim:
@@ -40,7 +39,7 @@ def narrow_branches(
         found = [claim for key in keys for claim in filed.get(key, ())[:_MAX_INHERITED]]
         inherited = [claim for claim in found if guards.nodes[claim.node] < guard]
         unifier = Unifier(symbols.origins)
-        unifier.add([*inherited, *own.get(guard, {}).values()], program.seniority)
+        unifier.add([*inherited, *own.get(guard, {}).values()], program.dependency_order)
         for tensor, fact in zip(tensors, unifier.substituted([facts[tensor] for tensor in tensors])):
             narrowed[tensor] = fact
     return narrowed

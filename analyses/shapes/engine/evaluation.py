@@ -1,24 +1,24 @@
 """Applies one rule to facts. An outcome is free of any node, so equal layers of a model share it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from analyses.attributes import BadAttributeError
-from analyses.flow import FLOW
-from analyses.shapes import control, onnx, tensorflow
-from analyses.shapes.call import Call, Dialect, Outputs, Remark, ShapeRule, ShapeRules, UnknownShape
+from analyses.diagnostics import Remark
+from analyses.framework.dialect import Dialect
+from analyses.framework.roles import HELPER, Role
+from analyses.framework.state import Access
+from analyses.shapes.call import Call, Outputs, ShapeRule, ShapeRules, UnknownShape
 from analyses.shapes.demands import Demand, ShapeError, listener
+from analyses.shapes.engine import declared_ops
 from analyses.shapes.facts import DEAD, Fact
+from analyses.shapes.rule_set import RuleSet
 from analyses.shapes.state import NothingWritten, StateAccess
-from graph import CORE, GraphError, Operator
+from graph import GraphError, Operator
 from graph.limits import MAX_RANK
 
 _MAX_SIZE = 2**63 - 1
-_DIALECTS = {
-    "tensorflow": tensorflow.DIALECT,
-    **dict.fromkeys((CORE, FLOW), control.DIALECT),
-    **{domain: onnx.DIALECT for domain, _ in onnx.DIALECT.rules if domain},
-}
-_NO_DIALECT = Dialect(ShapeRules())
+_NO_RULES = RuleSet(ShapeRules())
 
 
 class Outcome:
@@ -32,7 +32,7 @@ class Outcome:
     """The input whose shape each output has, but for `added_axes`."""
     added_axes = 0
     remarks: Sequence[Remark] = ()
-    ruled = True
+    has_rule = True
 
     def __init__(self, facts: Sequence[Fact], error: ShapeError | None = None) -> None:
         self.facts = facts
@@ -41,16 +41,34 @@ class Outcome:
         """The facts serve any node as they are."""
 
 
-class Evaluator:
-    """Holds the rules and the memo. `height` bounds how often any fact met so far can rise."""
+class _Found(NamedTuple):
+    rule_set: RuleSet
+    rule: ShapeRule | None
+    is_custom: bool
 
-    def __init__(self, rules: ShapeRules | None, aggressive: bool) -> None:
+
+class Evaluator:
+    """Holds the rules and the memo. A custom rule comes first, then a built-in one, then the dialect's."""
+
+    def __init__(
+        self, built_in: Mapping[str, RuleSet], custom: ShapeRules | None, dialect: Dialect, aggressive: bool
+    ) -> None:
         self.memo: dict[tuple[Operator, tuple[Fact, ...]], Outcome] = {}
-        self.height = 3
-        self.is_standard = rules is None and not aggressive
-        self._custom = rules
         self.aggressive = aggressive
-        self._found: dict[tuple[str, str, int], tuple[Dialect, ShapeRule | None]] = {}
+        self.is_standard = custom is None and not aggressive
+        self._built_in = built_in
+        self._custom = custom
+        self._dialect = dialect
+        self._found: dict[tuple[str, str, int], _Found] = {}
+
+    def without_memo(self) -> "Evaluator":
+        return Evaluator(self._built_in, self._custom, self._dialect, self.aggressive)
+
+    def rule_set(self, domain: str) -> RuleSet:
+        return self._built_in.get(domain, _NO_RULES)
+
+    def is_custom(self, operator: Operator) -> bool:
+        return self._find(operator).is_custom
 
     def evaluate(self, operator: Operator, inputs: tuple[Fact, ...], state: StateAccess) -> Outcome:
         """The outcome of a call that is not in the memo."""
@@ -58,7 +76,7 @@ class Evaluator:
             outcome = self.memo[operator, inputs] = Outcome((DEAD,) * len(operator.output_dtypes))
             outcome.is_plain = True
             return outcome
-        call = Call(operator, inputs, self.aggressive, state)
+        call = Call(operator, inputs, self.aggressive, state, self._apply_built_in)
         demands: list[Demand] = []
         token = listener.set(demands)
         try:
@@ -79,21 +97,18 @@ class Evaluator:
         if call.mirror and set(outcome.facts) == {call.mirror[1]}:
             outcome.mirror, outcome.added_axes = call.mirror[0], call.added_axes
         outcome.remarks = call.remarks
-        outcome.is_plain = outcome.ruled
+        outcome.is_plain = outcome.has_rule
         for fact in outcome.facts:
             outcome.is_plain &= not fact.unnamed
-            if fact.contents or fact.elements or 2 + 2 * len(fact.shape or ()) > self.height:
-                self.meet(fact)
             if fact.contents is None and fact.dtype == "resource":  # the rule lost track of any handle
-                for given in inputs:
-                    call.state.escape(given)
+                _let_handles_escape(call)
         if not call.uses_state:
             self.memo[operator, inputs] = outcome
         return outcome
 
     def refine(self, call: Call, facts: Sequence[Fact]) -> Outcome:
         """Aggressive mode's outcome for facts that the engine worked out itself."""
-        refine = _DIALECTS.get(call.operator.domain, _NO_DIALECT).refine
+        refine = self.rule_set(call.operator.domain).refine
         try:
             outcome = Outcome(refine(call, list(facts)) if refine else facts)
         except BadAttributeError as error:
@@ -101,23 +116,15 @@ class Evaluator:
         outcome.remarks = call.remarks
         return outcome
 
-    def meet(self, fact: Fact) -> None:
-        if (height := _height(fact)) > self.height:
-            self.height = height
-
     def _apply(self, call: Call) -> Outcome:
         operator = call.operator
-        key = operator.domain, operator.type, operator.version
-        dialect, rule = self._found.get(key) or self._found.setdefault(key, self._find(operator))
+        rule_set, rule, is_custom = self._find(operator)
         dtypes: Sequence[str | None] = operator.output_dtypes
         try:
-            dtypes = dialect.dtypes(call)
-            try:
-                facts = _as_facts(rule(call) if rule else [], dtypes)
-            except UnknownShape:
-                facts = _as_facts([], dtypes)
-            if self.aggressive and dialect.refine:
-                facts = dialect.refine(call, facts)
+            dtypes = rule_set.dtypes(call)
+            facts = _run(rule, call, dtypes)
+            if self.aggressive and rule_set.refine:
+                facts = rule_set.refine(call, facts)
         except ShapeError as error:
             return Outcome(_as_facts([], dtypes), error.with_traceback(None))
         except BadAttributeError as error:
@@ -127,18 +134,51 @@ class Evaluator:
         except (ArithmeticError, LookupError, TypeError, ValueError) as error:
             call.warn("rule-failed", f"the rule for {operator.type} raised {error!r}")
             facts = _as_facts([], dtypes)
+        if is_custom and not call.uses_state and self._may_write(operator):
+            _let_handles_escape(call)
         outcome = Outcome(facts)
-        outcome.ruled = rule is not None
+        outcome.has_rule = rule is not None
         return outcome
 
-    def _find(self, operator: Operator) -> tuple[Dialect, ShapeRule | None]:
-        dialect = _DIALECTS.get(operator.domain, _NO_DIALECT)
-        custom = self._custom.find(operator) if self._custom and operator.domain != FLOW else None
-        return dialect, custom or dialect.rules.find(operator)
+    def _apply_built_in(self, call: Call) -> list[Fact]:
+        rule_set = self.rule_set(call.operator.domain)
+        if (rule := rule_set.rules.find(call.operator)) is None:
+            raise LookupError(f"{call.operator.domain} has no built-in rule for {call.operator.type}")
+        return _run(rule, call, rule_set.dtypes(call))
+
+    def _find(self, operator: Operator) -> _Found:
+        key = operator.domain, operator.type, operator.version
+        if (found := self._found.get(key)) is None:
+            rule_set = self.rule_set(operator.domain)
+            custom = self._custom.find(operator) if self._custom and operator.domain != HELPER else None
+            rule = (
+                custom or rule_set.rules.find(operator) or declared_ops.rule_for(self._dialect.find(operator))
+            )
+            found = self._found[key] = _Found(rule_set, rule, custom is not None)
+        return found
+
+    def _may_write(self, operator: Operator) -> bool:
+        construct = self._dialect.meaning(operator)
+        if isinstance(construct, Access):
+            return construct.writes
+        return not construct or construct.role is not Role.COPY
 
 
 def failed(fact: Fact) -> Fact:
     return fact if fact.dead else Fact(fact.dtype, fact.shape, fact.elements, fact.contents, failed=True)
+
+
+def _let_handles_escape(call: Call) -> None:
+    for fact in call.inputs:
+        if fact.contents:
+            call.state.escape(fact)
+
+
+def _run(rule: ShapeRule | None, call: Call, dtypes: Sequence[str | None]) -> list[Fact]:
+    try:
+        return _as_facts(rule(call) if rule else [], dtypes)
+    except UnknownShape:
+        return _as_facts([], dtypes)
 
 
 def _as_facts(outputs: Outputs, dtypes: Sequence[str | None]) -> list[Fact]:
@@ -163,11 +203,3 @@ def _check(fact: Fact) -> None:
     for size in shape:
         if type(size) is int and not 0 <= size <= _MAX_SIZE:
             raise ShapeError(f"the result would have a size of {size}", sizes=[size])
-
-
-def _height(fact: Fact) -> int:
-    """Dead and unknown rank, two steps for an axis (a positive symbol, any symbol), one for an element."""
-    height = 2 + 2 * len(fact.shape or ()) + len(fact.elements or ())
-    if fact.contents:
-        height += 1 + len(fact.contents.sites) + sum(map(_height, fact.contents.parts))
-    return height

@@ -28,7 +28,7 @@ class Finding(NamedTuple):
 
 def findings(analysis: Analysis, requirements: Requirements) -> list[Finding]:
     """Errors first, each kind in the order of the model's nodes."""
-    found = [*_of_rules(analysis), *_missing_rules(analysis), *_stale(analysis)]
+    found = [*_of_rules(analysis), *_missing_rules(analysis), *_stale(analysis), *_trusted_names(analysis)]
     for claim, others in (*analysis.unifier.contradictions, *requirements.contradictions):
         found.append(_contradiction(analysis, claim, others))
     numbers = analysis.program.graph.node_numbers if found else {}
@@ -46,19 +46,24 @@ def _finding(analysis: Analysis, severity: Severity, code: str, node: int, messa
 
 
 def _of_rules(analysis: Analysis) -> Iterator[Finding]:
+    for node, remark in analysis.program.unexplained():
+        yield Finding(analysis.program.diagnostic(node, remark), node)
     for node, outcome in enumerate(analysis.last.outcomes):
         for severity, code, message in outcome.remarks:
             yield _finding(analysis, severity, code, node, message)
-        if outcome.error and not analysis.running.is_replaced(node):
+        if outcome.error and not analysis.execution.is_replaced(node):
             yield _error(analysis, node, outcome.error)
 
 
 def _error(analysis: Analysis, node: int, error: ShapeError) -> Finding:
     severity: Severity = "error"
-    code, message = error.code, f"{_operation(analysis, node, analysis.last.inputs(node))}: {error.message}"
+    code, message = (
+        error.code,
+        f"{_operation(analysis, node, analysis.last.solution.inputs(node))}: {error.message}",
+    )
     if not analysis.first.outcomes[node].error:
         # It fails only on what other nodes demand, which proves nothing unless it is sure to run too.
-        severity, code = "error" if analysis.running.is_sure(node) else "warning", "contradiction"
+        severity, code = "error" if analysis.execution.is_sure(node) else "warning", "contradiction"
         message += f", given what {_listed(_demanders(analysis, node)) or 'other nodes'} must have"
     return _finding(analysis, severity, code, node, message)._replace(sizes=error.sizes)
 
@@ -80,7 +85,7 @@ def _demanders(analysis: Analysis, node: int) -> list[str]:
 def _contradiction(analysis: Analysis, claim: Claim, others: Iterable[Claim]) -> Finding:
     """The error for a claim that cannot hold together with others."""
     rivals = _listed([f"{_quoted(analysis, other.node)} needs {other.demand.condition}" for other in others])
-    operation = _operation(analysis, claim.node, analysis.first.inputs(claim.node))
+    operation = _operation(analysis, claim.node, analysis.first.solution.inputs(claim.node))
     needs = f"{operation}: {claim.demand.reason}, which needs {claim.demand.condition}"
     message = f"{needs}, but {rivals}" if rivals else f"{needs}, and no size gives that"
     return _finding(analysis, "error", "contradiction" if rivals else "shape-mismatch", claim.node, message)
@@ -90,10 +95,10 @@ def _missing_rules(analysis: Analysis) -> Iterator[Finding]:
     program = analysis.program
     by_type: dict[str, list[int]] = {}
     for node, outcome in enumerate(analysis.last.outcomes):
-        if not outcome.ruled and outcome.facts:
+        if not outcome.has_rule and outcome.facts:
             by_type.setdefault(program.operators[node].type, []).append(node)
     for op, nodes in by_type.items():
-        nodes.sort(key=program.seniority)
+        nodes.sort(key=program.dependency_order)
         count = f"{len(nodes)} node{'s' * (len(nodes) > 1)}"
         yield _finding(analysis, "warning", "no-rule", nodes[0], f"there is no shape rule for {op} ({count})")
         for node in nodes:
@@ -110,6 +115,15 @@ def _stale(analysis: Analysis) -> Iterator[Finding]:
         recorded = (stored.dtype or "") + ("" if stored.shape is None else format_shape(stored.shape))
         message = f"{program.tensor_name(tensor)} is stored as {recorded}, but is {_describe(fact)}"
         yield _finding(analysis, "warning", "stale-shape", program.producer(tensor), message)
+
+
+def _trusted_names(analysis: Analysis) -> Iterator[Finding]:
+    if names := analysis.inputs.trusted_names():
+        node = analysis.program.producer(min(names.values()))
+        message = (
+            f"input axes named {_listed(list(map(repr, names)))} are taken to agree, which no runtime checks"
+        )
+        yield _finding(analysis, "note", "axis-names-trusted", node, message)
 
 
 def _operation(analysis: Analysis, node: int, inputs: Iterable[Fact]) -> str:

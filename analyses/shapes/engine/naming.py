@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from math import inf
 from typing import Literal, NamedTuple, TypeAlias
 
-from analyses.flow import Program
+from analyses.framework.program import Program
 from analyses.shapes.algebra import Expr, Size, symbol
 from analyses.shapes.algebra.substitution import substitute
 from analyses.shapes.algebra.terms import Bound, Symbol
@@ -37,18 +37,18 @@ class SymbolTable:
         self._sizes: dict[tuple[int, int, int, Bound, Bound], Size] = {}
         self._program = program
         self._prefix = prefix
-        self._names: dict[tuple[int, int], str] = {}
+        self._names: dict[tuple[int, int, str], str] = {}
         self._suffixes: dict[str, int] = {}
 
     def name(self, kind: Kind, node: int, port: int, axis: int, wanted: str = "") -> str:
         """The name of an output's axis: a unique identifier, made from `wanted` or from the node's name."""
         tensor = self._program.starts[node] + port
-        if (name := self._names.get((tensor, axis))) is None:
+        if (name := self._names.get((tensor, axis, wanted))) is None:
             name = stem = self._prefix + identifier(wanted or f"{self._stem(node, port)}_{axis}")
             while name in self.origins:
                 self._suffixes[stem] = suffix = self._suffixes.get(stem, 1) + 1
                 name = f"{stem}_{suffix}"
-            self._names[tensor, axis] = name
+            self._names[tensor, axis, wanted] = name
             self.origins[name] = Origin(kind, tensor, axis, node, bool(wanted))
         return name
 
@@ -78,8 +78,8 @@ class SymbolTable:
         depths, origins = self._program.depths, self.origins
         return {atom for atom in symbols if atom.name in origins and depths[origins[atom.name].node] > depth}
 
-    def christen(
-        self, kind: Kind, node: int, facts: Sequence[Fact], demands: Sequence[Demand] = ()
+    def name_unknowns(
+        self, node: int, facts: Sequence[Fact], demands: Sequence[Demand] = ()
     ) -> tuple[list[Fact], list[Demand]]:
         """Name each unknown axis. Values and demands that rest on any other unknown are dropped."""
         names: dict[Symbol, Size] = {}
@@ -87,7 +87,7 @@ class SymbolTable:
             for axis, size in enumerate(fact.shape or ()):
                 atom = size.atom if isinstance(size, Expr) else None
                 if isinstance(atom, Symbol) and atom.anonymous and atom not in names:
-                    names[atom] = self.size(kind, node, port, axis, atom.low, atom.high)
+                    names[atom] = self.size("data", node, port, axis, atom.low, atom.high)
         compound: dict[Expr, Size] = {}
 
         def resolve(size: Expr) -> Axis:
@@ -96,11 +96,11 @@ class SymbolTable:
 
         def name_axis(port: int, axis: int, size: Axis) -> Size:
             if size is None:
-                return self.size(kind, node, port, axis)
+                return self.size("data", node, port, axis)
             if isinstance(size, int):
                 return size
             if (named := resolve(size)) is None:
-                named = compound[size] = self.size(kind, node, port, axis, size.low, size.high)
+                named = compound[size] = self.size("data", node, port, axis, size.low, size.high)
             return named
 
         result = []

@@ -12,7 +12,7 @@ from analyses.shapes.algebra.substitution import substitute
 from analyses.shapes.algebra.terms import Bound, Symbol
 from analyses.shapes.engine.analysis import Analysis
 from analyses.shapes.engine.assumptions import Range
-from analyses.shapes.engine.spelling import spell
+from analyses.shapes.engine.requirement_text import spell
 from analyses.shapes.engine.unification import Claim, Contradiction
 
 _MAX_CASES = 64

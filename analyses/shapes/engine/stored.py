@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
-from analyses.flow import Program
+from analyses.framework.program import Program
 from analyses.shapes.algebra import equals
-from analyses.shapes.engine.inputs import declared_fact
+from analyses.shapes.containers import declared_fact
 from analyses.shapes.facts import Fact
 from graph import TensorType
 
 
-def believed(program: Program, node: int, facts: Sequence[Fact]) -> list[Fact]:
+def with_stored_types(program: Program, node: int, facts: Sequence[Fact]) -> list[Fact]:
     """The outputs of an op that has no rule, with what the file records where nothing else is known."""
     result = []
     for fact, stored in zip(facts, stored_types(program, node)):

@@ -1,13 +1,16 @@
 """Bodies that were not expanded. Each is solved on its own, once for each distinct set of arguments."""
 
-from analyses.flow import Program, Role, expand
+from analyses.diagnostics import Remark
+from analyses.framework.dialect import Dialect
+from analyses.framework.expansion import expand
+from analyses.framework.program import Program
+from analyses.framework.roles import Role
 from analyses.shapes.algebra import Expr, Size, unknown
-from analyses.shapes.call import Remark
 from analyses.shapes.demands import ShapeError
+from analyses.shapes.engine.domain import Facts, Setting
 from analyses.shapes.engine.evaluation import Evaluator, Outcome
 from analyses.shapes.engine.naming import SymbolTable
-from analyses.shapes.engine.routing import Facts
-from analyses.shapes.engine.solution import Solution
+from analyses.shapes.engine.passes import solve_pass
 from analyses.shapes.facts import UNKNOWN
 from graph import Graph
 
@@ -17,7 +20,8 @@ _MAX_VISITS = 200_000
 
 
 class Summaries:
-    def __init__(self, evaluator: Evaluator) -> None:
+    def __init__(self, evaluator: Evaluator, dialect: Dialect) -> None:
+        self._dialect = dialect
         self._evaluator = evaluator
         self._programs: dict[Graph, Program] = {}
         self._outcomes: dict[tuple[Graph, Facts], Outcome] = {}
@@ -27,7 +31,7 @@ class Summaries:
     def summarize(self, program: Program, node: int, arguments: Facts) -> Outcome:
         body = program.operators[node].attrs["body"]
         assert isinstance(body, Graph)
-        if program.roles[node] is Role.OPAQUE or body in self._open:
+        if program.roles[node] is Role.RECURSIVE or body in self._open:
             return _unknown(body, f"{body.name!r} calls itself, so the results of that call are unknown")
         if (body, arguments) not in self._outcomes:
             if len(self._open) >= MAX_CALL_DEPTH or self._visits > _MAX_VISITS:
@@ -39,12 +43,12 @@ class Summaries:
 
     def _solve(self, body: Graph, arguments: Facts) -> Outcome:
         if body not in self._programs:
-            self._programs[body] = expand(body, repeat=False)
+            self._programs[body] = expand(body, self._dialect, repeat=False)
         program = self._programs[body]
         symbols = SymbolTable(program, prefix=f"_{len(self._open)}.")
         given = dict(zip([*body.parameters, *body.captures], arguments))
-        solution = Solution(program, self._evaluator, symbols, given, {}, self.summarize)
-        self._visits += solution.visits
+        solved = solve_pass(program, Setting(self._evaluator, symbols, self.summarize, given))
+        self._visits += solved.solution.visits
         fresh: dict[Expr, Size] = {}
 
         def export(size: Expr) -> Size:
@@ -52,8 +56,8 @@ class Summaries:
                 return size
             return fresh.setdefault(size, unknown(size.low, size.high))
 
-        outcome = Outcome([solution.facts[tensor].map_sizes(export) for tensor in body.results])
-        for node, inner in enumerate(solution.outcomes):
+        outcome = Outcome([solved.facts[tensor].map_sizes(export) for tensor in body.results])
+        for node, inner in enumerate(solved.outcomes):
             if inner.error and not outcome.error:
                 outcome.error = ShapeError(
                     f"at {program.place(node)}: {inner.error.message}", inner.error.code

@@ -4,8 +4,10 @@ An equality eliminates a symbol, and a condition on one symbol narrows its range
 contradiction is left as it was, so one contradiction erases nothing else.
 """
 
+from collections import deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
+from itertools import islice
 from typing import NamedTuple
 
 from analyses.shapes.algebra import Condition, Expr, Size, at_most
@@ -19,8 +21,8 @@ from analyses.shapes.engine.naming import Origin
 from analyses.shapes.facts import Fact
 
 _MAX_PREMISES = 8
-_SWEEPS = 4
-"""Each sweep is sound on its own. Another is made only when a later demand simplified an earlier one."""
+_BOUNDED_SYMBOLS = 4
+"""How many more symbols one claim may bound, after its first."""
 
 
 class Claim(NamedTuple):
@@ -47,8 +49,8 @@ class Unifier:
         self._causes: dict[str, list[Claim]] = {}
         self._disputed: set[str] = set()
 
-    def add(self, claims: Sequence[Claim], seniority: Callable[[int], tuple[int, str]]) -> set[Symbol]:
-        """Returns the symbols that are newly replaced. A contradiction is laid at the most junior node."""
+    def add(self, claims: Sequence[Claim], order: Callable[[int], tuple[int, str]]) -> set[Symbol]:
+        """Returns the newly replaced symbols. A contradiction is laid at the last node in `order`."""
         solved, causes = self.solved, self._causes
         known, disputed = len(self.contradictions), self._disputed.copy()
 
@@ -64,7 +66,7 @@ class Unifier:
         if len(self.contradictions) > known:
             del self.contradictions[known:]
             self._disputed = disputed
-            claims = sorted(claims, key=lambda claim: seniority(claim.node))
+            claims = sorted(claims, key=lambda claim: order(claim.node))
             solve_afresh(claims)  # to find the disputes
             solve_afresh(claims)  # without them
         for claim in claims:
@@ -121,16 +123,25 @@ class Unifier:
             self.premises.setdefault(size, claim)
 
     def _solve(self, claims: Sequence[Claim]) -> None:
-        for _ in range(_SWEEPS):
-            remaining = [claim for claim in claims if not self._use(claim, claim.demand.condition)]
-            if len(remaining) in (0, len(claims)):
-                return
-            claims = remaining
+        """A claim that gives nothing yet waits until one of its symbols is replaced. Each gives once."""
+        pending = deque(claims)
+        waiting: set[Claim] = set()
+        by_name: dict[str, list[Claim]] = {}
+        while pending:
+            claim, known = pending.popleft(), len(self.solved)
+            if (rest := self._use(claim, claim.demand.condition)) is not None:
+                waiting.add(claim)
+                for atom in rest.symbols:
+                    by_name.setdefault(atom.name, []).append(claim)
+            for atom in islice(reversed(self.solved), len(self.solved) - known):
+                for woken in filter(waiting.__contains__, by_name.pop(atom.name, ())):
+                    waiting.remove(woken)
+                    pending.append(woken)
 
-    def _use(self, claim: Claim, condition: Condition, repeats: int = _SWEEPS) -> bool:
-        """Says whether the claim has no more to give."""
+    def _use(self, claim: Claim, condition: Condition, repeats: int = _BOUNDED_SYMBOLS) -> Condition | None:
+        """Returns what is left of the condition, if it gave nothing and may yet."""
         if self.is_disputed(claim):
-            return True
+            return None
         try:
             self._flatten(condition.symbols)
             condition = condition.substitute(self.solved)
@@ -141,7 +152,7 @@ class Unifier:
             others = [other for other in self.causes(_names(claim)) if other != claim]
             self.contradictions.append(Contradiction(claim, others))
             self._disputed.update(*map(_names, [claim, *others]))
-            return True
+            return None
         if found:
             atom, size = found
             self.solved[atom] = size
@@ -149,7 +160,7 @@ class Unifier:
             self._use(claim, at_most(int(atom.low), size))
             if repeats and len(condition.symbols) > 1:  # it may bound its other symbols too
                 self._use(claim, condition, repeats - 1)
-        return condition.holds or found is not None
+        return None if condition.holds or found else condition
 
     def _eliminate(self, condition: Condition) -> tuple[Symbol, Size] | None:
         """Solve an equality for one of its symbols. An input is only ever expressed in other inputs."""

@@ -5,8 +5,7 @@ from collections.abc import Iterator, Mapping
 from math import prod
 from typing import Literal, NamedTuple
 
-from analyses.flow import Role
-from analyses.flow.places import tensor_place
+from analyses.framework.roles import Role
 from analyses.shapes.algebra import Expr, Size
 from analyses.shapes.engine.analysis import Analysis
 from analyses.shapes.explanation.probing import Spot, carriers, has_rule, is_index_type, reapply, stand_in
@@ -178,13 +177,19 @@ class Losses:
             return "input-rank" if gap.part == "rank" else "data"
         if outcome.error:
             return "error"
-        if not outcome.ruled:
+        if not outcome.has_rule:
             return "no-rule"
-        if role in (Role.SUMMARY, Role.OPAQUE) and outcome.remarks:
+        if role in (Role.UNEXPANDED, Role.RECURSIVE) and outcome.remarks:
             return "call"
-        if role in (Role.MERGE, Role.CHOOSE, Role.EXIT):
+        if role in (Role.MERGE, Role.CHOOSE, Role.EXIT) or self._is_unexplained(node):
             return "merge"
         return "data" if self._handle(gap.tensor) is None else "state"
+
+    def _is_unexplained(self, node: int) -> bool:
+        program = self._program
+        return program.helpers.get(node, node) in program.unexplained_cycles or (
+            program.helpers.get(node) in program.unexplained_regions
+        )
 
     def _handle(self, tensor: int) -> int | None:
         """The variable, queue, list or dataset from which a tensor is read."""
@@ -197,7 +202,7 @@ class Losses:
         program, kind = self._program, self._kind(gap)
         node = program.producer(gap.tensor)
         op = program.model_operator(node).type
-        words = {"op": op, "tensor": tensor_place(program, gap.tensor), "detail": self._detail(gap, kind)}
+        words = {"op": op, "tensor": program.tensor_place(gap.tensor), "detail": self._detail(gap, kind)}
         cause, remedy = (template.format_map(words) for template in _WORDING[kind])
         return Loss(kind, program.path(node), op, cause, remedy)
 
@@ -205,7 +210,9 @@ class Losses:
         program, facts = self._program, self._facts
         operands = [tensor for tensor in carriers(program, gap.tensor) if not facts[tensor].dead]
         if kind == "state" and (handle := self._handle(gap.tensor)) is not None:
-            return tensor_place(program, handle)
+            return program.tensor_place(handle)
+        if kind == "merge" and self._is_unexplained(program.producer(gap.tensor)):
+            return "no dialect explains its cycle or region"
         if kind == "merge":
             distinct = dict.fromkeys(format_shape(facts[tensor].shape) for tensor in operands)
             shapes = list(distinct)[:_MAX_SHOWN]
@@ -216,7 +223,7 @@ class Losses:
             tensor for tensor in operands if facts[tensor].elements is None or _lacks_value(facts[tensor])
         ]
         deciding = [tensor for tensor in unknown if _lacks_value(facts[tensor])] or unknown
-        names = [tensor_place(program, tensor) for tensor in deciding[:_MAX_SHOWN]]
+        names = [program.tensor_place(tensor) for tensor in deciding[:_MAX_SHOWN]]
         return f"the values in {', '.join(names)}" if names else "what happens at run time"
 
 

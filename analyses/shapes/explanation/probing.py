@@ -3,15 +3,17 @@
 Equal numbers prove nothing: a convolution may have 8 channels on both sides, and only its kernel decides.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from analyses.flow import Program, Role
+from analyses.framework.program import Program
 from analyses.shapes.algebra import Expr, Size, lowest, symbol
 from analyses.shapes.engine.analysis import Analysis
 from analyses.shapes.engine.evaluation import Outcome
 from analyses.shapes.facts import Element, Fact, Ratio
-from analyses.shapes.state import StateAccess
+from analyses.shapes.lattice import ShapeLattice
+from analyses.shapes.state import StateAccess, Surroundings
+from lattice import Cells
 
 
 class Spot(NamedTuple):
@@ -44,28 +46,21 @@ def holds_indices(fact: Fact) -> bool:
 
 def has_rule(program: Program, node: int) -> bool:
     """Whether a rule computes the node, and not the engine's control flow."""
-    return program.roles.get(node) in (None, Role.IDENTITY) and node not in program.malformed
+    return (
+        node not in program.roles and node not in program.malformed and node not in program.unexplained_cycles
+    )
 
 
 def carriers(program: Program, tensor: int) -> Sequence[int]:
     """The operands from which a tensor can have its sizes."""
-    node = program.producer(tensor)
-    role, operands = program.roles.get(node), program.data(node)
-    if role is Role.FORWARD:
-        operands = operands[tensor - program.starts[node] :][:1]
-    elif role is Role.SWITCH:
-        operands = operands[:1]
-    elif role is Role.CHOOSE:
-        operands = operands[1:]
-    return [operand for operand in operands if operand >= 0]
+    return program.sources(tensor) or [t for t in program.data(program.producer(tensor)) if t >= 0]
 
 
 def reapply(analysis: Analysis, node: int, inputs: Iterable[Fact]) -> Outcome:
     """The node's rule on other inputs. It finds all mutable state empty."""
-    key = analysis.program.operators[node], tuple(inputs)
-    if known := analysis.evaluator.memo.get(key):
-        return known
-    return analysis.evaluator.evaluate(*key, StateAccess(lambda nodes: None, lambda: 2**62, lambda _: False))
+    evaluator, key = analysis.last.domain.setting.evaluator, (analysis.program.operators[node], tuple(inputs))
+    cells: Cells[Hashable, Fact] = Cells(ShapeLattice(), lambda nodes: None, lambda: 2**62)
+    return evaluator.memo.get(key) or evaluator.evaluate(*key, StateAccess(cells, Surroundings()))
 
 
 def stand_in(operand: int, spot: Spot, low: int = 1) -> Size:

@@ -3,8 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from analyses.flow.places import find_body, tensor_place
-from analyses.options import find_tensor
 from analyses.shapes.algebra import Expr
 from analyses.shapes.engine.analysis import Analysis
 from analyses.shapes.engine.findings import Finding
@@ -29,11 +27,8 @@ _MAX_CAUSES = 6
 
 def explain(analysis: Analysis, name: str) -> Explanation:
     program = analysis.program
-    instance, rest = find_body(program, name)
-    signatures = instance.graph.signatures.values()
-    keys = {key: found for each in signatures for key, found in (*each.inputs.items(), *each.outputs.items())}
-    tensor = instance.first_tensor + find_tensor(instance.graph, rest, keys)
-    fact, name = analysis.facts[tensor], tensor_place(program, tensor)
+    tensor = analysis.request.find_anywhere(program, name, "outputs")
+    fact, name = analysis.facts[tensor], program.tensor_place(tensor)
     if fact.dead:
         step = _step(analysis, _first_dead(analysis, tensor), "this way is never taken")
         return Explanation(name, fact, (Trace(name, "shape", "never computed", (step,)),))
@@ -73,7 +68,7 @@ def causes(analysis: Analysis, finding: Finding, disputes: Iterable[Contradictio
         clashing = [p for _, p in places if isinstance(p.size, Expr) and p.size.names & names]
     return tuple(
         Trace(
-            tensor_place(analysis.program, place.tensor),
+            analysis.program.tensor_place(place.tensor),
             str(place.spot),
             str(place.size),
             tracer.steps(place),
@@ -87,7 +82,7 @@ def _clashing(analysis: Analysis, finding: Finding, places: list[tuple[int, Plac
     node, error = finding.node, analysis.last.outcomes[finding.node].error
     if not (error and finding.sizes and has_rule(analysis.program, node)):
         return
-    inputs = analysis.last.inputs(node)
+    inputs = analysis.last.solution.inputs(node)
     suspects: list[tuple[int, Place]] = []
     lengths: list[tuple[int, Place]] = []
     for operand, place in places:
@@ -121,5 +116,5 @@ def _step(analysis: Analysis, tensor: int, note: str = "") -> Step:
     program, fact = analysis.program, analysis.facts[tensor]
     op = program.model_operator(program.producer(tensor)).type
     return Step(
-        tensor_place(program, tensor), op, "shape", "dead" if fact.dead else format_shape(fact.shape), note
+        program.tensor_place(tensor), op, "shape", "dead" if fact.dead else format_shape(fact.shape), note
     )

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from analyses.flow.places import tensor_place
 from analyses.shapes.algebra import Expr, Size
 from analyses.shapes.engine.analysis import Analysis
 from analyses.shapes.explanation.probing import (
@@ -119,7 +118,7 @@ class Tracer:
     def _step(self, place: Place) -> Step:
         program = self._program
         op = program.model_operator(program.producer(place.tensor)).type
-        name = tensor_place(program, place.tensor)
+        name = program.tensor_place(place.tensor)
         return Step(name, op, str(place.spot), str(place.size), self._note(place))
 
     def _note(self, place: Place) -> str:

@@ -5,7 +5,7 @@ from functools import reduce
 from operator import or_
 
 from analyses.dialects.onnx.signatures import DtypeMismatchError, output_dtypes
-from analyses.shapes.call import Call, Dialect, ShapeRules
+from analyses.shapes.call import Call, ShapeRules
 from analyses.shapes.demands import ShapeError
 from analyses.shapes.onnx import (
     arithmetic,
@@ -33,6 +33,7 @@ from analyses.shapes.onnx import (
     text,
     training,
 )
+from analyses.shapes.rule_set import RuleSet
 
 _FAMILIES: list[ShapeRules] = [
     arithmetic.rules,
@@ -69,4 +70,4 @@ def _dtypes(call: Call) -> Sequence[str | None]:
         raise ShapeError(str(error), "dtype-mismatch") from None
 
 
-DIALECT = Dialect(reduce(or_, _FAMILIES, ShapeRules()), _dtypes)
+RULE_SET = RuleSet(reduce(or_, _FAMILIES, ShapeRules()), _dtypes)

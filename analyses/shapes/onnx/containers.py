@@ -1,12 +1,7 @@
-"""Sequences and optionals. Both are scalars of dtype "variant", and what they hold is in their contents.
-
-A sequence's parts are its length, the join of all its items (dead if there is none), and the first items.
-An optional's parts are whether it holds a value, and that value (dead if there is none).
-"""
+"""Sequences and optionals."""
 
 from collections.abc import Sequence
 from functools import reduce
-from typing import Final, NamedTuple
 
 from analyses.shapes import functions
 from analyses.shapes.algebra import (
@@ -21,42 +16,22 @@ from analyses.shapes.algebra import (
     unknown,
 )
 from analyses.shapes.call import Call, Output, ShapeRules, complete
+from analyses.shapes.containers import MAX_LISTED_ITEMS, ListContents, OptionalContents
 from analyses.shapes.demands import require
-from analyses.shapes.facts import DEAD, UNKNOWN, Axis, Contents, Fact
+from analyses.shapes.facts import DEAD, UNKNOWN, Axis, Fact
 from analyses.shapes.lattice import join
 from analyses.shapes.onnx.arranging import concatenated
 from analyses.shapes.values import movement, tensors
 
 rules = ShapeRules("ai.onnx")
 
-_MAX_ITEMS: Final = 128
-
-
-class _Sequence(NamedTuple):
-    length: Size | None = None
-    element: Fact = UNKNOWN
-    items: tuple[Fact, ...] = ()
-
-    @property
-    def is_listed(self) -> bool:
-        """Whether each of its items is known by itself."""
-        return self.length == len(self.items)
-
-    def fact(self) -> Fact:
-        parts = Fact("int64", (), (self.length,)), self.element, *self.items[:_MAX_ITEMS]
-        return Fact("variant", (), contents=Contents("list", parts))
-
 
 def _listed(items: Sequence[Fact]) -> Fact:
-    return _Sequence(len(items), reduce(join, items, DEAD), tuple(items)).fact()
+    return ListContents(reduce(join, items, DEAD), len(items), tuple(items)).fact()
 
 
-def _sequence(call: Call) -> _Sequence:
-    contents = call.input(0).contents
-    if not contents or contents.kind != "list" or len(contents.parts) < 2:
-        return _Sequence()
-    length = tensors.only_element(contents.parts[0])
-    return _Sequence(length if isinstance(length, Size) else None, contents.parts[1], contents.parts[2:])
+def _sequence(call: Call) -> ListContents:
+    return ListContents.of(call.input(0)) or ListContents()
 
 
 def _position(call: Call, index: int, length: Size | None, spare: int = 0) -> Size | None:
@@ -87,7 +62,7 @@ rules.update(
 
 @rules.register("SequenceAt")
 def _item(call: Call) -> Fact:
-    length, element, items = _sequence(call)
+    element, length, items, *_ = _sequence(call)
     position = _position(call, 1, length)
     if isinstance(position, int) and position < len(items):
         return items[position]
@@ -96,7 +71,7 @@ def _item(call: Call) -> Fact:
 
 @rules.register("SequenceInsert")
 def _insert(call: Call) -> Fact:
-    (length, element, items), item = _sequence(call), call.input(1)
+    (element, length, items, *_), item = _sequence(call), call.input(1)
     position = _position(call, 2, length, spare=1)
     if isinstance(position, int) and position <= len(items):
         items = (*items[:position], item, *items[position:])
@@ -104,12 +79,12 @@ def _insert(call: Call) -> Fact:
         items = ()
     elif position is not None and call.has(2):
         items = items[: int(lowest(position))] if lowest(position) >= 0 else ()
-    return _Sequence(None if length is None else length + 1, join(element, item), items).fact()
+    return ListContents(join(element, item), None if length is None else length + 1, items).fact()
 
 
 @rules.register("SequenceErase")
 def _erase(call: Call) -> Fact:
-    sequence = length, element, items = _sequence(call)
+    sequence = element, length, items, *_ = _sequence(call)
     position = _position(call, 1, length)
     if isinstance(position, int):
         items = (*items[:position], *items[position + 1 :])
@@ -117,14 +92,14 @@ def _erase(call: Call) -> Fact:
             return _listed(items)
     else:
         items = () if call.has(1) else items[:-1]
-    return _Sequence(None if length is None else length - 1, element, items).fact()
+    return ListContents(element, None if length is None else length - 1, items).fact()
 
 
 @rules.register("SplitToSequence")
 def _split(call: Call) -> Fact:
     fact, shape = call.input(0), call.shape_if_ranked(0)
     if shape is None:
-        return _Sequence(None, Fact(fact.dtype)).fact()
+        return ListContents(Fact(fact.dtype)).fact()
     axis = functions.normalize_axis(call.attrs.integer("axis", 0), len(shape))
     keep = call.attrs.flag("keepdims", True)
     split = call.input(1) if call.has(1) else tensors.scalar("int64", 1)
@@ -135,19 +110,19 @@ def _split(call: Call) -> Fact:
     whole, chunk = shape[axis], tensors.only_element(split)
     if split.rank == 1 and (count := movement.small_shape(split.shape)) and count[0]:
         if split.elements is None or None in split.elements:
-            return _Sequence(count[0], piece(None)).fact()
+            return ListContents(piece(None), count[0]).fact()
         return _listed(movement.split(fact, axis, functions.split(shape, axis, call.sizes(1))))
     # Given a split, the standard ignores keepdims and onnxruntime does not. PyTorch's unbind relies on that.
     if not keep and (split.rank, chunk) != (0, 1):
-        return _Sequence(None, Fact(fact.dtype)).fact()
+        return ListContents(Fact(fact.dtype)).fact()
     if split.rank != 0 or not isinstance(chunk, Size):
-        return _Sequence(None, piece(None)).fact()
+        return ListContents(piece(None)).fact()
     require(at_most(1, chunk), "the size of the pieces must be positive", chunk)
     length = ceil_divide(whole, chunk)
-    if not isinstance(length, int) or not 0 < length <= _MAX_ITEMS:
+    if not isinstance(length, int) or not 0 < length <= MAX_LISTED_ITEMS:
         element = piece(chunk if divides(chunk, whole).holds else None) if keep else piece()
         firsts = (piece(minimum(chunk, whole)),) if keep and lowest(length) > 0 else ()
-        return _Sequence(length, element, firsts).fact()
+        return ListContents(element, length, firsts).fact()
     sizes = [*[chunk] * (length - 1), whole - chunk * (length - 1)]
     items = movement.split(fact, axis, functions.split(shape, axis, sizes))
     return _listed(items if keep else [item.with_shape(piece().shape) for item in items])
@@ -155,7 +130,7 @@ def _split(call: Call) -> Fact:
 
 @rules.register("ConcatFromSequence")
 def _concat(call: Call) -> Output:
-    sequence = length, element, items = _sequence(call)
+    sequence = element, length, items, *_ = _sequence(call)
     axis, stacks = call.attrs.integer("axis"), call.attrs.flag("new_axis", False)
     require(length != 0, "the sequence must not be empty")
     listed = sequence.is_listed and all(item.shape is not None for item in items)
@@ -174,29 +149,22 @@ def _concat(call: Call) -> Output:
 
 @rules.register("Optional")
 def _optional(call: Call) -> Fact:
-    parts = tensors.scalar("bool", call.has(0)), call.input(0) if call.has(0) else DEAD
-    return Fact("variant", (), contents=Contents("optional", parts))
+    return OptionalContents(call.input(0) if call.has(0) else DEAD, call.has(0)).fact()
 
 
-def _opened(fact: Fact) -> tuple[Fact, Fact]:
-    """Whether there is a value, and the value. A tensor or a sequence is its own."""
-    contents = fact.contents
-    if contents and contents.kind == "optional" and len(contents.parts) == 2:
-        return contents.parts[0], contents.parts[1]
-    if fact.dtype not in (None, "variant") or (contents and contents.kind == "list"):
-        return tensors.scalar("bool", True), fact
-    return Fact("bool", ()), UNKNOWN
+def _opened(fact: Fact) -> OptionalContents:
+    """A tensor or a sequence stands for an optional that holds it."""
+    is_value = fact.dtype not in (None, "variant") or ListContents.of(fact)
+    return OptionalContents.of(fact) or (OptionalContents(fact, True) if is_value else OptionalContents())
 
 
 @rules.register("OptionalHasElement")
 def _has_element(call: Call) -> Fact:
-    return _opened(call.input(0))[0] if call.has(0) else tensors.scalar("bool", False)
+    return tensors.scalar("bool", call.has(0) and _opened(call.input(0)).is_present)
 
 
 @rules.register("OptionalGetElement")
 def _element(call: Call) -> Fact:
-    present, element = _opened(call.input(0))
-    require(
-        tensors.only_element(present) is not False, "the optional must hold a value", code="missing-input"
-    )
+    element, is_present = _opened(call.input(0))
+    require(is_present is not False, "the optional must hold a value", code="missing-input")
     return UNKNOWN if element.dead else element

@@ -3,7 +3,8 @@
 from functools import reduce
 from operator import or_
 
-from analyses.shapes.call import Dialect, ShapeRules
+from analyses.shapes.call import ShapeRules
+from analyses.shapes.rule_set import RuleSet
 from analyses.shapes.tensorflow import (
     blocks,
     convolution,
@@ -39,6 +40,7 @@ from analyses.shapes.tensorflow import (
     variables,
     variants,
 )
+from analyses.shapes.tensorflow.idioms import implied, may_reshape
 from analyses.shapes.tensorflow.refinement import refine
 
 _FAMILIES: list[ShapeRules] = [
@@ -77,4 +79,6 @@ _FAMILIES: list[ShapeRules] = [
     variants.rules,
 ]
 
-DIALECT = Dialect(reduce(or_, _FAMILIES, ShapeRules()), refine=refine)
+RULE_SET = RuleSet(
+    reduce(or_, _FAMILIES, ShapeRules()), refine=refine, idioms=implied, may_reshape=may_reshape
+)

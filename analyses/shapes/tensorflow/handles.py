@@ -17,11 +17,6 @@ def handle(call: Call, contents: Contents | None = None) -> Fact:
     return Fact(dtype, (2,) if dtype == "string" else (), None, contents)
 
 
-def shared_name(call: Call) -> str:
-    name = call.attrs.text("shared_name", "")
-    return name and f"{call.attrs.text('container', '')}/{name}"
-
-
 def parts(fact: Fact, kind: str) -> tuple[Fact, ...]:
     return fact.contents.parts if fact.contents and fact.contents.kind == kind else ()
 

@@ -15,7 +15,6 @@ from analyses.shapes.tensorflow.handles import (
     parts,
     require_fit,
     row,
-    shared_name,
     stacked,
 )
 from analyses.shapes.tensorflow.patterns import scalars
@@ -39,7 +38,9 @@ def _queue(call: Call) -> Outputs:
     declared = _components(call)
     if call.operator.type.startswith("Priority"):
         declared.insert(0, Fact("int64", ()))
-    return handle(call, handle_to(call.state.allocate("queue", declared, shared_name=shared_name(call))))
+    return handle(
+        call, handle_to(call.state.allocate("queue", declared, shared_name=call.state.shared_name()))
+    )
 
 
 @rules.register(*_both_versions("QueueEnqueue QueueEnqueueMany"))
@@ -102,7 +103,7 @@ def _take_many(call: Call) -> Outputs:
 def _staged(call: Call, positions: Sequence[int]) -> list[Site]:
     """A staging area has no handle: the ops that use it name it. Each component is a site of its own."""
     kind = call.operator.type.partition("Map")[0] + "map" if "Map" in call.operator.type else "stage"
-    return [Site(kind, f"{shared_name(call)}/{position}", (UNKNOWN,)) for position in positions]
+    return [Site(kind, f"{call.state.shared_name()}/{position}", (UNKNOWN,)) for position in positions]
 
 
 @rules.register("Stage", "MapStage", "OrderedMapStage")

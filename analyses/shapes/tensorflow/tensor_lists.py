@@ -4,18 +4,16 @@ A list also has an `element_shape`, a tensor in which -1 leaves an axis (or, as 
 item that was never set reads as zeros of that shape if it is complete, and else takes the other items' shape.
 """
 
-from typing import Final, NamedTuple
-
 from analyses.shapes.algebra import Size, lowest, maximum, unknown
 from analyses.shapes.call import Call, Outputs, ShapeRules
+from analyses.shapes.containers import ListContents
 from analyses.shapes.demands import same_size
-from analyses.shapes.facts import DEAD, UNKNOWN, Axis, Contents, Element, Fact
+from analyses.shapes.facts import DEAD, UNKNOWN, Axis, Element, Fact
 from analyses.shapes.lattice import join, join_shapes
 from analyses.shapes.state import dereferenced
 from analyses.shapes.tensorflow.handles import (
     PartialShape,
     narrowed,
-    parts,
     require_fit,
     row,
     shape_attribute,
@@ -24,29 +22,9 @@ from analyses.shapes.tensorflow.handles import (
 
 rules = ShapeRules("tensorflow")
 
-_ALL_SET: Final = DEAD
-_SOME_UNSET: Final = UNKNOWN
 
-
-class _List(NamedTuple):
-    item: Fact = UNKNOWN
-    """The join of the items that are set: dead if there is none."""
-    length: Axis = None
-    element_shape: Fact = UNKNOWN
-    has_gaps: bool = True
-
-    def fact(self) -> Fact:
-        gaps = _SOME_UNSET if self.has_gaps else _ALL_SET
-        held = self.item, Fact(None, (self.length,)), self.element_shape, gaps
-        return Fact("variant", (), None, Contents("list", held))
-
-
-def _list(call: Call, index: int = 0) -> _List:
-    held = parts(call.input(index), "list")
-    if len(held) < 4:
-        return _List()
-    item, length, element_shape, gaps = held
-    return _List(item, length.shape[0] if length.shape else None, element_shape, gaps is not _ALL_SET)
+def _list(call: Call, index: int = 0) -> ListContents:
+    return ListContents.of(call.input(index)) or ListContents()
 
 
 def _element_shape(call: Call, index: int) -> Fact:
@@ -70,7 +48,7 @@ def _leaves_open(element_shape: Fact, axis: int) -> bool:
     return element_shape.rank == 0 or elements[axis : axis + 1] == (-1,)
 
 
-def _common_shape(held: _List, asked: Fact, reads_one: bool, skip: int = 0) -> PartialShape:
+def _common_shape(held: ListContents, asked: Fact, reads_one: bool, skip: int = 0) -> PartialShape:
     """The shape that a kernel settles on for the items, set or not. It ignores the first `skip` axes."""
     declared = narrowed(_spelled(asked), _spelled(held.element_shape))
     if held.item.dead:
@@ -84,14 +62,14 @@ def _common_shape(held: _List, asked: Fact, reads_one: bool, skip: int = 0) -> P
     return narrowed(held.item.shape, declared) if must_look or (reads_one and not held.has_gaps) else declared
 
 
-def _read(call: Call, held: _List, asked: int) -> Fact:
+def _read(call: Call, held: ListContents, asked: int) -> Fact:
     zeros = _common_shape(held, _element_shape(call, asked), reads_one=True)
     if held.item.dead:
         return Fact(None, zeros)
     return Fact(None, join_shapes(held.item.shape, zeros)) if held.has_gaps else held.item
 
 
-def _with_item(call: Call, held: _List, index: int) -> _List:
+def _with_item(call: Call, held: ListContents, index: int) -> ListContents:
     item, declared = dereferenced(call.input(index)), _spelled(held.element_shape)
     require_fit(call, index, declared, "the sizes of an item and of the list's element_shape")
     if item.static_shape is None:
@@ -109,12 +87,14 @@ def _is_filled(count: Axis) -> bool:
 
 @rules.register("EmptyTensorList")
 def _empty(call: Call) -> Outputs:
-    return _List(DEAD, 0, _element_shape(call, 0), has_gaps=False).fact()
+    return ListContents(DEAD, 0, (), _element_shape(call, 0), unset=DEAD).fact()
 
 
 @rules.register("TensorListReserve")
 def _reserve(call: Call) -> Outputs:
-    return _List(DEAD, call.sizes(1, 1)[0], _element_shape(call, 0)).fact()
+    element_shape = _element_shape(call, 0)
+    zeros = Fact(call.attrs.text("element_dtype"), _spelled(element_shape))
+    return ListContents(DEAD, call.sizes(1, 1)[0], (), element_shape, zeros).fact()
 
 
 @rules.register("TensorListFromTensor")
@@ -124,13 +104,13 @@ def _from_tensor(call: Call) -> Outputs:
     require_fit(call, 0, declared, "the sizes of a row and of element_shape", skip=1)
     length = call.shape(0)[0] if call.rank(0) or declared is not None else None
     shape = narrowed(declared, item.shape)
-    return _List(Fact(item.dtype, shape), length, element_shape, has_gaps=False).fact()
+    return ListContents(Fact(item.dtype, shape), length, (), element_shape, unset=DEAD).fact()
 
 
 @rules.register("TensorListScatter", "TensorListScatterV2")
 def _scatter(call: Call) -> Outputs:
     least = call.integers(3, 1)[0] if call.has(3) else 0
-    empty = _List(DEAD, maximum(least, 0), _element_shape(call, 2))
+    empty = ListContents(DEAD, maximum(least, 0), (), _element_shape(call, 2))
     return _scattered(call, empty, 0).fact()
 
 
@@ -146,13 +126,13 @@ def _scatter_into(call: Call) -> Outputs:
     return _scattered(call, held, 1).fact()
 
 
-def _scattered(call: Call, held: _List, rows: int) -> _List:
+def _scattered(call: Call, held: ListContents, rows: int) -> ListContents:
     """The list grows to take the highest index."""
     indices = call.constants_if_known(rows + 1)
     length = None
     if indices is not None and held.length is not None:
         length = maximum(held.length, max(indices, default=-1) + 1)
-    return _List(join(held.item, row(call, rows)), length, held.element_shape)
+    return ListContents(join(held.item, row(call, rows)), length, (), held.element_shape)
 
 
 @rules.register("TensorListSplit")
@@ -160,7 +140,7 @@ def _split(call: Call) -> Outputs:
     lengths = set(call.input(2).elements or ())
     rest = row(call, 0)
     item = Fact(rest.dtype, stacked(_size(lengths.pop()) if len(lengths) == 1 else None, rest.shape))
-    return _List(item, call.shape(2, 1)[0], _element_shape(call, 1), has_gaps=False).fact()
+    return ListContents(item, call.shape(2, 1)[0], (), _element_shape(call, 1), unset=DEAD).fact()
 
 
 @rules.register("TensorListPushBack")
@@ -182,13 +162,13 @@ def _set_item(call: Call) -> Outputs:
     if call.attrs.flag("resize_if_index_out_of_bounds", False):
         index = _size((call.input(1).elements or (None,))[0])
         length = None if index is None or held.length is None else maximum(held.length, index + 1)
-        held = held._replace(length=length, has_gaps=True)
+        held = held._replace(length=length, unset=UNKNOWN)
     return held.fact()
 
 
 @rules.register("TensorListResize")
 def _resize(call: Call) -> Outputs:
-    return _list(call)._replace(length=call.sizes(1, 1)[0], has_gaps=True).fact()
+    return _list(call)._replace(length=call.sizes(1, 1)[0], unset=UNKNOWN).fact()
 
 
 @rules.register("TensorListStack")
@@ -229,7 +209,7 @@ def _concat_lists(call: Call) -> Outputs:
         return call.like(0)
     a, b = _list(call), _list(call, 1)
     length = _plus(a.length, b.length)
-    return _List(join(a.item, b.item), length, a.element_shape, a.has_gaps or b.has_gaps).fact()
+    return ListContents(join(a.item, b.item), length, (), a.element_shape, join(a.unset, b.unset)).fact()
 
 
 @rules.register("TensorListLength")

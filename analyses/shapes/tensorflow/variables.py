@@ -12,13 +12,11 @@ from analyses.shapes.call import Call, Outputs, ShapeRules, UnknownShape, comple
 from analyses.shapes.facts import ELSEWHERE, UNKNOWN, Contents, Fact, Shape, Site
 from analyses.shapes.lattice import join
 from analyses.shapes.state import handle_to, sites_of
-from analyses.shapes.tensorflow.handles import require_fit, require_same, shape_attribute, shared_name
+from analyses.shapes.tensorflow.handles import require_fit, require_same, shape_attribute
 from analyses.shapes.tensorflow.patterns import scalars
 
 rules = ShapeRules("tensorflow")
 
-_ANONYMOUS: Final = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"
-"""The name that asks TensorFlow for a resource that is not shared."""
 _RESTORED: Final = Contents("restored")
 _YES: Final = Fact("bool", ())
 _SCATTERS: Final = ("Update", "Add", "Sub", "Mul", "Div", "Min", "Max")
@@ -47,7 +45,7 @@ def _declared(call: Call) -> tuple[Fact]:
 @rules.register("Variable", "VariableV2", "TemporaryVariable")
 def _reference(call: Call) -> Outputs:
     state = call.state
-    site = state.allocate("reference", _declared(call), shared_name=shared_name(call))
+    site = state.allocate("reference", _declared(call), shared_name=state.shared_name())
     # It has its declared shape before anything is assigned.
     state.store(site, site.declared)
     return Fact(None, state.load((site,))[0].shape, None, handle_to(site))
@@ -55,9 +53,7 @@ def _reference(call: Call) -> Outputs:
 
 @rules.register("VarHandleOp")
 def _resource(call: Call) -> Outputs:
-    # Handles with no name all refer to one variable.
-    name = shared_name(call) or f"{call.attrs.text('container', '')}/"
-    site = call.state.allocate("variable", _declared(call), shared_name="" if _ANONYMOUS in name else name)
+    site = call.state.allocate("variable", _declared(call), shared_name=call.state.shared_name())
     return Fact("resource", (), None, handle_to(site))
 
 

@@ -1,7 +1,7 @@
 """Optionals and TensorMaps, and sums and zeros of any immutable container.
 
-An optional's parts are its components (one fact, dead if there are none) and whether it has them. A map's are
-the join of its values and the join of its keys.
+An optional's value is one fact that holds its components. A map's parts are the join of its values and the
+join of its keys.
 """
 
 from collections.abc import Sequence
@@ -9,6 +9,7 @@ from functools import reduce
 
 from analyses.shapes.algebra import unknown
 from analyses.shapes.call import Call, Output, Outputs, ShapeRules
+from analyses.shapes.containers import OptionalContents, container
 from analyses.shapes.facts import DEAD, UNKNOWN, Contents, Fact
 from analyses.shapes.lattice import join
 from analyses.shapes.state import dereferenced
@@ -18,13 +19,9 @@ from analyses.shapes.tensorflow.patterns import scalars
 rules = ShapeRules("tensorflow")
 
 
-def _container(kind: str, *held: Fact) -> Fact:
-    return Fact("variant", (), None, Contents(kind, held))
-
-
 def optional(components: Sequence[Fact], is_present: bool | None) -> Fact:
-    payload = DEAD if is_present is False else _container("components", *map(dereferenced, components))
-    return _container("optional", payload, Fact("bool", (), (is_present,)))
+    payload = DEAD if is_present is False else container("components", *map(dereferenced, components))
+    return OptionalContents(payload, is_present).fact()
 
 
 def declared_outputs(call: Call) -> list[Fact]:
@@ -48,8 +45,8 @@ def summed(facts: Sequence[Fact]) -> Fact:
 
 @rules.register("OptionalGetValue")
 def _get_value(call: Call) -> Outputs:
-    held = parts(call.input(0), "optional")
-    components = parts(held[0], "components") if held else ()
+    held = OptionalContents.of(call.input(0))
+    components = parts(held.value, "components") if held else ()
     declared = declared_outputs(call)
     if len(components) != len(declared):
         return declared
@@ -58,8 +55,8 @@ def _get_value(call: Call) -> Outputs:
 
 @rules.register("OptionalHasValue")
 def _has_value(call: Call) -> Output:
-    held = parts(call.input(0), "optional")
-    return held[1] if held else ()
+    held = OptionalContents.of(call.input(0))
+    return Fact("bool", (), (held.is_present,)) if held else ()
 
 
 def _entries(call: Call) -> tuple[Fact, ...]:
@@ -69,7 +66,7 @@ def _entries(call: Call) -> tuple[Fact, ...]:
 @rules.register("TensorMapInsert")
 def _insert(call: Call) -> Outputs:
     value, key = _entries(call)
-    return _container("map", join(value, dereferenced(call.input(2))), join(key, dereferenced(call.input(1))))
+    return container("map", join(value, dereferenced(call.input(2))), join(key, dereferenced(call.input(1))))
 
 
 @rules.register("TensorMapLookup")
@@ -82,7 +79,7 @@ rules.update(
     {
         "OptionalFromValue": lambda call: optional(call.inputs, is_present=True),
         "OptionalNone": lambda call: optional((), is_present=False),
-        "EmptyTensorMap": lambda call: _container("map", DEAD, DEAD),
+        "EmptyTensorMap": lambda call: container("map", DEAD, DEAD),
         "TensorMapErase": lambda call: call.forward(0),
         "TensorMapStackKeys": lambda call: stacked(unknown(), _entries(call)[1].shape),
         "TensorMapHasKey TensorMapSize": scalars,

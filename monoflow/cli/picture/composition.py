@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from analyses import GraphFacts
 from analyses.diagnostics import Diagnostic
-from analyses.flow import GraphFacts
 from analyses.shapes import Fact, ShapeResult
 from analyses.text import counted, printable
 from graph import ABSENT, Operator

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from analyses.diagnostics import Diagnostic
-from analyses.flow.program import SEPARATOR
+from analyses.framework.program import SEPARATOR
 from analyses.shapes import ShapeResult
 from analyses.text import counted, printable
 from graph import Operator

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
+from analyses import GraphFacts
 from analyses.diagnostics import OptionError
-from analyses.flow import GraphFacts
-from analyses.flow.program import SEPARATOR
+from analyses.framework.program import SEPARATOR
 from analyses.shapes import Fact
 
 Trail: TypeAlias = tuple[tuple[int, str], ...]

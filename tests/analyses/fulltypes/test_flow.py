@@ -5,9 +5,9 @@ import random
 import pytest
 
 from analyses import OptionError, infer_full_types, infer_shapes
-from analyses.flow import program_of
 from analyses.fulltypes import FullType, FullTypes, tensor_of
 from analyses.fulltypes.inference import solve_types
+from analyses.shapes.result import analysis_of
 from tests.analyses.fulltypes.graphs import FLOATS, MAYBE_FLOAT, Sketch, analysed, conflicts_of, types_of
 
 
@@ -146,9 +146,8 @@ def test_a_fed_tensor_keeps_only_its_dtype():
 def test_the_program_of_a_shape_result_gives_the_same_types():
     b = Sketch()
     b.list()
-    program = program_of(infer_shapes(graph := b.build()))
-    shared = solve_types(program, False, None, ())
-    assert program_of(shared) is program
+    analysis = analysis_of(infer_shapes(graph := b.build()))
+    shared = solve_types(analysis.program, analysis.request, False, None)
     assert shared.tensors == infer_full_types(graph).tensors
 
 

@@ -1,3 +1,4 @@
+import itertools
 import math
 
 import pytest
@@ -15,10 +16,12 @@ shapes = st.none() | st.lists(st.sampled_from([2, 3, n, m, n + 1, None]), max_si
 tensors = st.builds(Fact, st.sampled_from([None, "int32", "float32"]), shapes, failed=st.booleans())
 values = st.builds(lambda e: Fact("int32", [2], e), st.tuples(*[st.sampled_from([1, 2, n, None])] * 2))
 lists = st.builds(lambda item: Fact("variant", (), None, Contents("list", (item,))), tensors | st.just(DEAD))
+sites = st.frozensets(st.sampled_from([Site("variable", "v"), Site("variable", "w")]), min_size=1)
+handles = st.builds(lambda held: Fact("resource", (), None, Contents("variable", (), held)), sites)
 
 
-@settings(max_examples=15)
-@given(st.lists(tensors | values | lists, min_size=4, max_size=7))
+@settings(max_examples=25)
+@given(st.lists(tensors | values | lists | handles, min_size=4, max_size=7))
 def test_laws(samples):
     assert lattice.check_laws(ShapeLattice(), samples, trials=400) is None
 
@@ -54,3 +57,16 @@ def test_a_fact_is_immutable_and_nests_its_value():
 
 def test_shape_at_given_sizes():
     assert Fact("float32", [(n + 1) // 2, m, 3]).shape_at({"n": 7}) == (4, None, 3)
+
+
+def test_the_height_follows_the_rank():
+    samples = [Fact("int32", axes) for axes in itertools.product([2, 3, None], repeat=3)]
+    assert lattice.check_laws(ShapeLattice(rank=3), samples) is None
+    assert ShapeLattice(rank=3).height < ShapeLattice(rank=4).height
+
+
+def test_widening_names_the_axes_that_vary():
+    widened = ShapeLattice().widen(
+        Fact("float32", [n, 3]), Fact("float32", [n + 1, 3]), lambda axis, sizes: m
+    )
+    assert widened is Fact("float32", [m, 3])

@@ -5,8 +5,8 @@ import pytest
 
 import analyses
 import graph
-from analyses.flow.onnx import EXPANSIONS
-from analyses.shapes.onnx import DIALECT
+from analyses.dialects import ONNX
+from analyses.shapes.onnx import RULE_SET
 from tests.oracle import claims
 
 onnx = pytest.importorskip("onnx")
@@ -21,7 +21,7 @@ HEADS = {"q_num_heads": 4, "kv_num_heads": 2, "update_rule": "linear"}
 def test_every_standard_op_has_a_rule():
     schemas = [s for s in onnx.defs.get_all_schemas() if s.since_version <= NEWEST_KNOWN_OPSET]
     ops = {(schema.domain or "ai.onnx", schema.name) for schema in schemas}
-    assert ops - set(DIALECT.rules) - {("ai.onnx", op) for op in EXPANSIONS} == set()
+    assert ops - set(RULE_SET.rules) - set(ONNX) == set()
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from analyses.shapes.algebra import Expr, evaluate, symbol
 from analyses.shapes.call import Call, UnknownShape
 from analyses.shapes.demands import ShapeError, recorded_demands
 from analyses.shapes.facts import Fact, Ratio
-from analyses.shapes.tensorflow import DIALECT
+from analyses.shapes.tensorflow import RULE_SET
 from analyses.shapes.values import tensors
 from graph import TensorData, TensorType
 from graph.tensorflow.operators import signed_operator
@@ -52,13 +52,13 @@ def infer(operator, facts):
     call = Call(operator, tuple(facts), True, None)
     with recorded_demands() as demands:
         try:
-            outputs = DIALECT.rules.find(operator)(call)
+            outputs = RULE_SET.rules.find(operator)(call)
         except UnknownShape:
             outputs = []
     outputs = [*outputs, *[None] * call.output_count] if isinstance(outputs, list) else [outputs]
     facts = [output if isinstance(output, Fact) else Fact(None, output) for output in outputs]
     typed = [Fact(dtype, fact.shape, fact.elements) for fact, dtype in zip(facts, operator.output_dtypes)]
-    return DIALECT.refine(call, typed), demands, call.ranks
+    return RULE_SET.refine(call, typed), demands, call.ranks
 
 
 class Blur:

@@ -1,0 +1,1 @@
+"""Anyone's analysis on a model: `analyses.solve`."""
