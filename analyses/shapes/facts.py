@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from fractions import Fraction
 from math import prod
 from typing import Final, NamedTuple, TypeAlias
 
@@ -18,12 +19,41 @@ MAX_NESTING: Final = 6
 """Contents nested deeper are forgotten, so that a loop which keeps wrapping a value ends."""
 
 
+class ErrorBound(NamedTuple):
+    """How far a run's float may be from a `Ratio`: `roundings` relative steps of `magnitude * unit`."""
+
+    dtype: str = "float32"
+    rewritable: bool = True
+    """An optimiser may regroup its arithmetic, and multiply by a reciprocal in place of a division."""
+    is_product: bool = False
+    """Regrouping may move a further factor inside it."""
+    magnitude: Size = 0
+    """The value in units, had every term been positive. 0 also marks a float that needs no further limit."""
+    unit: Fraction = Fraction(1)
+    roundings: int = 0
+    below: bool = False
+    """Where the ratio is a whole or a half, the float may be below it."""
+    above: bool = False
+
+
 class Ratio(NamedTuple):
-    """A float computed from sizes. Unless it is `exact`, it was rounded, but not past a whole or a half."""
+    """A float computed from sizes. If `exact`, no step rounds while sizes are small; else it is only close.
+
+    Internal: `error`, `number`.
+    """
 
     numerator: Size
     denominator: Size = 1
     exact: bool = True
+    error: ErrorBound = ErrorBound()
+
+    @property
+    def number(self) -> float | None:
+        """The float that every run gives, if there is one."""
+        top, bottom, magnitude = self.numerator, self.denominator, self.error.magnitude
+        if self.exact and isinstance(top, int) and isinstance(bottom, int) and isinstance(magnitude, int):
+            return top / bottom if magnitude <= 2 ** (53 if self.error.dtype == "float64" else 24) else None
+        return None
 
 
 Shape: TypeAlias = tuple[Size, ...]
@@ -154,7 +184,7 @@ class Fact:
         if self.elements is None:
             return None
         shape = self.static_shape or ()
-        rows: Sequence[Value] = [None if isinstance(e, Ratio) else e for e in self.elements]
+        rows: Sequence[Value] = [e.number if isinstance(e, Ratio) else e for e in self.elements]
         for axis in reversed(range(len(shape))):
             length = shape[axis]
             rows = [tuple(rows[row * length : (row + 1) * length]) for row in range(prod(shape[:axis]))]
@@ -181,7 +211,7 @@ class Fact:
             if isinstance(size, Expr):
                 yield size
             elif isinstance(size, Ratio):
-                yield from (part for part in size[:2] if isinstance(part, Expr))
+                yield from (part for part in (*size[:2], size.error.magnitude) if isinstance(part, Expr))
         for part in self.contents.parts if self.contents else ():
             yield from part.expressions()
 
@@ -245,8 +275,11 @@ def _tracked(
 
 def _map_element(element: Element, change: Callable[[Expr], Axis]) -> Element:
     if isinstance(element, Ratio):
-        top, bottom = (change(part) if isinstance(part, Expr) else part for part in element[:2])
-        return None if top is None or not bottom else Ratio(top, bottom, element.exact)
+        parts = *element[:2], element.error.magnitude
+        top, bottom, magnitude = (change(part) if isinstance(part, Expr) else part for part in parts)
+        if top is None or not bottom or magnitude is None:
+            return None
+        return Ratio(top, bottom, element.exact, element.error._replace(magnitude=magnitude))
     return change(element) if isinstance(element, Expr) else element
 
 
@@ -255,7 +288,7 @@ def _nesting(contents: Contents | None) -> int:
 
 
 def _format_value(value: Value) -> str:
-    if isinstance(value, tuple):
+    if isinstance(value, tuple) and not isinstance(value, Ratio):
         return f"[{', '.join(map(_format_value, value))}]"
     return "?" if value is None else repr(value)
 

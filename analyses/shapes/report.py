@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 from analyses.diagnostics import Diagnostic
 from analyses.shapes.algebra import Expr
-from analyses.shapes.facts import Fact, Value
+from analyses.shapes.facts import Fact, Ratio, Value
 
 Json: TypeAlias = "bool | int | float | str | Sequence[Json] | Mapping[str, Json] | None"
 
@@ -33,8 +33,8 @@ def diagnostic_json(diagnostic: Diagnostic) -> dict[str, Json]:
 
 def _encode(value: Value) -> Json:
     """JSON has no strings of bytes, complex numbers or infinities, so these are unknown."""
-    if type(value) is tuple:
-        return [_encode(item) for item in value]
+    if isinstance(value, tuple):
+        return value.number if isinstance(value, Ratio) else [_encode(item) for item in value]
     if isinstance(value, Expr):
         return str(value)
     return value if isinstance(value, int) or (isinstance(value, float) and math.isfinite(value)) else None

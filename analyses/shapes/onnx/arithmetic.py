@@ -8,13 +8,13 @@ from typing import Final
 
 from analyses.dialects.onnx.signatures import dtype_attribute
 from analyses.shapes import functions
-from analyses.shapes.algebra import Expr, lowest
+from analyses.shapes.algebra import Expr, lowest, maximum
 from analyses.shapes.call import Call, ShapeRule, ShapeRules
 from analyses.shapes.demands import same_shape
 from analyses.shapes.facts import Element, Fact, Ratio
-from analyses.shapes.values import elements, tensors
-from analyses.shapes.values.dtypes import INTEGER_RANGES, fit
-from analyses.shapes.values.ratios import times_decimal
+from analyses.shapes.values import elements, ratios, tensors
+from analyses.shapes.values.dtypes import INTEGER_RANGES, WIDE_FLOATS, fit
+from analyses.shapes.values.rounding import assume_at_most
 
 rules = ShapeRules("ai.onnx")
 
@@ -78,7 +78,7 @@ _UNARY: Final[Mapping[str, elements.Unary]] = {
 _BINARY: Final[Mapping[str, elements.Binary | None]] = {
     "Add": elements.add,
     "Sub": elements.subtract,
-    "Div": elements.divide,
+    "Mul": elements.multiply,
     "And": elements.logical_and,
     "Or": elements.logical_or,
     "Xor": elements.not_equal,
@@ -113,16 +113,15 @@ rules.update(
 )
 
 
-@rules.register("Mul", since=7)
-def _multiply(call: Call) -> Fact:
+@rules.register("Div", since=7)
+def _divide(call: Call) -> Fact:
     a, b = call.input(0), call.input(1)
     dtype = a.dtype or b.dtype
-    return tensors.elementwise(_single_product if dtype == "float32" else elements.multiply, (a, b), dtype)
-
-
-def _single_product(a: Element, b: Element) -> Element:
-    exact = elements.multiply(a, b)
-    return times_decimal(a, b) or times_decimal(b, a) if exact is None else exact
+    if dtype not in WIDE_FLOATS or a.elements != (1.0,):
+        return tensors.elementwise(elements.divide, (a, b), dtype)
+    # onnxruntime turns (1 / x) * y into y / x, so a rounded reciprocal is not what the next op sees.
+    one = ratios.from_size(1, dtype)
+    return tensors.elementwise(lambda _, x: ratios.as_number(elements.divide(one, x)), (a, b), dtype)
 
 
 @rules.register("Sum")
@@ -173,6 +172,8 @@ def _exact_power(base: Element, exponent: Element) -> Element:
         return elements.multiply(base, base) if exponent == 2 else None
     whole = int(base) if isinstance(base, float) and base and base.is_integer() else base
     result = elements.power(whole, exponent)
+    if isinstance(result, Expr) and exponent != 1:
+        return result if assume_at_most(maximum(result, -result), 2**53) else None
     if not isinstance(result, int):
         return result
     if abs(result) > _EXACT_POWERS:

@@ -9,10 +9,9 @@ from analyses.shapes import functions
 from analyses.shapes.algebra import Size, unknown
 from analyses.shapes.call import Call, Output, ShapeRules, UnknownShape
 from analyses.shapes.demands import nonnegative, require
-from analyses.shapes.facts import MAX_EVALUATED, Contents, Element, Fact, Shape
+from analyses.shapes.facts import MAX_EVALUATED, Contents, Element, Fact, Ratio, Shape
 from analyses.shapes.values import elements, movement, tensors
 from analyses.shapes.values.dtypes import FLOATS, fit, round_float
-from analyses.shapes.values.ratios import exact_ratio
 
 rules = ShapeRules("ai.onnx")
 
@@ -86,12 +85,18 @@ def _range(call: Call) -> Output:
     if dtype not in FLOATS:
         return (unknown(),)
     length = _float_range_length(start, limit, step, dtype)
-    first, stride = exact_ratio(start), exact_ratio(step)
-    if not (isinstance(length, int) and length <= MAX_EVALUATED and first and stride):
+    if not (isinstance(length, int) and length <= MAX_EVALUATED and _is_exact(start) and _is_exact(step)):
         return (length,)
     # Runtimes add the step again and again, or multiply it: they agree as long as nothing is rounded.
     values = [elements.add(start, elements.multiply(float(index), step)) for index in range(length)]
     return tensors.vector(dtype, values) if all(fit(v, dtype) == v for v in values) else (length,)
+
+
+def _is_exact(element: Element) -> bool:
+    """Whether float32 holds it with bits to spare, unlike 0.1."""
+    if isinstance(element, float):
+        return abs(element) <= 2**24 and (element * 2**8).is_integer()
+    return isinstance(element, Ratio) and element.exact
 
 
 def _float_range_length(start: Element, limit: Element, step: Element, dtype: str) -> Size:
@@ -103,6 +108,8 @@ def _float_range_length(start: Element, limit: Element, step: Element, dtype: st
         if not all(map(math.isfinite, counts)):
             return unknown()
         return unknown(max(math.ceil(min(counts)), 0), max(math.ceil(max(counts)), 0))
+    if not _is_exact(step):  # the quotient is taken in float64, which does not hide the step's error
+        return unknown()
     steps = elements.ceil(elements.divide(elements.subtract(limit, start), step))
     count = elements.cast(steps, dtype, "int64")
     length = elements.maximum(count, 0)

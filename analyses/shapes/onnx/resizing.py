@@ -1,23 +1,37 @@
-"""Resize and Upsample. A size times a scale is taken in float32, as onnxruntime takes it."""
+"""Resize and Upsample. Sizes are onnxruntime's, with a note where the specification gives others.
+
+onnxruntime multiplies a size by a scale in float32. The specification, and onnx's inference, do not round.
+"""
 
 import math
 from collections.abc import Sequence
+from fractions import Fraction
 
 from analyses.shapes import functions
-from analyses.shapes.algebra import Size, at_most, equals, unknown
+from analyses.shapes.algebra import Size, at_most, divides, equals, unknown
 from analyses.shapes.call import Call, ShapeRules, UnknownShape
 from analyses.shapes.demands import require
 from analyses.shapes.facts import MAX_ELEMENTS, Element, Ratio, Shape
+from analyses.shapes.values import elements, ratios
 from analyses.shapes.values.dtypes import round_float
-from analyses.shapes.values.ratios import HALF_STEP, decimal_behind
+from analyses.shapes.values.rounding import assume_at_most
 
 rules = ShapeRules("ai.onnx")
 
+_ROUNDED = "onnxruntime rounds a size times its scale to float32, and other runtimes may give another size"
+
 
 @rules.register("Upsample")
+def _upsample_image(call: Call) -> Shape:
+    batch, channels, height, width = call.shape(0, 4)
+    height = _scaled(call, height, call.attrs.real("height_scale"))
+    return batch, channels, height, _scaled(call, width, call.attrs.real("width_scale"))
+
+
+@rules.register("Upsample", since=7)
 def _upsample_by_attribute(call: Call) -> Shape:
     scales = call.attrs.reals("scales")
-    return tuple(map(_scaled, call.shape(0, len(scales)), scales))
+    return tuple([_scaled(call, size, scale) for size, scale in zip(call.shape(0, len(scales)), scales)])
 
 
 @rules.register("Upsample", since=9)
@@ -41,7 +55,7 @@ def _resize(call: Call) -> Shape:
         "keep_aspect_ratio_policy", ("stretch", "not_larger", "not_smaller"), "stretch"
     )
     if policy != "stretch":
-        wanted = _in_proportion([shape[axis] for axis in axes], wanted, policy == "not_larger")
+        wanted = _in_proportion(call, [shape[axis] for axis in axes], wanted, policy == "not_larger")
     else:
         for axis, size in zip(axes, wanted):
             require(at_most(1, size) | equals(shape[axis], 0), "only an empty axis can be resized to 0", size)
@@ -71,30 +85,60 @@ def _replace(shape: Shape, axes: Sequence[int], sizes: Sequence[Size]) -> Shape:
 def _scale(call: Call, index: int, shape: Shape, axes: Sequence[int]) -> Shape:
     scales = call.input(index).elements or (None,) * len(axes)
     require(len(scales) == len(axes), "there must be a scale for each resized axis", len(scales), len(axes))
-    return _replace(shape, axes, [_scaled(shape[axis], scale) for axis, scale in zip(axes, scales)])
+    if _crops(call, len(axes)):
+        _note(call, "onnxruntime scales the whole input, and the specification only the region of interest")
+    return _replace(shape, axes, [_scaled(call, shape[axis], scale) for axis, scale in zip(axes, scales)])
 
 
-def _scaled(size: Size, scale: Element) -> Size:
-    if isinstance(scale, Ratio) and scale.exact:
-        return size * scale.numerator // scale.denominator
-    if not isinstance(scale, float) or not math.isfinite(scale):
+def _crops(call: Call, count: int) -> bool:
+    """Whether the region of interest may be longer or shorter than the input."""
+    if call.attrs.text("coordinate_transformation_mode", "") != "tf_crop_and_resize" or _length(call, 1) == 0:
+        return False
+    region = call.input(1).elements or (None,) * (2 * count)
+    return any(elements.subtract(end, start) != 1 for start, end in zip(region, region[count:]))
+
+
+def _scaled(call: Call, size: Size, scale: Element) -> Size:
+    if isinstance(scale, float):
+        if not math.isfinite(scale):
+            return unknown()
+        require(scale > 0, f"a scale must be positive, found {scale}")
+    if isinstance(size, int) and isinstance(scale, float):
+        scaled = _whole(_single(_single(size) * scale))
+        if isinstance(scaled, int) and scaled != math.floor(size * Fraction(scale)):
+            _note(call, _ROUNDED)
+        return scaled
+    product = elements.multiply(ratios.from_size(size, "float32"), scale)
+    result = elements.cast(product, "float32", "int64")
+    if not isinstance(result, Size) or not isinstance(product, Ratio):
         return unknown()
-    require(scale > 0, f"a scale must be positive, found {scale}")
-    if isinstance(size, int):
-        return _whole(_single(_single(size) * scale))
-    if (decimal := decimal_behind(scale)) and decimal.excess > -HALF_STEP:
-        return size * decimal.numerator // decimal.denominator
-    numerator, denominator = scale.as_integer_ratio()
-    return size * numerator if denominator == 1 else unknown()
+    # 0.7 is stored as a little less than 7/10, so only the rounding makes 10 * 0.7 whole.
+    is_short = isinstance(scale, float) and scale < ratios.meant_by(scale, "float32")
+    if is_short and not divides(product.denominator, product.numerator).fails:
+        _note(call, _ROUNDED)
+    return result
 
 
-def _in_proportion(sizes: Sequence[Size], wanted: Shape, shrink: bool) -> Shape:
+def _in_proportion(call: Call, sizes: Sequence[Size], wanted: Shape, shrink: bool) -> Shape:
     """All axes take the smallest or the largest of the scales that they ask for."""
     pairs = [(a, b) for a, b in zip(sizes, wanted) if isinstance(a, int) and isinstance(b, int) and a]
     if len(pairs) < len(sizes):
-        return wanted if len(set(zip(sizes, wanted))) == 1 else tuple([unknown() for _ in sizes])
-    scale = (min if shrink else max)(_single(_single(b) / _single(a)) for a, b in pairs)
-    return tuple([_whole(_single(scale * _single(a)) + 0.5) for a, _ in pairs])
+        # a * (b / a) is within a half of b, while two roundings of b are.
+        is_uniform = len(set(zip(sizes, wanted))) == 1 and assume_at_most(wanted[0], 2**21)
+        return wanted if is_uniform else tuple([unknown() for _ in sizes])
+    pick = min if shrink else max
+    scale = pick(_single(_single(b) / _single(a)) for a, b in pairs)
+    result = tuple([_whole(_single(scale * _single(a)) + 0.5) for a, _ in pairs])
+    exact = pick(Fraction(b, a) for a, b in pairs)
+    if result != tuple([(2 * exact * a + 1) // 2 for a, _ in pairs]):
+        _note(call, _ROUNDED)
+    return result
+
+
+def _note(call: Call, message: str) -> None:
+    """Once for a node, not for each axis."""
+    if not call.remarks:
+        call.depends_on_runtime(message)
 
 
 def _single(number: float) -> float:

@@ -16,7 +16,7 @@ from analyses.shapes.tensorflow.operands import (
     scalar_size,
 )
 from analyses.shapes.tensorflow.variants import summed
-from analyses.shapes.values import elements, movement, tensors
+from analyses.shapes.values import elements, movement, ratios, tensors
 from analyses.shapes.values.dtypes import FLOATS, INTEGER_RANGES, fit
 
 rules = ShapeRules("tensorflow")
@@ -48,7 +48,7 @@ def _filled_like(call: Call) -> Outputs:
 def _range(call: Call) -> Outputs:
     dtype = result_dtype(call)
     if dtype not in INTEGER_RANGES:
-        return _float_range(dtype, *map(tensors.only_element, call.inputs))
+        return _float_range(dtype, *[ratios.as_number(tensors.only_element(x)) for x in call.inputs])
     start, limit, step = (integer(call, index) for index in range(3))
     length = functions.range_length(start, limit, step)
     if lowest(step) >= 0:
@@ -62,7 +62,7 @@ def _float_range(dtype: str | None, start: Element, limit: Element, step: Elemen
     require(step != 0, "a step must not be 0")
 
     def quotient(dividend: Element) -> Element:
-        return fit(elements.divide(dividend, step), dtype)
+        return fit(elements.divide_as_written(dividend, step), dtype)
 
     # Releases of TensorFlow differ in whether they subtract or divide first.
     spans = (

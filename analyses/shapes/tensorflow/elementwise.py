@@ -10,6 +10,7 @@ from analyses.shapes.call import Call, Outputs, ShapeRules
 from analyses.shapes.demands import ShapeError, recorded_demands, require, same_shape, same_size
 from analyses.shapes.facts import Element, Fact, Shape
 from analyses.shapes.state import dereferenced
+from analyses.shapes.tensorflow.grappler import optimised
 from analyses.shapes.tensorflow.operands import common_rank, result_dtype, unchanged
 from analyses.shapes.tensorflow.variants import summed
 from analyses.shapes.values import elements, movement, tensors
@@ -43,6 +44,8 @@ def _broadcasting(operation: Callable[..., Element] | None, call: Call) -> Fact:
         return call.like(0, dtype)
     if second.shape is None and first.shape == ():
         return call.like(1, dtype)
+    if dtype in FLOATS and first.elements and second.elements:
+        operation = optimised(operation, call)
     return tensors.elementwise(operation, call.inputs, dtype)
 
 
@@ -52,6 +55,11 @@ def _square(element: Element) -> Element:
 
 def _rectify(element: Element) -> Element:
     return elements.maximum(element, 0 if isinstance(element, Size) else 0.0)
+
+
+def _truncated_quotient(a: Element, b: Element) -> Element:
+    quotient = elements.divide_as_written(a, b)
+    return None if isinstance(quotient, float) else elements.truncate(quotient)
 
 
 _UNARY: dict[str, elements.Unary | None] = {
@@ -76,7 +84,7 @@ _BINARY: dict[str, elements.Binary | None] = {
     "Mul": elements.multiply,
     "Div RealDiv": elements.divide,
     "FloorDiv": elements.floor_divide,
-    "TruncateDiv": lambda a, b: None if isinstance(a, float) else elements.truncate(elements.divide(a, b)),
+    "TruncateDiv": _truncated_quotient,
     "FloorMod": elements.floor_modulo,
     "Mod TruncateMod": elements.truncate_modulo,
     "Maximum": elements.maximum,
@@ -194,7 +202,7 @@ def _cast(call: Call) -> Outputs:
     fact, dtype = call.input(0), result_dtype(call)
     if fact.elements is None or (dtype in FLOATS and call.attrs.flag("Truncate", False)):
         return call.like(0, dtype)
-    return tensors.cast(dereferenced(fact), dtype)
+    return tensors.cast(dereferenced(fact), dtype, rewritable=True)
 
 
 @rules.register("Bitcast")

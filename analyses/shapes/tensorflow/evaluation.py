@@ -9,8 +9,9 @@ from analyses.shapes import functions
 from analyses.shapes.call import Call
 from analyses.shapes.facts import MAX_EVALUATED, Element, Fact
 from analyses.shapes.tensorflow import exact
-from analyses.shapes.values.dtypes import FLOATS, fit
+from analyses.shapes.values.dtypes import FLOATS
 from analyses.shapes.values.movement import coordinates, groups, offsets, stretched_elements
+from analyses.shapes.values.ratios import as_number
 
 
 class _Tensor(NamedTuple):
@@ -56,7 +57,7 @@ def evaluated(call: Call, outputs: list[Fact]) -> list[Fact]:
 
 
 def _stored(element: Element, dtype: str | None) -> Element:
-    return fit(element, dtype and dtype.removeprefix("q"))
+    return exact.stored(element, (dtype or "").removeprefix("q"))
 
 
 def _small_shape(fact: Fact) -> tuple[int, ...] | None:
@@ -66,9 +67,8 @@ def _small_shape(fact: Fact) -> tuple[int, ...] | None:
 
 def _known(fact: Fact) -> _Tensor | None:
     shape = _small_shape(fact)
-    numbers = [
-        e for e in fact.elements or () if isinstance(e, (int, float)) and _stored(e, fact.dtype) is not None
-    ]
+    given = map(as_number, fact.elements or ())
+    numbers = [e for e in given if isinstance(e, (int, float)) and _stored(e, fact.dtype) is not None]
     if shape is None or fact.dtype is None or len(numbers) != math.prod(shape):
         return None
     return _Tensor(fact.dtype, shape, numbers)
@@ -76,7 +76,7 @@ def _known(fact: Fact) -> _Tensor | None:
 
 def _elementwise(operation: Callable[..., Element]) -> _Evaluator:
     def evaluate(call: Call, inputs: Sequence[_Tensor], shape: tuple[int, ...]) -> list[list[Element]]:
-        columns = [stretched_elements(fact, shape) for fact in call.inputs]
+        columns = [map(as_number, stretched_elements(fact, shape)) for fact in call.inputs]
         return [[_attempt(operation, inputs[0].dtype, *numbers) for numbers in zip(*columns)]]
 
     return evaluate

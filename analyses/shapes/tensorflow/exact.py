@@ -12,13 +12,18 @@ from functools import partial
 from typing import NamedTuple
 
 from analyses.shapes.facts import Element
-from analyses.shapes.values.dtypes import FLOATS, INTEGER_RANGES, fit
+from analyses.shapes.values.dtypes import FLOATS, INTEGER_RANGES, SIGNIFICANT_BITS, fit, round_float
 
-_SIGNIFICANT_BITS = {"float16": 11, "bfloat16": 8, "float32": 24, "float64": 53}
+
+def stored(element: Element, dtype: str) -> Element:
+    """Unlike `fit`, this rounds 16-bit floats too, as each of TensorFlow's kernels does."""
+    return (
+        round_float(element, dtype) if isinstance(element, float) and dtype in FLOATS else fit(element, dtype)
+    )
 
 
 def _rounded(number: float, dtype: str) -> float:
-    if not isinstance(result := fit(number, dtype), (int, float)):
+    if not isinstance(result := stored(number, dtype), (int, float)):
         raise ArithmeticError
     return result
 
@@ -30,7 +35,7 @@ def total(terms: Sequence[float], dtype: str) -> float:
     fractions = list(map(Fraction, terms))
     unit = min((Fraction(f.numerator & -f.numerator, f.denominator) for f in fractions if f), default=1)
     largest = sum(map(abs, fractions))
-    if largest >= unit * 2 ** _SIGNIFICANT_BITS[dtype] or math.isinf(_rounded(float(largest), dtype)):
+    if largest >= unit * 2 ** SIGNIFICANT_BITS[dtype] or math.isinf(_rounded(float(largest), dtype)):
         raise ArithmeticError
     return float(sum(fractions))
 
@@ -42,7 +47,7 @@ def product(factors: Sequence[float], dtype: str) -> float:
         extremes = (math.prod(pick(abs(f) or 1.0, 1.0) for f in factors) for pick in (min, max))
         significand = math.prod(n // (n & -n) for n in numerators)
         in_range = (0 < _rounded(float(extreme), dtype) < math.inf for extreme in extremes)
-        if significand >> _SIGNIFICANT_BITS[dtype] or not all(in_range):
+        if significand >> SIGNIFICANT_BITS[dtype] or not all(in_range):
             raise ArithmeticError
         return float(math.prod(factors))
     return math.prod(factors)
@@ -54,6 +59,14 @@ def mean(terms: Sequence[float], dtype: str) -> float:
     if total(terms, dtype) != sum(terms):  # kernels add narrow integers in a wider type
         raise ArithmeticError
     return int(Fraction(int(sum(terms)), len(terms)))
+
+
+def agreed_quotient(dtype: str, a: float, b: float) -> Element:
+    """Grappler multiplies by the reciprocal of a constant divisor, unless it also knows the dividend."""
+    quotient = _rounded(a / b, dtype)
+    return (
+        quotient if quotient == _rounded(a * _rounded(1 / b, dtype), dtype) or math.isnan(quotient) else None
+    )
 
 
 def _floor_modulo(dtype: str, a: float, b: float) -> float:
@@ -107,7 +120,7 @@ ELEMENTWISE: dict[str, Callable[..., Element]] = {
     "SquaredDifference": lambda dtype, a, b: _rounded(a - b, dtype) * _rounded(a - b, dtype),
     "DivNoNan": lambda dtype, a, b: a / b if b else 0.0,
     "MulNoNan": lambda dtype, a, b: a * b if b else 0.0,
-    "Xdivy": lambda dtype, a, b: a / b if a else 0.0,
+    "Xdivy": lambda dtype, a, b: agreed_quotient(dtype, a, b) if a else 0.0,
     "AddN AccumulateNV2": lambda dtype, *terms: total(terms, dtype),
     "Invert": _bitwise(operator.invert),
     "BitwiseAnd": _bitwise(operator.and_),

@@ -11,7 +11,9 @@ INTEGER_RANGES: Final[dict[str, tuple[int, int]]] = {
     **{f"int{bits}": (-(2 ** (bits - 1)), 2 ** (bits - 1) - 1) for bits in (8, 16, 32, 64)},
     **{f"uint{bits}": (0, 2**bits - 1) for bits in (8, 16, 32, 64)},
 }
-FLOATS: Final = frozenset({"float16", "bfloat16", "float32", "float64"})
+SIGNIFICANT_BITS: Final = {"float16": 11, "bfloat16": 8, "float32": 24, "float64": 53}
+FLOATS: Final = frozenset(SIGNIFICANT_BITS)
+WIDE_FLOATS: Final = frozenset({"float32", "float64"})
 _SIZE_HEADROOM = 2**11
 
 
@@ -22,9 +24,16 @@ def fit(element: Element, dtype: str | None) -> Element:
         if isinstance(element, int):
             return (element - low) % (high - low + 1) + low
         return element if isinstance(element, Expr) and _stays_within(element, low, high) else None
-    if dtype in FLOATS:
-        return round_float(element, dtype) if isinstance(element, float) else element
-    return element if dtype == "bool" else None
+    if dtype in FLOATS and isinstance(element, float):
+        # A runtime may pass 16-bit floats from op to op in float32, and so not round them.
+        rounded = round_float(element, dtype)
+        return rounded if dtype in WIDE_FLOATS or rounded == element or math.isnan(element) else None
+    return element if dtype == "bool" or dtype in FLOATS else None
+
+
+def capacity(dtype: str) -> int:
+    """A float of this dtype holds every integer up to this one."""
+    return 1 << SIGNIFICANT_BITS[dtype]
 
 
 def round_float(number: float, dtype: str) -> float | None:

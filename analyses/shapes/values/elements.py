@@ -6,13 +6,16 @@ Results are exact, or None. `dtypes.fit` then applies the dtype's own overflow a
 import math
 import operator
 from collections.abc import Callable
+from functools import partial
 from typing import TypeAlias
 
 from analyses.shapes import algebra
 from analyses.shapes.algebra import Condition, Expr, Size
-from analyses.shapes.facts import Element, Ratio
-from analyses.shapes.values.dtypes import FLOATS, INTEGER_RANGES, fit
-from analyses.shapes.values.ratios import exact_ratio, is_short, ratio, shifted
+from analyses.shapes.facts import Element, ErrorBound, Ratio
+from analyses.shapes.values import ratios
+from analyses.shapes.values.dtypes import FLOATS, INTEGER_RANGES, WIDE_FLOATS, fit
+from analyses.shapes.values.ratios import Operand
+from analyses.shapes.values.rounding import Thresholds, assume_at_most, is_reliable, settled
 
 Unary: TypeAlias = Callable[[Element], Element]
 Binary: TypeAlias = Callable[[Element, Element], Element]
@@ -23,7 +26,7 @@ _MAX_SYMBOLIC_POWER = 4
 def binary(
     sizes: Callable[[Size, Size], Element] | None = None,
     floats: Callable[[float, float], Element] | None = None,
-    ratios: Callable[[Ratio, Ratio], Element] | None = None,
+    on_ratios: Callable[[Operand, Operand], Element] | None = None,
 ) -> Binary:
     """An operation from its cases. One that is left out, or that raises as `1 // 0` does, is unknown."""
 
@@ -35,26 +38,19 @@ def binary(
                 return floats(a, b) if floats else None
         except (ArithmeticError, ValueError):
             return None
-        left, right = exact_ratio(a), exact_ratio(b)
-        return ratios(left, right) if ratios and left and right else None
+        if on_ratios and isinstance(a, Operand) and isinstance(b, Operand):
+            return on_ratios(a, b)
+        return None
 
     return apply
 
 
-def _on_numerators(operation: Callable[[Size, Size], Size]) -> Callable[[Ratio, Ratio], Element]:
-    return lambda a, b: ratio(
-        operation(a.numerator * b.denominator, b.numerator * a.denominator), a.denominator * b.denominator
-    )
+def _subtract_ratios(a: Operand, b: Operand) -> Ratio | None:
+    return ratios.add(a, ratios.negate(b) if isinstance(b, Ratio) else -b)
 
 
-def _multiply_ratios(a: Ratio, b: Ratio) -> Element:
-    if not (is_short(a.numerator) and is_short(b.numerator)):
-        return None
-    return ratio(a.numerator * b.numerator, a.denominator * b.denominator)
-
-
-def _divide_ratios(a: Ratio, b: Ratio) -> Ratio | None:
-    return ratio(a.numerator * b.denominator, a.denominator * b.numerator)
+def _truncated_remainder(a: Size, b: Size) -> Size:
+    return a - b * algebra.truncate_divide(a, b)
 
 
 def _power(base: Size, exponent: Size) -> Element:
@@ -68,35 +64,28 @@ def _ordered(pick: Callable[[float, float], float]) -> Callable[[float, float], 
 
 
 def _comparison(sizes: Callable[[Size, Size], Condition], floats: Callable[[float, float], bool]) -> Binary:
-    return binary(
-        lambda a, b: sizes(a, b).indicator(),
-        floats,
-        lambda a, b: sizes(a.numerator * b.denominator, b.numerator * a.denominator).indicator(),
-    )
+    below, above = (floats(side, 0) != floats(0, 0) for side in (-1, 1))
+
+    def on_ratios(a: Operand, b: Operand) -> Element:
+        gap = _subtract_ratios(a, b)
+        if gap and is_reliable(gap, "zero", below=below, above=above):
+            return sizes(gap.numerator, 0).indicator()
+        return None
+
+    return binary(lambda a, b: sizes(a, b).indicator(), floats, on_ratios)
 
 
-def add(a: Element, b: Element) -> Element:
-    exact = _add(a, b)
-    return shifted(a, b) or shifted(b, a) if exact is None else exact
-
-
-def subtract(a: Element, b: Element) -> Element:
-    exact = _subtract(a, b)
-    return shifted(a, negate(b)) if exact is None and isinstance(b, float) else exact
-
-
-_add = binary(operator.add, operator.add, _on_numerators(operator.add))
-_subtract = binary(operator.sub, operator.sub, _on_numerators(operator.sub))
-multiply = binary(operator.mul, operator.mul, _multiply_ratios)
-divide = binary(algebra.truncate_divide, operator.truediv, _divide_ratios)
+add = binary(operator.add, operator.add, ratios.add)
+subtract = binary(operator.sub, operator.sub, _subtract_ratios)
+multiply = binary(operator.mul, operator.mul, ratios.multiply)
+divide = binary(algebra.truncate_divide, operator.truediv, ratios.divide)
 """As in C: integers round towards zero."""
-floor_divide = binary(operator.floordiv, None, lambda a, b: floor(_divide_ratios(a, b)))
-floor_modulo = binary(
-    operator.mod, None, _on_numerators(lambda a, b: a % b if b else algebra.unknown(-math.inf))
-)
-truncate_modulo = binary(lambda a, b: a - b * algebra.truncate_divide(a, b), math.fmod)
-maximum = binary(algebra.maximum, _ordered(max), _on_numerators(algebra.maximum))
-minimum = binary(algebra.minimum, _ordered(min), _on_numerators(algebra.minimum))
+divide_as_written = binary(algebra.truncate_divide, operator.truediv, partial(ratios.divide, as_written=True))
+floor_divide = binary(operator.floordiv, None, lambda a, b: floor(divide_as_written(a, b)))
+floor_modulo = binary(operator.mod, None, partial(ratios.remainder, operator.mod))
+truncate_modulo = binary(_truncated_remainder, math.fmod, partial(ratios.remainder, _truncated_remainder))
+maximum = binary(algebra.maximum, _ordered(max), partial(ratios.combine, algebra.maximum))
+minimum = binary(algebra.minimum, _ordered(min), partial(ratios.combine, algebra.minimum))
 power = binary(_power)
 
 equal = _comparison(algebra.equals, operator.eq)
@@ -131,7 +120,7 @@ def select(condition: Element, chosen: Element, otherwise: Element) -> Element:
 
 def negate(a: Element) -> Element:
     if isinstance(a, Ratio):
-        return a._replace(numerator=-a.numerator)
+        return ratios.negate(a)
     return -a if isinstance(a, (int, float, Expr)) else None
 
 
@@ -140,15 +129,27 @@ def absolute(a: Element) -> Element:
 
 
 def sign(a: Element) -> Element:
-    if isinstance(a, float):
+    if isinstance(a := ratios.as_number(a), float):
         return math.copysign(1.0, a) if a > 0 or a < 0 else None
     return algebra.clamp(a, -1, 1) if isinstance(a, (int, Expr)) else None
 
 
-def _rounding(floats: Callable[[float], int], ratios: Callable[[Size, Size], Size]) -> Unary:
+def _rounding(
+    floats: Callable[[float], int], sizes: Callable[[Size, Size], Size], thresholds: Thresholds = "wholes"
+) -> Unary:
     def apply(a: Element) -> Element:
         if isinstance(a, Ratio):
-            return Ratio(ratios(a.numerator, a.denominator))
+            # One value of each sign that it may have shows on which sides of a threshold the result changes.
+            samples = [1] * (algebra.highest(a.numerator) > 0) + [-1] * (algebra.lowest(a.numerator) < 0)
+            below, above = (
+                thresholds == "halves" or any(floats(at + side) != at for at in samples)
+                for side in (-0.5, 0.5)
+            )
+            if not is_reliable(a, thresholds, below=below, above=above):
+                return None
+            return Ratio(
+                sizes(a.numerator, a.denominator), error=ErrorBound(a.error.dtype, a.error.rewritable)
+            )
         if isinstance(a, float) and math.isfinite(a):
             return math.copysign(floats(a), a)
         return a
@@ -164,24 +165,36 @@ def _round_half_even(numerator: Size, denominator: Size) -> Size:
 floor: Unary = _rounding(math.floor, operator.floordiv)
 ceil = _rounding(math.ceil, algebra.ceil_divide)
 truncate = _rounding(math.trunc, algebra.truncate_divide)
-round_half_even = _rounding(round, _round_half_even)
+round_half_even = _rounding(round, _round_half_even, "halves")
 
 
-def cast(a: Element, source: str | None, target: str | None) -> Element:
+def _to_integer(whole: Element, dtype: str) -> Element:
+    """An integer wraps, but what becomes of a float that is out of range depends on the processor."""
+    low, high = INTEGER_RANGES[dtype]
+    if isinstance(whole, Ratio) and isinstance(size := whole.numerator, Expr):
+        # In 32 bits or fewer, `fit` holds it to the same limit as any other size.
+        return (
+            fit(size, dtype) if high < 2**32 or assume_at_most(algebra.maximum(size, -size), high) else None
+        )
+    if isinstance(whole := ratios.as_number(whole), float):
+        return int(whole) if low <= whole <= high else None
+    return fit(whole, dtype)
+
+
+def cast(a: Element, source: str | None, target: str | None, *, rewritable: bool = False) -> Element:
+    """`rewritable` says that an optimiser may rewrite the arithmetic on a float made from an integer."""
     if source == target:
         return a
     if target == "bool":
         return not_equal(a, 0.0 if isinstance(a, (float, Ratio)) else 0)
     if target in INTEGER_RANGES:
-        whole = truncate(a)
-        if isinstance(whole, float):  # out of range, the result depends on the processor
-            low, high = INTEGER_RANGES[target]
-            return int(whole) if low <= whole <= high else None
-        return fit(whole.numerator if isinstance(whole, Ratio) else whole, target)
+        return _to_integer(truncate(a), target)
     if target not in FLOATS:
         return None
-    if isinstance(a, (int, float)):
-        return fit(float(a), target) if isinstance(a, float) or abs(a) <= 2**53 else None
-    if target not in ("float32", "float64"):
-        return None
-    return Ratio(a) if isinstance(a, Expr) else exact_ratio(a)
+    if target in WIDE_FLOATS and (isinstance(a, Expr) or (rewritable and isinstance(a, int))):
+        return ratios.from_size(int(a) if isinstance(a, bool) else a, target, rewritable=rewritable)
+    if isinstance(a, Ratio) and target in WIDE_FLOATS and (exact := settled(a)):
+        return ratios.converted(exact, target)
+    if isinstance(a := ratios.as_number(a), float) or (isinstance(a, int) and abs(a) <= 2**53):
+        return fit(float(a), target)
+    return None

@@ -1,89 +1,218 @@
-"""Floats computed from sizes, as in `int(float(h) * 0.5)`.
+"""Arithmetic on floats that are computed from sizes, as in `int(float(h) * 0.5)`.
 
-They are exact ratios as long as float arithmetic is exact. That takes sizes below 2**24, and constants with
-few significant bits; most others give an unknown, since their rounding can move a floor by one.
+Each result is the exact rational value, with a bound on how far a run may be from it (`facts.ErrorBound`).
+The bound holds in any order of evaluation, and if a division by a number multiplies by its reciprocal.
+Nothing here assumes a limit on the sizes until `rounding` is asked to rely on a bound.
+
+An operand is a `Ratio` or a literal, which is a plain float. One of the two must be a `Ratio`.
 """
 
 import math
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from typing import TypeAlias
 
-from analyses.shapes.algebra import Size, lowest
-from analyses.shapes.facts import Element, Ratio
-from analyses.shapes.values.dtypes import round_float
+from analyses.shapes.algebra import Size, differs, highest, lowest, maximum
+from analyses.shapes.algebra.expression import terms_of
+from analyses.shapes.facts import Element, ErrorBound, Ratio
+from analyses.shapes.values.dtypes import capacity, round_float
+from analyses.shapes.values.rounding import MAX_ROUNDINGS, settled
 
-_MAX_SIGNIFICAND = 255
-_MAX_SCALE = 2**24
-_MAX_SHIFT = 2**12
+Operand: TypeAlias = Ratio | float
+
 _MAX_NUMERATOR = 127
-"""Times a size below 2**16, this is below 2**23, so rounding cannot carry a product to the next integer."""
-HALF_STEP = 2**-25
-"""A number that misses an integer by a smaller share than this rounds to it in float32."""
+"""A literal is read as a fraction with at most this numerator. More leaves no room for sizes of 2**16."""
+_MAX_SCALE = 2**62
+"""Scales stay within this factor of 1, so that no order of evaluation overflows or underflows."""
 
 
-class _Decimal(NamedTuple):
-    numerator: int
-    denominator: int
-    excess: float
-    """The share by which the stored number is too large."""
+def from_size(size: Size, dtype: str, *, rewritable: bool = False) -> Ratio:
+    """An integer cast to float32 or float64."""
+    return _measured(Ratio(size, error=ErrorBound(dtype, rewritable)))
 
 
-def exact_ratio(element: Element) -> Ratio | None:
-    """The element as a ratio on which further arithmetic is exact."""
-    if isinstance(element, Ratio):
-        return element if element.exact else None
-    if not isinstance(element, float) or not math.isfinite(element):
+def from_literal(number: float, dtype: str, *, rewritable: bool = False) -> Ratio | None:
+    if not math.isfinite(number):
         return None
-    numerator, denominator = element.as_integer_ratio()
-    if max(abs(numerator), denominator) > _MAX_SCALE or (denominator > 1 and not is_short(numerator)):
+    value, error = meant_by(number, dtype), ErrorBound(dtype, rewritable)
+    if value == number:
+        return _measured(Ratio(value.numerator, value.denominator, error=error))
+    error = error._replace(magnitude=1, unit=abs(value), roundings=1, below=True, above=True)
+    return Ratio(value.numerator, value.denominator, False, error)
+
+
+def meant_by(number: float, dtype: str) -> Fraction:
+    """A literal such as 0.8 stands for 4/5, rounded once. Any other is taken as it is stored."""
+    stored = Fraction(number)
+    inverse = (1 / stored).limit_denominator(_MAX_NUMERATOR) if stored else stored
+    return 1 / inverse if abs(stored * inverse - 1) * capacity(dtype) <= 1 else stored
+
+
+def converted(x: Ratio, dtype: str) -> Ratio:
+    """A settled ratio in another dtype, which may need a lower limit."""
+    return _measured(x._replace(error=x.error._replace(dtype=dtype)))
+
+
+def as_number(element: Element) -> Element:
+    """A plain float in place of a ratio that is one."""
+    return element.number if isinstance(element, Ratio) and element.number is not None else element
+
+
+def negate(x: Ratio) -> Ratio:
+    return x._replace(
+        numerator=-x.numerator, error=x.error._replace(below=x.error.above, above=x.error.below)
+    )
+
+
+def add(a: Operand, b: Operand) -> Ratio | None:
+    total = combine(lambda x, y: x + y, a, b)
+    for term, literal in ((a, b), (b, a)):
+        if total and isinstance(term, Ratio) and isinstance(literal, float) and (2 * literal).is_integer():
+            # This takes wholes and halves to wholes and halves, with no new rounding there.
+            return total._replace(error=total.error._replace(below=term.error.below, above=term.error.above))
+    return total
+
+
+def combine(operation: Callable[[Size, Size], Size], a: Operand, b: Operand) -> Ratio | None:
+    """An operation on the numerators over one denominator, whose error is at most the sum of theirs."""
+    if not (operands := _operands(a, b)):
         return None
-    return Ratio(numerator, denominator)
+    x, y = operands
+    x_units, y_units = (x.error.unit / y.error.unit).as_integer_ratio()
+    magnitude = x.error.magnitude * x_units + y.error.magnitude * y_units
+    # x + x becomes 2 * x, and a * x + b * x may become (a + b) * x.
+    error = _joined(x, y, is_product=not isinstance(a, float) and not isinstance(b, float))
+    return _ratio(
+        operation(x.numerator * y.denominator, y.numerator * x.denominator),
+        x.denominator * y.denominator,
+        x.exact and y.exact,
+        error._replace(magnitude=magnitude, unit=y.error.unit / y_units),
+    )
 
 
-def shifted(quotient: Element, offset: Element) -> Ratio | None:
-    """A rounded quotient plus a small whole number, as in `ceil(n / stride + 1)`."""
-    if not (isinstance(quotient, Ratio) and isinstance(offset, float) and offset.is_integer()):
+def remainder(operation: Callable[[Size, Size], Size], a: Operand, b: Operand) -> Ratio | None:
+    """The least error can change a remainder by the whole divisor, and a float modulo 0 is NaN."""
+    if not (operands := _operands(a, b)) or not differs(operands[1].numerator, 0).holds:
         return None
-    numerator, denominator, _ = quotient
-    if not isinstance(denominator, int) or max(abs(offset), 1) * denominator > _MAX_SHIFT:
+    result = combine(operation, a, b)
+    return result and settled(result)
+
+
+def multiply(a: Operand, b: Operand) -> Ratio | None:
+    if isinstance(a, float):
+        a, b = b, a
+    if not (operands := _operands(a, b)):
         return None
-    return Ratio(numerator + int(offset) * denominator, denominator, exact=False)
+    x, y = operands
+    if isinstance(b, float) and b and (value := _value(y)):
+        return _product(x, y, [Fraction(b) / value], is_shift=_is_power_of_two(Fraction(b)))
+    return _product(x, y, ())
 
 
-def decimal_behind(number: float) -> _Decimal | None:
-    """A short fraction that float32 stores as this positive number."""
-    for numerator in range(1, _MAX_NUMERATOR + 1):
-        denominator = max(round(numerator / number), 1)
-        if round_float(numerator / denominator, "float32") == number:
-            return _Decimal(numerator, denominator, number * denominator / numerator - 1)
-    return None
-
-
-def times_decimal(size: Element, factor: Element) -> Ratio | None:
-    """`size * 0.8` in float32, if the factor is stored so closely that whole products come out whole."""
-    if not (isinstance(size, Ratio) and size.exact and size.denominator == 1):
+def divide(a: Operand, b: Operand, *, as_written: bool = False) -> Ratio | None:
+    """`as_written` is for a division inside a kernel, which no optimiser turns into a product."""
+    if not (operands := _operands(a, b)):
         return None
-    found = decimal_behind(factor) if isinstance(factor, float) and 0 < factor < math.inf else None
-    if not found or abs(found.excess) >= HALF_STEP:
+    x, y = operands
+    if (value := _value(y)) is None:
+        return _over_size(x, y)
+    # After a cancellation, the divisor's error may be any share of it.
+    if not value or (y.number is None and terms_of(y.error.magnitude) != {(): abs(value) / y.error.unit}):
         return None
-    product = ratio(size.numerator * found.numerator, found.denominator)
-    return product and product._replace(exact=product.denominator == 1)
+    gains: list[Fraction] = []
+    if (stored := b if isinstance(b, float) else y.number) and not y.error.is_product:
+        gains.append(value / Fraction(stored))
+        if (x.error.rewritable or y.error.rewritable) and not as_written:
+            gains.append(value * Fraction(round_float(1 / stored, y.error.dtype) or 0))
+    error = y.error._replace(magnitude=1, unit=1 / abs(value), roundings=y.error.roundings + 1)
+    inverse = _ratio(
+        value.denominator, value.numerator, y.number is not None and _is_power_of_two(value), error
+    )
+    return inverse and _product(x, inverse, gains, is_shift=inverse.exact and isinstance(b, float))
 
 
-def is_short(factor: Size) -> bool:
-    """Whether multiplying by it leaves room for the size's own bits."""
-    return not isinstance(factor, int) or not factor or abs(factor) // (factor & -factor) <= _MAX_SIGNIFICAND
-
-
-def ratio(numerator: Size, denominator: Size) -> Ratio | None:
-    """In lowest terms, and exact if the denominator is then a power of two."""
-    if isinstance(denominator, int) and denominator < 0:
-        numerator, denominator = -numerator, -denominator
-    if lowest(denominator) < 1:
+def _over_size(x: Ratio, y: Ratio) -> Ratio | None:
+    """One correctly rounded division of exact operands. A symbolic denominator ends all arithmetic."""
+    top, bottom = x.numerator * y.denominator, x.denominator * y.numerator
+    if not (x.exact and y.exact) or x.error.is_product or y.error.is_product or lowest(bottom) < 1:
         return None
-    if numerator % denominator == 0:
-        return Ratio(numerator // denominator)
-    if not isinstance(denominator, int):
-        return Ratio(numerator, denominator, exact=False)
-    common = math.gcd(denominator, *([numerator] if isinstance(numerator, int) else numerator.terms.values()))
-    denominator //= common
-    return Ratio(numerator // common, denominator, exact=denominator.bit_count() == 1)
+    magnitude = maximum(top, -top, x.error.magnitude, y.error.magnitude)
+    error = _joined(x, y, is_product=True)._replace(magnitude=magnitude, below=False, above=False)
+    if top % bottom == 0:
+        return Ratio(top // bottom, 1, not error.rewritable, error)
+    return Ratio(top, bottom, False, error)
+
+
+def _product(x: Ratio, y: Ratio, gains: Sequence[Fraction], *, is_shift: bool = False) -> Ratio | None:
+    """`gains` has, for each way to evaluate a product with a number, the factor that it uses over `y`."""
+    numerator = x.numerator * y.numerator
+    error = _joined(x, y, is_product=not is_shift)._replace(
+        magnitude=x.error.magnitude * y.error.magnitude, unit=x.error.unit * y.error.unit
+    )
+    if gains and x.exact and not x.error.is_product:
+        # There is one rounding, which restores a whole or a half that is missed by less than half a step.
+        slack = Fraction(1, 2 * capacity(error.dtype))
+        shrinks, grows = min(gains) < 1 - slack, max(gains) > 1 + slack
+        positive, negative = highest(numerator) > 0, lowest(numerator) < 0
+        error = error._replace(
+            below=(shrinks and positive) or (grows and negative),
+            above=(grows and positive) or (shrinks and negative),
+        )
+    return _ratio(numerator, x.denominator * y.denominator, x.exact and y.exact, error)
+
+
+def _joined(x: Ratio, y: Ratio, *, is_product: bool) -> ErrorBound:
+    """What one more operation on both leaves of their bounds, but for the magnitude and the unit."""
+    rewritable, rounded = x.error.rewritable or y.error.rewritable, not (x.exact and y.exact)
+    return ErrorBound(
+        x.error.dtype,
+        rewritable,
+        is_product=rewritable and (is_product or x.error.is_product or y.error.is_product),
+        roundings=x.error.roundings + y.error.roundings + 1,
+        below=rounded,
+        above=rounded,
+    )
+
+
+def _operands(a: Operand, b: Operand) -> tuple[Ratio, Ratio] | None:
+    dtype = next(each.error.dtype for each in (a, b) if isinstance(each, Ratio))
+
+    def operand(given: Operand) -> Ratio | None:
+        if isinstance(given, float):
+            return from_literal(given, dtype)
+        if not isinstance(given.denominator, int):
+            return None
+        return given if given.error.magnitude else _measured(given) if given.exact else None
+
+    x, y = operand(a), operand(b)
+    return (x, y) if x and y else None
+
+
+def _measured(x: Ratio) -> Ratio:
+    """An exact float as the start of a computation. Its trailing zeros take up no precision."""
+    assert isinstance(x.denominator, int)
+    content = math.gcd(*terms_of(x.numerator).values()) or 1
+    power = content & -content
+    top = x.numerator // power
+    return x._replace(
+        error=x.error._replace(magnitude=maximum(top, -top), unit=Fraction(power, x.denominator))
+    )
+
+
+def _ratio(numerator: Size, denominator: Size, exact: bool, error: ErrorBound) -> Ratio | None:
+    """In lowest terms, over a positive number."""
+    assert isinstance(denominator, int)
+    largest = max(lowest(error.magnitude), 1) * error.unit
+    if error.roundings > MAX_ROUNDINGS or error.unit * _MAX_SCALE < 1 or largest > _MAX_SCALE:
+        return None
+    common = math.gcd(denominator, *terms_of(numerator).values()) * (1 if denominator > 0 else -1)
+    return Ratio(numerator // common, denominator // common, exact, error)
+
+
+def _value(x: Ratio) -> Fraction | None:
+    top, bottom = x[:2]
+    return Fraction(top, bottom) if isinstance(top, int) and isinstance(bottom, int) else None
+
+
+def _is_power_of_two(number: Fraction) -> bool:
+    return (number.numerator * number.denominator).bit_count() == 1

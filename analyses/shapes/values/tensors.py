@@ -52,10 +52,12 @@ def elementwise(operation: Callable[..., Element] | None, facts: Sequence[Fact],
     return Fact(dtype, shape, [fit(element, dtype) for element in map(operation, *columns)])
 
 
-def cast(fact: Fact, dtype: str | None) -> Fact:
+def cast(fact: Fact, dtype: str | None, *, rewritable: bool = False) -> Fact:
     if dtype == fact.dtype:
         return fact
-    converted = fact.elements and [elements.cast(e, fact.dtype, dtype) for e in fact.elements]
+    converted = fact.elements and [
+        elements.cast(e, fact.dtype, dtype, rewritable=rewritable) for e in fact.elements
+    ]
     return Fact(dtype, fact.shape, converted)
 
 

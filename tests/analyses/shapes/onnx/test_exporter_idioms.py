@@ -27,7 +27,7 @@ def test_expand_with_minus_one():
     [
         ("Mul", 0.5, "Floor", "h // 2"),
         ("Div", 7.0, "Ceil", "(h + 6) // 7"),
-        ("Pow", 2.0, "Identity", "h * h"),
+        ("Mul", 0.8, "Floor", "4 * h // 5"),
     ],
 )
 def test_sizes_through_floats(op, operand, rounding, expected):

@@ -72,7 +72,7 @@ VALUES = {
     "inverse": (lambda x: tf.math.invert_permutation([2, 0, 1]), [1, 2, 0]),
     "any": (lambda x: tf.reduce_any(tf.shape(x) > 3), True),
     "half": (lambda x: scaled(x, 0.5, tf.math.ceil), "(n + 1) // 2"),
-    "inexact_factor": (lambda x: scaled(x, 0.7), None),
+    "inexact_factor": (lambda x: scaled(x, 0.7071), None),
     "default": (lambda x: v1.placeholder_with_default([2], [1]), None),
     "format": (lambda x: raw.DataFormatVecPermute(x=tf.shape(x[None])), [1, 4, "n", "m"]),
 }
