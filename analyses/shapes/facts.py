@@ -34,6 +34,8 @@ class ErrorBound(NamedTuple):
     below: bool = False
     """Where the ratio is a whole or a half, the float may be below it."""
     above: bool = False
+    observed: float | None = None
+    """What every run gives an op that is not regrouped with this one."""
 
 
 class Ratio(NamedTuple):
@@ -51,6 +53,8 @@ class Ratio(NamedTuple):
     def number(self) -> float | None:
         """The float that every run gives, if there is one."""
         top, bottom, magnitude = self.numerator, self.denominator, self.error.magnitude
+        if self.error.observed is not None:
+            return self.error.observed
         if self.exact and isinstance(top, int) and isinstance(bottom, int) and isinstance(magnitude, int):
             return top / bottom if magnitude <= 2 ** (53 if self.error.dtype == "float64" else 24) else None
         return None

@@ -10,7 +10,7 @@ import pytest
 
 import analyses
 import graph
-from tests.oracle import tensorflow_formulas
+from tests.oracle import onnx_harness, tensorflow_formulas, tensorflow_harness
 from tests.oracle.float_formulas import LARGEST, claimed, fold, random_formula
 from tests.oracle.onnx_harness import element_type, helper, onnx, onnxruntime
 from tests.oracle.tensorflow_harness import tf, v1
@@ -156,3 +156,38 @@ def test_what_is_claimed(formula, tensorflow, onnx):
 def test_a_limit_is_stated_only_where_a_claim_rests_on_it(formula, dtype, limits):
     _, assumes = infer(*in_onnx(formula, dtype)[:2])
     assert list(assumes) == ["m >= 1", "n >= 1", *limits]
+
+
+@pytest.mark.parametrize(
+    "hide", [lambda x, a: tf.stack([x[0], a])[1], lambda x, a: tf.where(tf.size(x) > 0, a, 1.0)]
+)
+def test_a_number_that_grappler_cannot_see_is_regrouped(hide):
+    with tf.Graph().as_default() as built:
+        x = v1.placeholder("float32", [None])
+        product = hide(x, 21.0) * 3.0
+        y = tf.cast(tf.math.ceil(product / 7.0), "int32")
+    assert v1.Session(graph=built).run(y, {x: [1]}) == 10
+    tensors = analyses.infer_shapes(graph.from_proto(built.as_graph_def())).tensors
+    assert (tensors[product.name].value, tensors[y.name].value) == (63, None)
+
+
+def test_a_rounded_reciprocal_is_fused_by_onnxruntime():
+    proto, output, runners = in_onnx(("Ceil", ("Mul", ("Div", 1.0, "n"), "m")), "float32")
+    assert [run({"n": np.array([7]), "m": np.array([21])}) for run in runners] == [4, 3]
+    assert infer(proto, output, [7, 21])[0] is None
+
+
+@pytest.mark.parametrize("step", [1.0, 0.5, 3.0, 7.0, 0.1, 0.3, 0.7, 1.2])
+@pytest.mark.parametrize("start", [0.0, 0.5, 0.1, -2.0])
+def test_the_length_of_a_float_range(start, step):
+    sizes = [*range(1, 45), 4095, 8610, 16383]
+
+    def in_steps(x):
+        return tf.shape(tf.range(start, tf.cast(tf.shape(x)[0], "float32"), step))
+
+    found = tensorflow_harness.check(in_steps, ("n",), sizes=[{"n": n} for n in sizes]).value
+    model = onnx_harness.Model(18, {"n": sizes})
+    limit = model.op("Cast", model.op("Size", model.input(["n"])), to=element_type("float32"))
+    steps = model.op("Range", start, limit, step)
+    onnx_harness.check(model, resolved=[steps] * (start == 0 and step in (1, 0.5, 3, 7)))
+    assert (start, step) != (0, 7) or found == ["(n + 6) // 7"]

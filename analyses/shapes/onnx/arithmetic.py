@@ -49,7 +49,7 @@ def _variadic(operation: elements.Binary | None) -> ShapeRule:
 
 
 def _on_floats(operation: Callable[[float], Element]) -> elements.Unary:
-    return lambda a: operation(a) if isinstance(a, float) else None
+    return lambda a: operation(a) if isinstance(a := ratios.as_number(a), float) else None
 
 
 def _on_integers(operation: Callable[[int, int], Element]) -> elements.Binary:
@@ -117,11 +117,15 @@ rules.update(
 def _divide(call: Call) -> Fact:
     a, b = call.input(0), call.input(1)
     dtype = a.dtype or b.dtype
-    if dtype not in WIDE_FLOATS or a.elements != (1.0,):
-        return tensors.elementwise(elements.divide, (a, b), dtype)
-    # onnxruntime turns (1 / x) * y into y / x, so a rounded reciprocal is not what the next op sees.
-    one = ratios.from_size(1, dtype)
-    return tensors.elementwise(lambda _, x: ratios.as_number(elements.divide(one, x)), (a, b), dtype)
+
+    def quotient(x: Element, y: Element) -> Element:
+        result = fit(elements.divide(x, y), dtype)
+        if dtype in WIDE_FLOATS and x == 1 and isinstance(result, float) and math.frexp(result)[0] != 0.5:
+            # onnxruntime turns (1 / y) * z into z / y, so the next op may never see this rounding.
+            return ratios.observed_as(result, elements.divide(ratios.from_size(1, dtype), y))
+        return result
+
+    return tensors.elementwise(quotient, (a, b), dtype)
 
 
 @rules.register("Sum")
@@ -163,6 +167,7 @@ def _power(call: Call) -> Fact:
 
 
 def _exact_power(base: Element, exponent: Element) -> Element:
+    base, exponent = ratios.as_number(base), ratios.as_number(exponent)
     if isinstance(base, float) and exponent == 0.5:
         root = _square_root(base)
         return root if isinstance(root, float) and root.is_integer() and 0 < base < _EXACT_POWERS else None

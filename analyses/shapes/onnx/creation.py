@@ -10,7 +10,7 @@ from analyses.shapes.algebra import Size, unknown
 from analyses.shapes.call import Call, Output, ShapeRules, UnknownShape
 from analyses.shapes.demands import nonnegative, require
 from analyses.shapes.facts import MAX_EVALUATED, Contents, Element, Fact, Ratio, Shape
-from analyses.shapes.values import elements, movement, tensors
+from analyses.shapes.values import elements, movement, ratios, tensors
 from analyses.shapes.values.dtypes import FLOATS, fit, round_float
 
 rules = ShapeRules("ai.onnx")
@@ -79,7 +79,7 @@ def _size(call: Call) -> Output:
 @rules.register("Range")
 def _range(call: Call) -> Output:
     dtype = call.input(0).dtype
-    start, limit, step = (tensors.only_element(call.input(index)) for index in range(3))
+    start, limit, step = (ratios.as_number(tensors.only_element(call.input(index))) for index in range(3))
     if isinstance(start, Size) and isinstance(limit, Size) and isinstance(step, Size):
         return tensors.arange(dtype, start, functions.range_length(start, limit, step), step)
     if dtype not in FLOATS:

@@ -99,7 +99,7 @@ def _crops(call: Call, count: int) -> bool:
 
 
 def _scaled(call: Call, size: Size, scale: Element) -> Size:
-    if isinstance(scale, float):
+    if isinstance(scale := ratios.as_number(scale), float):
         if not math.isfinite(scale):
             return unknown()
         require(scale > 0, f"a scale must be positive, found {scale}")

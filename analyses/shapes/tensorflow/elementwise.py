@@ -148,6 +148,8 @@ def _add_n(call: Call) -> Outputs:
     # A sum of more than two floats depends on the order in which the kernel takes them.
     if any(fact.elements is None for fact in call.inputs) or (dtype in FLOATS and len(call.inputs) > 2):
         return shape
+    if dtype in FLOATS and len(call.inputs) == 2:
+        return _broadcasting(elements.add, call)
     return tensors.elementwise(lambda *terms: fold(elements.add, terms), call.inputs, dtype)
 
 

@@ -1,7 +1,8 @@
 """Float arithmetic on known values, as far as it holds with and without Grappler.
 
-Grappler first folds what is constant, as written. In the rest it turns `x / c` into `x * (1 / c)`, and
-regroups sums and products to bring constants together. `values.ratios` allows for both.
+Grappler turns `x / c` into `x * (1 / c)`, and regroups sums and products to bring constants together.
+It does so even where x is a number, if it cannot see that number, as in a loop's body. So a result of
+plain floats is a `Ratio` too, which tells the next op what may be regrouped.
 """
 
 from collections.abc import Callable
@@ -19,21 +20,21 @@ _VECTOR_WIDTH = 8
 
 
 def optimised(operation: Callable[..., Element] | None, call: Call) -> Callable[..., Element] | None:
-    """The operation of a binary op on floats, for the cases that depend on whole operands."""
+    """What may be claimed of the operation, for an op with two float inputs."""
     if operation is None or operation not in _REWRITTEN:
         return operation
-    first, second = (fact.elements or () for fact in call.inputs)
     dtype, divides = call.input(0).dtype or "", operation is elements.divide
-    is_constant = all(isinstance(element, float) for element in first + second)
-    if divides and dtype == "float32" and len(second) >= _VECTOR_WIDTH and not is_constant:
+    if divides and dtype == "float32" and len(call.input(1).elements or ()) >= _VECTOR_WIDTH:
         return None
 
     def apply(a: Element, b: Element) -> Element:
-        if not (isinstance(a, float) and isinstance(b, float)) or (is_constant and not divides):
-            return stored(operation(a, b), dtype)
+        if not (isinstance(a, float) and isinstance(b, float)):
+            return operation(a, b)
+        number = None
         with suppress(ArithmeticError):
-            if is_constant and (quotient := agreed_quotient(dtype, a, b)) is not None:
-                return quotient
-        return operation(ratios.from_literal(a, dtype, rewritable=True), b) if dtype in WIDE_FLOATS else None
+            number = agreed_quotient(dtype, a, b) if divides else stored(operation(a, b), dtype)
+        if dtype not in WIDE_FLOATS:  # these are not regrouped
+            return number
+        return ratios.observed_as(number, operation(ratios.from_literal(a, dtype, rewritable=True), b))
 
     return apply

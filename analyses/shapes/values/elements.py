@@ -27,13 +27,20 @@ def binary(
     sizes: Callable[[Size, Size], Element] | None = None,
     floats: Callable[[float, float], Element] | None = None,
     on_ratios: Callable[[Operand, Operand], Element] | None = None,
+    *,
+    regroups: bool = False,
 ) -> Binary:
-    """An operation from its cases. One that is left out, or that raises as `1 // 0` does, is unknown."""
+    """An operation from its cases. One that is left out, or that raises as `1 // 0` does, is unknown.
+
+    Unless an optimiser `regroups` it with the ops before it, a ratio that is a number counts as that number.
+    """
 
     def apply(a: Element, b: Element) -> Element:
         try:
             if isinstance(a, (int, Expr)) and isinstance(b, (int, Expr)):
                 return sizes(a, b) if sizes else None
+            if not regroups:
+                a, b = ratios.as_number(a), ratios.as_number(b)
             if isinstance(a, float) and isinstance(b, float):
                 return floats(a, b) if floats else None
         except (ArithmeticError, ValueError):
@@ -75,10 +82,10 @@ def _comparison(sizes: Callable[[Size, Size], Condition], floats: Callable[[floa
     return binary(lambda a, b: sizes(a, b).indicator(), floats, on_ratios)
 
 
-add = binary(operator.add, operator.add, ratios.add)
-subtract = binary(operator.sub, operator.sub, _subtract_ratios)
-multiply = binary(operator.mul, operator.mul, ratios.multiply)
-divide = binary(algebra.truncate_divide, operator.truediv, ratios.divide)
+add = binary(operator.add, operator.add, ratios.add, regroups=True)
+subtract = binary(operator.sub, operator.sub, _subtract_ratios, regroups=True)
+multiply = binary(operator.mul, operator.mul, ratios.multiply, regroups=True)
+divide = binary(algebra.truncate_divide, operator.truediv, ratios.divide, regroups=True)
 """As in C: integers round towards zero."""
 divide_as_written = binary(algebra.truncate_divide, operator.truediv, partial(ratios.divide, as_written=True))
 floor_divide = binary(operator.floordiv, None, lambda a, b: floor(divide_as_written(a, b)))
@@ -125,7 +132,7 @@ def negate(a: Element) -> Element:
 
 
 def absolute(a: Element) -> Element:
-    return abs(a) if isinstance(a, (int, float)) else maximum(a, negate(a))
+    return abs(a) if isinstance(a := ratios.as_number(a), (int, float)) else maximum(a, negate(a))
 
 
 def sign(a: Element) -> Element:
@@ -138,7 +145,7 @@ def _rounding(
     floats: Callable[[float], int], sizes: Callable[[Size, Size], Size], thresholds: Thresholds = "wholes"
 ) -> Unary:
     def apply(a: Element) -> Element:
-        if isinstance(a, Ratio):
+        if isinstance(a := ratios.as_number(a), Ratio):
             # One value of each sign that it may have shows on which sides of a threshold the result changes.
             samples = [1] * (algebra.highest(a.numerator) > 0) + [-1] * (algebra.lowest(a.numerator) < 0)
             below, above = (
@@ -182,7 +189,7 @@ def _to_integer(whole: Element, dtype: str) -> Element:
 
 
 def cast(a: Element, source: str | None, target: str | None, *, rewritable: bool = False) -> Element:
-    """`rewritable` says that an optimiser may rewrite the arithmetic on a float made from an integer."""
+    """`rewritable` says that an optimiser may rewrite the arithmetic on a float made from a size."""
     if source == target:
         return a
     if target == "bool":
@@ -191,10 +198,10 @@ def cast(a: Element, source: str | None, target: str | None, *, rewritable: bool
         return _to_integer(truncate(a), target)
     if target not in FLOATS:
         return None
-    if target in WIDE_FLOATS and (isinstance(a, Expr) or (rewritable and isinstance(a, int))):
-        return ratios.from_size(int(a) if isinstance(a, bool) else a, target, rewritable=rewritable)
-    if isinstance(a, Ratio) and target in WIDE_FLOATS and (exact := settled(a)):
-        return ratios.converted(exact, target)
     if isinstance(a := ratios.as_number(a), float) or (isinstance(a, int) and abs(a) <= 2**53):
         return fit(float(a), target)
-    return None
+    if target not in WIDE_FLOATS:
+        return None
+    if isinstance(a, Ratio):
+        return (exact := settled(a)) and ratios.converted(exact, target)
+    return ratios.from_size(a, target, rewritable=rewritable) if isinstance(a, Expr) else None

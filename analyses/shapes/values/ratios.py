@@ -58,10 +58,23 @@ def as_number(element: Element) -> Element:
     return element.number if isinstance(element, Ratio) and element.number is not None else element
 
 
+def observed_as(number: Element, ratio: Element) -> Element:
+    """The result of one op on plain floats: `number` as it stands, and `ratio` in further arithmetic."""
+    if not isinstance(number, float):
+        return ratio
+    if not math.isfinite(number):
+        return number
+    if not isinstance(ratio, Ratio):
+        ratio = Ratio(*number.as_integer_ratio(), exact=False)
+    return ratio._replace(error=ratio.error._replace(observed=number))
+
+
 def negate(x: Ratio) -> Ratio:
-    return x._replace(
-        numerator=-x.numerator, error=x.error._replace(below=x.error.above, above=x.error.below)
+    error, observed = x.error, x.error.observed
+    error = error._replace(
+        below=error.above, above=error.below, observed=None if observed is None else -observed
     )
+    return x._replace(numerator=-x.numerator, error=error)
 
 
 def add(a: Operand, b: Operand) -> Ratio | None:
@@ -81,7 +94,7 @@ def combine(operation: Callable[[Size, Size], Size], a: Operand, b: Operand) -> 
     x_units, y_units = (x.error.unit / y.error.unit).as_integer_ratio()
     magnitude = x.error.magnitude * x_units + y.error.magnitude * y_units
     # x + x becomes 2 * x, and a * x + b * x may become (a + b) * x.
-    error = _joined(x, y, is_product=not isinstance(a, float) and not isinstance(b, float))
+    error = _joined(x, y, is_product=x[:2] == y[:2] or not (isinstance(a, float) or isinstance(b, float)))
     return _ratio(
         operation(x.numerator * y.denominator, y.numerator * x.denominator),
         x.denominator * y.denominator,
@@ -116,18 +129,18 @@ def divide(a: Operand, b: Operand, *, as_written: bool = False) -> Ratio | None:
     x, y = operands
     if (value := _value(y)) is None:
         return _over_size(x, y)
+    is_exact = y.exact and highest(y.error.magnitude) <= capacity(y.error.dtype)
     # After a cancellation, the divisor's error may be any share of it.
-    if not value or (y.number is None and terms_of(y.error.magnitude) != {(): abs(value) / y.error.unit}):
+    if not value or (not is_exact and terms_of(y.error.magnitude) != {(): abs(value) / y.error.unit}):
         return None
     gains: list[Fraction] = []
-    if (stored := b if isinstance(b, float) else y.number) and not y.error.is_product:
+    if isinstance(b, float) or (is_exact and not y.error.is_product):
+        stored = b if isinstance(b, float) else float(value)
         gains.append(value / Fraction(stored))
         if (x.error.rewritable or y.error.rewritable) and not as_written:
             gains.append(value * Fraction(round_float(1 / stored, y.error.dtype) or 0))
     error = y.error._replace(magnitude=1, unit=1 / abs(value), roundings=y.error.roundings + 1)
-    inverse = _ratio(
-        value.denominator, value.numerator, y.number is not None and _is_power_of_two(value), error
-    )
+    inverse = _ratio(value.denominator, value.numerator, is_exact and _is_power_of_two(value), error)
     return inverse and _product(x, inverse, gains, is_shift=inverse.exact and isinstance(b, float))
 
 
