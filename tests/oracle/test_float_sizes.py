@@ -132,6 +132,7 @@ def test_random_formulas(build):
         (("Floor", ("Mul", ("Mul", "n", "m"), 0.25)), "m * n // 4", "m * n // 4"),
         (("Floor", ("Mul", ("Div", 1.0, 41.0), "n")), None, None),
         (("Floor", ("Mul", "n", "n")), None, None),
+        (("Floor", ("Sub", ("Div", "n", 10.0), ("Mul", "n", 0.1))), None, None),
         (("Ceil", ("Add", "n", 2.0**-23)), None, None),
         (("Floor", ("Mul", ("Mul", ("Mul", "n", 0.96875), 0.96875), 0.96875)), None, None),
         (("Equal", ("Mod", ("Sub", "n", 1.0), ("Sub", "n", 1.0)), 0.0), None, None),

@@ -123,7 +123,7 @@ def _in_proportion(call: Call, sizes: Sequence[Size], wanted: Shape, shrink: boo
     """All axes take the smallest or the largest of the scales that they ask for."""
     pairs = [(a, b) for a, b in zip(sizes, wanted) if isinstance(a, int) and isinstance(b, int) and a]
     if len(pairs) < len(sizes):
-        # a * (b / a) is within a half of b, while two roundings of b are.
+        # a * (b / a) is rounded twice, which moves a size of up to 2**21 by less than a half.
         is_uniform = len(set(zip(sizes, wanted))) == 1 and assume_at_most(wanted[0], 2**21)
         return wanted if is_uniform else tuple([unknown() for _ in sizes])
     pick = min if shrink else max

@@ -1,6 +1,7 @@
 """Arithmetic on single elements: numbers, symbolic sizes, and ratios of them.
 
-Results are exact, or None. `dtypes.fit` then applies the dtype's own overflow and rounding.
+Results are exact, a `Ratio` with its error bound, or None. `dtypes.fit` then applies the dtype's own overflow
+and rounding.
 """
 
 import math
@@ -147,7 +148,7 @@ def _rounding(
     def apply(a: Element) -> Element:
         if isinstance(a := ratios.as_number(a), Ratio):
             # One value of each sign that it may have shows on which sides of a threshold the result changes.
-            samples = [1] * (algebra.highest(a.numerator) > 0) + [-1] * (algebra.lowest(a.numerator) < 0)
+            samples = [1] * (algebra.highest(a.numerator) >= 0) + [-1] * (algebra.lowest(a.numerator) < 0)
             below, above = (
                 thresholds == "halves" or any(floats(at + side) != at for at in samples)
                 for side in (-0.5, 0.5)
@@ -176,7 +177,7 @@ round_half_even = _rounding(round, _round_half_even, "halves")
 
 
 def _to_integer(whole: Element, dtype: str) -> Element:
-    """An integer wraps, but what becomes of a float that is out of range depends on the processor."""
+    """What becomes of a float that is out of range depends on the processor."""
     low, high = INTEGER_RANGES[dtype]
     if isinstance(whole, Ratio) and isinstance(size := whole.numerator, Expr):
         # In 32 bits or fewer, `fit` holds it to the same limit as any other size.
@@ -185,7 +186,7 @@ def _to_integer(whole: Element, dtype: str) -> Element:
         )
     if isinstance(whole := ratios.as_number(whole), float):
         return int(whole) if low <= whole <= high else None
-    return fit(whole, dtype)
+    return None
 
 
 def cast(a: Element, source: str | None, target: str | None, *, rewritable: bool = False) -> Element:
@@ -195,7 +196,7 @@ def cast(a: Element, source: str | None, target: str | None, *, rewritable: bool
     if target == "bool":
         return not_equal(a, 0.0 if isinstance(a, (float, Ratio)) else 0)
     if target in INTEGER_RANGES:
-        return _to_integer(truncate(a), target)
+        return fit(a, target) if isinstance(a, (int, Expr)) else _to_integer(truncate(a), target)
     if target not in FLOATS:
         return None
     if isinstance(a := ratios.as_number(a), float) or (isinstance(a, int) and abs(a) <= 2**53):

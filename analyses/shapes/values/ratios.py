@@ -2,7 +2,7 @@
 
 Each result is the exact rational value, with a bound on how far a run may be from it (`facts.ErrorBound`).
 The bound holds in any order of evaluation, and if a division by a number multiplies by its reciprocal.
-Nothing here assumes a limit on the sizes until `rounding` is asked to rely on a bound.
+No limit on the sizes is assumed until a result is relied on, which `rounding` decides.
 
 An operand is a `Ratio` or a literal, which is a plain float. One of the two must be a `Ratio`.
 """
