@@ -67,6 +67,10 @@ class Expansion:
             return source
         raise MalformedError(f"{label} must be a function or a region")
 
+    def captured(self, body: Graph) -> list[int]:
+        """The outer tensors that a region uses."""
+        return [self._operands[place] for place in body.captures.values()]
+
     def helper(
         self,
         op: str,
@@ -82,9 +86,9 @@ class Expansion:
         gate = self.gate if gate is None else gate
         return self._assembler.add(self.node, op, [*data, *evidence], gate, 1, data=len(data), **attrs)[0]
 
-    def refine(self, op: str, tensor: int, evidence: Sequence[int]) -> int:
+    def refine(self, op: str, tensor: int, evidence: Sequence[int], **attrs: Attribute) -> int:
         """A helper whose output is `tensor` again, known better."""
-        refined = self.helper(op, [tensor], evidence)
+        refined = self.helper(op, [tensor], evidence, None, **attrs)
         self._assembler.hand_on([tensor], [refined])
         return refined
 
@@ -93,7 +97,7 @@ class Expansion:
         if len(arguments) != len(body.parameters):
             raise MalformedError(f"{label} takes {len(body.parameters)} arguments, found {len(arguments)}")
         bound = dict(zip(body.parameters, arguments))
-        bound.update({tensor: self._operands[place] for tensor, place in body.captures.items()})
+        bound.update(zip(body.captures, self.captured(body)))
         if role := self._reason_to_leave_whole(body):
             return self._assembler.add(self.node, role, [*bound.values()], gate, len(body.results), body=body)
         return self._assembler.add_body(self.node, self._scope, body, label, bound, gate)

@@ -17,8 +17,18 @@ def storable_types(analysis: Analysis) -> dict[str, TensorType]:
     facts = analysis.facts if graph.results and not unsure else analysis.first.facts
     spellings = analysis.inputs.spellings
     types = {fact: _type(fact, spellings) for fact in set(facts[: len(graph.tensor_names)])}
-    named = enumerate(zip(graph.tensor_names, facts))
-    return {name: found for t, (name, fact) in named if name and t not in unsure and (found := types[fact])}
+    stored = {name: found for name, fact in zip(graph.tensor_names, facts) if name and (found := types[fact])}
+    for name in stored.keys() & {
+        graph.tensor_names[tensor] for tensor in unsure if tensor < len(graph.tensor_names)
+    }:
+        stored[name] = _without_shape(stored[name])
+    return stored
+
+
+def _without_shape(stored: TensorType) -> TensorType:
+    if stored.container:
+        return stored._replace(element=stored.element and _without_shape(stored.element))
+    return TensorType(stored.dtype)
 
 
 def _runtime_dependent(analysis: Analysis) -> set[int]:

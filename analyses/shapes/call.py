@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from math import inf
-from typing import TYPE_CHECKING, Final, TypeAlias
+from typing import TYPE_CHECKING, Final, Protocol, TypeAlias
 
 from analyses.attributes import Attributes
 from analyses.diagnostics import Remark
@@ -12,7 +12,7 @@ from analyses.registry import Registry
 from analyses.shapes.algebra import Expr, Size, unknown
 from analyses.shapes.demands import ShapeError, nonnegative, require, require_rank
 from analyses.shapes.facts import MAX_ELEMENTS, Axis, Contents, Fact, Shape
-from graph import GraphError, Operator
+from graph import Graph, GraphError, Operator
 
 if TYPE_CHECKING:
     from analyses.shapes.state import StateAccess
@@ -27,15 +27,23 @@ class UnknownShape(Exception):
     """Too little is known for the rule to go on. Its outputs keep their dtypes, and its demands stand."""
 
 
+class Engine(Protocol):
+    """What a call can ask of the analysis."""
+
+    def apply_built_in(self, call: Call) -> list[Fact]: ...
+
+    def apply_body(self, body: Graph, arguments: tuple[Fact, ...]) -> Sequence[Fact]: ...
+
+
 class Call:
     """One op applied to facts. Results are memoised, so a rule may depend on nothing else.
 
     Internal: `__init__`, `state`, `unranked`, `uses_state`, `ranks`, `mirror`, `added_axes`, `remarks`,
-    `depends_on_runtime`.
+    `depends_on_runtime`, `apply_body`.
     """
 
     __slots__ = (
-        "_built_in",
+        "_engine",
         "_shapes",
         "_state",
         "added_axes",
@@ -55,9 +63,9 @@ class Call:
         inputs: tuple[Fact, ...],
         aggressive: bool,
         state: StateAccess,
-        built_in: Callable[[Call], list[Fact]] = lambda call: [],
+        engine: Engine | None = None,
     ) -> None:
-        self._built_in = built_in
+        self._engine = engine
         self.operator = operator
         self.inputs = inputs
         self.attrs = Attributes(operator.attrs)
@@ -177,15 +185,21 @@ class Call:
         operator = self.operator
         if op is not None:
             operator = _operator(op, domain or operator.domain, version, facts, self.output_count, attrs)
-        call = Call(operator, facts, self.aggressive, self._state, self._built_in)
+        assert self._engine
+        call = Call(operator, facts, self.aggressive, self._state, self._engine)
         try:
-            return self._built_in(call)
+            return self._engine.apply_built_in(call)
         finally:
             self.uses_state |= call.uses_state
             self.remarks += call.remarks
             if inputs is None:
                 self.ranks += call.ranks
                 self.mirror, self.added_axes = call.mirror, call.added_axes
+
+    def apply_body(self, body: Graph, arguments: Sequence[Fact]) -> Sequence[Fact]:
+        """A body's results for its parameters and captures. There are none if it fails, or is not followed."""
+        assert self._engine
+        return self._engine.apply_body(body, tuple(arguments))
 
     def warn(self, code: str, message: str) -> None:
         self.remarks += (Remark("warning", code, message),)

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from functools import reduce
 from typing import Final, NamedTuple
 
 from analyses.shapes.algebra import Size
-from analyses.shapes.facts import UNKNOWN, Axis, Contents, Element, Fact
+from analyses.shapes.facts import DEAD, UNKNOWN, Axis, Contents, Element, Fact
+from analyses.shapes.lattice import join
 from graph import TensorType
 
 MAX_LISTED_ITEMS: Final = 128
@@ -33,6 +36,10 @@ class ListContents(NamedTuple):
         return ListContents(
             item, size if isinstance(size, Size) else None, tuple(first_items), element_shape, unset
         )
+
+    @staticmethod
+    def listing(items: Sequence[Fact]) -> ListContents:
+        return ListContents(reduce(join, items, DEAD), len(items), tuple(items))
 
     @property
     def has_gaps(self) -> bool:

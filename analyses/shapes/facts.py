@@ -41,13 +41,21 @@ class ErrorBound(NamedTuple):
 class Ratio(NamedTuple):
     """A float computed from sizes. If `exact`, no step rounds while sizes are small; else it is only close.
 
-    Internal: `error`, `number`.
+    Internal: `error`, `number`, `bounded`.
     """
 
     numerator: Size
     denominator: Size = 1
     exact: bool = True
-    error: ErrorBound = ErrorBound()
+
+    @property
+    def error(self) -> ErrorBound:
+        return ErrorBound()
+
+    def bounded(self, error: ErrorBound) -> Ratio:
+        ratio = _BoundedRatio(*self)
+        ratio.bound = error
+        return ratio
 
     @property
     def number(self) -> float | None:
@@ -58,6 +66,24 @@ class Ratio(NamedTuple):
         if self.exact and isinstance(top, int) and isinstance(bottom, int) and isinstance(magnitude, int):
             return top / bottom if magnitude <= 2 ** (53 if self.error.dtype == "float64" else 24) else None
         return None
+
+
+class _BoundedRatio(Ratio):
+    """The bound is no field, so that a ratio unpacks to three. A result shows plain ratios."""
+
+    bound: ErrorBound
+
+    @property
+    def error(self) -> ErrorBound:
+        return self.bound
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Ratio) and (*self, self.bound) == (*other, other.error)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    __hash__ = Ratio.__hash__
 
 
 Shape: TypeAlias = tuple[Size, ...]
@@ -198,12 +224,7 @@ class Fact:
         """The shape when the symbols have these sizes. An axis that needs any other symbol is None."""
         if self.shape is None:
             return None
-        return tuple(
-            None
-            if axis is None or (isinstance(axis, Expr) and axis.names - sizes.keys())
-            else evaluate(axis, sizes)
-            for axis in self.shape
-        )
+        return tuple([_size_at(axis, sizes) for axis in self.shape])
 
     def with_shape(self, shape: Sequence[Axis] | None) -> Fact:
         """The same dtype and elements under another shape."""
@@ -249,6 +270,22 @@ def format_shape(shape: Sequence[Axis | str] | None) -> str:
     return f"[{', '.join('?' if axis is None else str(axis) for axis in shape)}]"
 
 
+def without_error_bounds(facts: list[Fact]) -> list[Fact]:
+    """The facts as users see them: a ratio that is a number is that float."""
+
+    def shown(element: Element) -> Element:
+        if not isinstance(element, Ratio):
+            return element
+        return Ratio(*element) if element.number is None else element.number
+
+    changed = {
+        fact: Fact(fact.dtype, fact.shape, list(map(shown, fact.elements)), fact.contents, fact.failed)
+        for fact in set(facts)
+        if fact.elements and _BoundedRatio in map(type, fact.elements)
+    }
+    return list(map(changed.get, facts, facts)) if changed else facts
+
+
 def tracked_elements(dtype: str | None) -> int:
     """How many elements a tensor of this dtype may have for its value to be tracked."""
     return MAX_ELEMENTS if dtype is None or dtype.startswith(("int", "uint", "bool")) else MAX_EVALUATED
@@ -277,13 +314,20 @@ def _tracked(
     return tuple([int(e) if isinstance(e, bool) else e for e in elements])
 
 
+def _size_at(axis: Axis, sizes: Mapping[str, int]) -> int | None:
+    try:
+        return None if axis is None else evaluate(axis, sizes)
+    except (KeyError, ZeroDivisionError):  # with a divisor of 0, the tensor is not computed
+        return None
+
+
 def _map_element(element: Element, change: Callable[[Expr], Axis]) -> Element:
     if isinstance(element, Ratio):
         parts = *element[:2], element.error.magnitude
         top, bottom, magnitude = (change(part) if isinstance(part, Expr) else part for part in parts)
         if top is None or not bottom or magnitude is None:
             return None
-        return Ratio(top, bottom, element.exact, element.error._replace(magnitude=magnitude))
+        return Ratio(top, bottom, element.exact).bounded(element.error._replace(magnitude=magnitude))
     return change(element) if isinstance(element, Expr) else element
 
 

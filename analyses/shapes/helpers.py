@@ -8,6 +8,7 @@ from math import inf
 
 from analyses.framework.roles import HELPER
 from analyses.shapes.algebra import Size, ceil_divide, equals, maximum, minimum, unknown
+from analyses.shapes.algebra.substitution import defined_everywhere
 from analyses.shapes.call import Call, Outputs, ShapeRules, complete
 from analyses.shapes.containers import ListContents, declared_fact
 from analyses.shapes.demands import require
@@ -102,7 +103,8 @@ def _grown(call: Call) -> Outputs:
     if _layout(call.input(0)) != _layout(call.input(1)):
         return call.input(0)
     (trips,) = call.shape(3, 1)
-    sizes = [a + trips * step if isinstance(step, Size) else z for a, step, z in zip(first, growth, final)]
+    steps = [defined_everywhere(step) if isinstance(step, Size) else None for step in growth]  # for 0 trips
+    sizes = [a + trips * step if step is not None else z for a, step, z in zip(first, steps, final)]
     return _with_extents(call.input(0), tuple(sizes))
 
 

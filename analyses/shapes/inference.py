@@ -9,6 +9,7 @@ from analyses.shapes.call import ShapeRules
 from analyses.shapes.engine.analysis import analyse
 from analyses.shapes.engine.evaluation import Evaluator
 from analyses.shapes.engine.input_types import input_types
+from analyses.shapes.engine.summaries import Summaries
 from analyses.shapes.result import ShapeResult
 from analyses.shapes.rule_sets import BUILT_IN
 from graph import Graph
@@ -48,5 +49,5 @@ def infer_shapes(
             graph, outputs=outputs, signature=signature, feeds=feeds, assume_valid_feeds=assume_valid_feeds
         )
         types = input_types(program, request, inputs or {})
-        evaluator = Evaluator(BUILT_IN, custom, program.dialect, aggressive)
+        evaluator = Evaluator(BUILT_IN, custom, program.dialect, aggressive, Summaries)
         return ShapeResult(analyse(program, request, types, listed(assume), evaluator))

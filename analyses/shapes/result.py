@@ -14,13 +14,13 @@ from analyses.framework.results import GraphFacts, Stats
 from analyses.shapes import display
 from analyses.shapes.annotation import storable_types
 from analyses.shapes.engine.analysis import Analysis
+from analyses.shapes.engine.assumptions import tightest
 from analyses.shapes.engine.domain import ShapeDomain
 from analyses.shapes.engine.findings import Finding, findings
 from analyses.shapes.engine.requirements import Requirements
-from analyses.shapes.engine.summaries import Summaries
 from analyses.shapes.explanation import Explanation, Loss, Trace, questions
 from analyses.shapes.explanation.losses import Losses
-from analyses.shapes.facts import Fact
+from analyses.shapes.facts import Fact, without_error_bounds
 from analyses.shapes.report import Json, diagnostic_json, fact_json
 from analyses.text import counted
 from graph import TensorType
@@ -44,7 +44,7 @@ class ShapeResult(GraphFacts[Fact]):
     """
 
     def __init__(self, analysis: Analysis) -> None:
-        super().__init__(analysis.program, analysis.facts)
+        super().__init__(analysis.program, without_error_bounds(analysis.facts))
         self._analysis = analysis
 
     @cached_property
@@ -84,10 +84,7 @@ class ShapeResult(GraphFacts[Fact]):
         """Python conditions on the input symbols, which the facts take for granted."""
         ranges = sorted(self._analysis.inputs.ranges.items())
         given = [condition for name, assumed in ranges for condition in assumed.conditions(name)]
-        made = {
-            each.condition for outcome in set(self._analysis.last.outcomes) for each in outcome.assumptions
-        }
-        return (*given, *sorted(map(str, made)))
+        return (*given, *self._limits)
 
     @cached_property
     def declared_inputs(self) -> Mapping[str, TensorType]:
@@ -136,9 +133,8 @@ class ShapeResult(GraphFacts[Fact]):
     def violations(self) -> list[Violation[str, Fact]]:
         """For `lattice.verify`: each rule is applied again, and each loop head must cover its inputs."""
         program, last = self._program, self._analysis.last
-        evaluator = last.domain.setting.evaluator.without_memo()
-        summarize = Summaries(evaluator, program.dialect).summarize
-        domain = ShapeDomain(program, last.domain.setting._replace(evaluator=evaluator, summarize=summarize))
+        setting = last.domain.setting
+        domain = ShapeDomain(program, setting._replace(evaluator=setting.evaluator.without_memo()))
         return violations(domain, last.facts, program.tensor_place)
 
     def to_json(self) -> dict[str, Json]:
@@ -165,6 +161,11 @@ class ShapeResult(GraphFacts[Fact]):
         title = f"Shapes of {self.graph.source or self.graph.name or 'a graph'}"
         remarks = display.remarks(self.diagnostics, self.requires, self.assumes)
         return f"{title}: {counted(len(self.tensors), 'tensor')}", self.tensors, remarks
+
+    @cached_property
+    def _limits(self) -> list[str]:
+        outcomes = {*self._analysis.first.outcomes, *self._analysis.last.outcomes}
+        return tightest({each.condition for outcome in outcomes for each in outcome.assumptions})
 
     @cached_property
     def _findings(self) -> list[Finding]:

@@ -14,6 +14,9 @@ from lattice import Cells
 _Cell = tuple[str, str | int]
 Write = tuple[_Cell, Fact]
 
+_ASSIGNABLE = ("variable", "reference")
+_STRAY = "assigned through unknown handles"
+
 
 class NothingWritten(Exception):
     """A read has to wait: the node is visited again when something is written."""
@@ -90,6 +93,10 @@ class StateAccess:
             self.lasting_writes[site[:2], held] = None
         self._cells.write(site[:2], held)
 
+    def write_through_unknown(self, value: Fact) -> None:
+        """An assignment through a handle of unknown origin may reach any variable that has escaped."""
+        self.store(Site(_STRAY, ""), (Fact(None, value.shape),))
+
     def replay(self, writes: Iterable[Write]) -> None:
         """An earlier run may have written such facts, although this run's demands rule them out."""
         for cell, held in writes:
@@ -101,12 +108,14 @@ class StateAccess:
             self.store(site, site.declared)
             if site.kind == "variable" and self._may_reshape(self.node):
                 self.store(site, [Fact(held.dtype) for held in site.declared])
+            if site.kind in _ASSIGNABLE and (stray := self._cells.read((_STRAY, ""), self.node).contents):
+                self.store(site, [Fact(held.dtype, stray.parts[0].shape) for held in site.declared])
         for part in handle.contents.parts if handle.contents else ():
             self.escape(part)
 
     def release_readers(self) -> bool:
         """State that the graph never writes is written from outside. Says whether there was any."""
-        unwritten = self._cells.unwritten()
+        unwritten = [cell for cell in self._cells.unwritten() if cell in self._waiting]
         for cell in unwritten:
             self.store(self._waiting[cell], self._waiting[cell].declared)
         return bool(unwritten)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from itertools import chain
 
+from analyses.dialects.onnx.static_ranks import has_static_rank
 from analyses.framework.control_flow import Structured, conditional, copy
 from analyses.framework.counted_loops import CountedLoop, counted_loop
 from analyses.framework.dialect import Construct
@@ -31,15 +32,34 @@ def _loop(node: Expansion) -> Sequence[int]:
     count = node.helper("Count", (), [limit, *earlier, going, *counters], loop.running)
     count = node.choose(runs, [node.helper("Number"), node.leave(count, loop.running)])
     trips = node.helper("LoopTrips", (), [limit, runs, loop.finals[0], count])
-    return [*loop.finals_after(trips, skip=1), *_stacked(loop, body, trips, [0] * len(loop.others))]
+    results = [*loop.finals_after(trips, skip=1), *_stacked(loop, body, trips, [0] * len(loop.others))]
+    iterations = node.helper(
+        "LoopIterations",
+        evidence=[limit, *first, *node.captured(body), *results],
+        body=body,
+        results=len(results),
+        is_heeded=is_heeded,
+        counter_shape=(1,) if _declared_shape(body, 0) else (),
+    )
+    return _unrolled(node, results, iterations)
+
+
+def _unrolled(node: Expansion, results: Sequence[int], iterations: int) -> list[int]:
+    return [
+        node.refine("Unrolled", result, [iterations], index=index) for index, result in enumerate(results)
+    ]
+
+
+def _declared_shape(body: Graph, parameter: int) -> tuple[object, ...] | None:
+    declared = body.inputs.get(body.parameters[parameter]) if parameter < len(body.parameters) else None
+    return declared and declared.shape
 
 
 def _as_declared(node: Expansion, body: Graph, parameter: int, tensor: int) -> int:
     """A runtime makes the counter and the first condition, as vectors if the body declares an axis."""
-    declared = body.inputs.get(body.parameters[parameter]) if parameter < len(body.parameters) else None
-    if declared is None or declared.shape is None or not (declared.shape or parameter):
+    if (shape := _declared_shape(body, parameter)) is None or not (shape or parameter):
         return tensor
-    return node.helper("Single", [tensor], is_vector=bool(declared.shape))
+    return node.helper("Single", [tensor], is_vector=bool(shape))
 
 
 def _scan(node: Expansion) -> Sequence[int]:
@@ -69,24 +89,30 @@ def _scan(node: Expansion) -> Sequence[int]:
 
 
 def _sequence_map(node: Expansion) -> Sequence[int]:
-    sequence = node.input(0)
+    sequence, body = node.input(0), node.body("body")
     runs = node.helper("Nonempty", [sequence])
 
     def arguments(running: int, carried: Sequence[int]) -> Sequence[int]:
         return [node.helper("Item", [x], gate=running) for x in node.inputs]
 
-    items = counted_loop(node, node.body("body"), "body", runs, (), arguments).others
+    items = counted_loop(node, body, "body", runs, (), arguments).others
     empty = node.helper("Collect", [ABSENT], [sequence], is_empty=True)
-    return [node.choose(runs, [empty, node.helper("Collect", [item], [sequence])]) for item in items]
+    results = [node.choose(runs, [empty, node.helper("Collect", [item], [sequence])]) for item in items]
+    iterations = node.helper("MapIterations", evidence=[*node.inputs, *node.captured(body)], body=body)
+    return _unrolled(node, results, iterations)
 
 
 def _stacked(loop: CountedLoop, body: Graph, trips: int, axes: Sequence[int]) -> list[int]:
     """The scan outputs, which are the body's last results. With no iteration, a runtime has only types."""
-    node, outputs = loop.node, []
-    for tensor, result, axis in zip(body.results[len(body.results) - len(axes) :], loop.others, axes):
+    node, outputs, first = loop.node, [], len(body.results) - len(axes)
+    for tensor, inner, last, axis in zip(body.results[first:], loop.results[first:], loop.others, axes):
         declared = body.stored_types.get(tensor, TensorType())
         empty = node.helper("EmptyStack", [ABSENT], [trips], axis=axis, declared=declared)
-        outputs.append(node.choose(loop.runs, [empty, node.helper("Stack", [result], [trips], axis=axis)]))
+        keeps_rank = declared.shape is None and inner != ABSENT and has_static_rank(node.program, inner)
+        stack = node.helper("Stack", [last], [trips, loop.runs] if keeps_rank else [trips], axis=axis)
+        outputs.append(
+            node.choose(node.helper("Possibly", [loop.runs]) if keeps_rank else loop.runs, [empty, stack])
+        )
     return outputs
 
 

@@ -28,6 +28,15 @@ def _while(node: Expansion) -> Sequence[int]:
     return with_exact_sizes(node, While(loop.carried, results, truth, done, running), finals)
 
 
+def _batch_function(node: Expansion) -> Sequence[int]:
+    """The function gets the rows of several requests at once, and each request gets its own rows back."""
+    count, function = len(node.attrs.texts("Tin")), node.attrs.function("f")
+    rows = node.helper("BatchRows", (), node.inputs[:count])
+    arguments = [*(node.helper("WithRows", [x], [rows]) for x in node.inputs[:count]), *node.inputs[count:]]
+    results = node.call(node.body("f"), function.name, arguments, node.gate)
+    return [node.refine("WithRows", result, [node.input(0)]) for result in results]
+
+
 CONTROL_FLOW: Mapping[str, Construct] = {
     "Identity IdentityN _ListToArray _ArrayToList": copy(),
     "PlaceholderWithDefault": DefaultInput("shape"),
@@ -39,6 +48,7 @@ CONTROL_FLOW: Mapping[str, Construct] = {
     "LoopCond": Primitive(Role.FORWARD),
     "ControlTrigger": Primitive(Role.TRIGGER),
     "PartitionedCall StatefulPartitionedCall": call("f"),
+    "BatchFunction": Structured(_batch_function),
     "If StatelessIf _If": Structured(_if),
     "Case StatelessCase": case("branches"),
     "While StatelessWhile _While": Structured(_while),

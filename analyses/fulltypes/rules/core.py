@@ -21,7 +21,7 @@ rules.update(
         "Unknown": lambda call: declared_type(call.attrs.tensor_type("declared", TensorType())),
         "True": lambda call: tensor_of("bool"),
         "Number": lambda call: tensor_of("int64"),
-        "Counted Counter Filled Grown Single Slice Stack": lambda call: call.input(0),
+        "Counted Counter Filled Grown Single Slice Stack Unrolled WithRows": lambda call: call.input(0),
         "EmptyStack": lambda call: NEVER,  # it has the dtype of the Stack that it is merged with
         "Collect": lambda call: make("ARRAY", [NEVER if "is_empty" in call.attrs else call.input(0)]),
     }

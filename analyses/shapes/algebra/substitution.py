@@ -2,7 +2,17 @@
 
 from collections.abc import Callable, Mapping
 
-from analyses.shapes.algebra.expression import Application, Size, bare, floor_divide, modulo
+from analyses.shapes.algebra.expression import (
+    Application,
+    Size,
+    bare,
+    floor_divide,
+    from_terms,
+    highest,
+    lowest,
+    modulo,
+    unknown,
+)
 from analyses.shapes.algebra.extrema import maximum, minimum, stretched
 from analyses.shapes.algebra.terms import Atom, Symbol
 
@@ -18,6 +28,28 @@ _ON_SIZES: Mapping[str, Callable[..., Size]] = {
 def substitute(size: Size, replacements: Mapping[Symbol, Size]) -> Size:
     """The size with these symbols replaced, simplified again."""
     return _substitute(size, replacements, {})
+
+
+def defined_everywhere(size: Size) -> Size:
+    """An equal size that also has some value where a divisor is 0, so that it can leave its guard."""
+    if isinstance(size, int):
+        return size
+    result: Size = 0
+    for monomial, coefficient in size.terms.items():
+        product: Size = coefficient
+        for atom in monomial:
+            product *= _total(atom) if isinstance(atom, Application) else from_terms({(atom,): 1})
+        result += product
+    return result
+
+
+def _total(atom: Application) -> Size:
+    arguments = list(map(defined_everywhere, atom.arguments))
+    if atom.function in ("//", "%") and lowest(divisor := arguments[1]) <= 0 <= highest(divisor):
+        if lowest(divisor) < 0:
+            return unknown(atom.low, atom.high)
+        arguments[1] = maximum(divisor, 1)
+    return _ON_SIZES[atom.function](*arguments)
 
 
 def _substitute(size: Size, replacements: Mapping[Symbol, Size], applied: dict[Atom, Size]) -> Size:

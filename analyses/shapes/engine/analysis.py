@@ -22,7 +22,6 @@ from analyses.shapes.engine.inputs import Inputs
 from analyses.shapes.engine.learning import Learner, News
 from analyses.shapes.engine.naming import SymbolTable
 from analyses.shapes.engine.passes import Execution, Pass, solve_pass
-from analyses.shapes.engine.summaries import Summaries
 from analyses.shapes.engine.unification import Claim, Unifier
 from analyses.shapes.facts import Fact
 from analyses.shapes.state import is_reference
@@ -59,8 +58,7 @@ def analyse(
 ) -> Analysis:
     symbols = SymbolTable(program)
     imposed = _Imposed(program, request, symbols, inputs := Inputs(program, symbols, types, assume))
-    summarize = Summaries(evaluator, program.dialect).summarize
-    setting = Setting(evaluator, symbols, summarize, imposed.given, imposed.overridden, imposed.override)
+    setting = Setting(evaluator, symbols, imposed.given, imposed.overridden, imposed.override)
     first = last = solve_pass(program, setting)
     setting = setting._replace(earlier_writes=first.domain.state.lasting_writes)
     execution = Execution(program, request, first.facts)

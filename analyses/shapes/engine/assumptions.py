@@ -1,4 +1,4 @@
-"""Reads `assume`: the ranges and divisors of input symbols."""
+"""What facts take for granted: the ranges and divisors that `assume` gives, and the limits of rules."""
 
 import ast
 from collections.abc import Iterable
@@ -6,6 +6,7 @@ from math import inf, lcm
 from typing import NamedTuple
 
 from analyses.diagnostics import OptionError
+from analyses.shapes.algebra import Condition
 from analyses.shapes.algebra.terms import Bound
 
 
@@ -31,6 +32,18 @@ class Range(NamedTuple):
             *([f"{name} <= {self.high}"] if self.high != inf else []),
             *([f"{name} % {self.multiple_of} == 0"] if self.multiple_of != 1 else []),
         ]
+
+
+def tightest(limits: Iterable[Condition]) -> list[str]:
+    """The text of the limits that rules have assumed, without those that another implies."""
+    kept: dict[str, tuple[int, Condition]] = {}
+    for limit in limits:
+        (size, comparison), *alternatives = limit.relations
+        room = size.terms.get((), 0)
+        subject = str(size - room) if comparison == ">=" and not alternatives else str(limit)
+        if subject not in kept or room < kept[subject][0]:
+            kept[subject] = room, limit
+    return sorted(str(limit) for _, limit in kept.values())
 
 
 def read_assumptions(texts: Iterable[str]) -> dict[str, Range]:

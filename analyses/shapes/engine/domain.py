@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cache, partial
 from typing import NamedTuple
 
+from analyses.diagnostics import Remark
 from analyses.framework.domain import RuleDomain, Step
 from analyses.framework.program import Program
 from analyses.framework.roles import Role
@@ -19,6 +20,7 @@ from analyses.shapes.facts import DEAD, UNKNOWN, Fact
 from analyses.shapes.lattice import ShapeLattice, height_above
 from analyses.shapes.state import StateAccess, Surroundings, Write, sites_of
 from analyses.shapes.values.tensors import only_element
+from graph import Graph
 
 Facts = tuple[Fact, ...]
 
@@ -33,8 +35,6 @@ class Setting(NamedTuple):
 
     evaluator: Evaluator
     symbols: SymbolTable
-    summarize: Callable[[Program, int, Facts], Outcome]
-    """The outcome of a call that was not expanded."""
     given: Mapping[int, Fact]
     overridden: Collection[int] = ()
     override: Callable[[int, Fact], Fact] = lambda tensor, fact: fact
@@ -149,7 +149,12 @@ class ShapeDomain(RuleDomain[Fact, Outcome]):
             for site in sites_of(fact):
                 self.state.store(site, [Fact(held.dtype) for held in site.declared])
         plain = tuple([Fact(fact.dtype, fact.shape) if sites_of(fact) else fact for fact in inputs])
-        return self.apply(node, inputs, self.setting.summarize(self.program, node, plain))
+        body = self.program.operators[node].attrs["body"]
+        assert isinstance(body, Graph)
+        is_recursive = self.program.roles[node] is Role.RECURSIVE
+        return self.apply(
+            node, inputs, recursion(body) if is_recursive else self._evaluator.summarize(body, plain)
+        )
 
     def gated(self, step: Step[Fact], gates: int, node: int, inputs: Facts) -> Sequence[Fact]:
         if DEAD in inputs[-gates:]:
@@ -226,6 +231,16 @@ class ShapeDomain(RuleDomain[Fact, Outcome]):
         cause = self.program.malformed.get(node)
         facts = [Fact(dtype, failed=bool(cause)) for dtype in self.program.operators[node].output_dtypes]
         return self.apply(node, inputs, Outcome(facts, ShapeError(cause, "bad-body") if cause else None))
+
+
+def recursion(body: Graph) -> Outcome:
+    return not_followed(body, f"{body.name!r} calls itself, so the results of that call are unknown")
+
+
+def not_followed(body: Graph, reason: str) -> Outcome:
+    outcome = Outcome([UNKNOWN] * len(body.results))
+    outcome.remarks = [Remark("warning", "call-not-followed", reason)]
+    return outcome
 
 
 def chosen_way(selector: Fact, options: Sequence[Fact]) -> int | None:

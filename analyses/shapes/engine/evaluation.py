@@ -1,7 +1,7 @@
 """Applies one rule to facts. An outcome is free of any node, so equal layers of a model share it."""
 
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple, Protocol
 
 from analyses.attributes import BadAttributeError
 from analyses.diagnostics import Remark
@@ -9,12 +9,12 @@ from analyses.framework.dialect import Dialect
 from analyses.framework.roles import HELPER, Role
 from analyses.framework.state import Access
 from analyses.shapes.call import Call, Outputs, ShapeRule, ShapeRules, UnknownShape
-from analyses.shapes.demands import Demand, ShapeError, listener
+from analyses.shapes.demands import Demand, ShapeError, assume, listener
 from analyses.shapes.engine import declared_ops
 from analyses.shapes.facts import DEAD, Fact
 from analyses.shapes.rule_set import RuleSet
 from analyses.shapes.state import NothingWritten, StateAccess
-from graph import GraphError, Operator
+from graph import Graph, GraphError, Operator
 from graph.limits import MAX_RANK
 
 _MAX_SIZE = 2**63 - 1
@@ -41,6 +41,10 @@ class Outcome:
         """The facts serve any node as they are."""
 
 
+class BodySolver(Protocol):
+    def __call__(self, evaluator: "Evaluator", body: Graph, arguments: tuple[Fact, ...], /) -> Outcome: ...
+
+
 class _Found(NamedTuple):
     rule_set: RuleSet
     rule: ShapeRule | None
@@ -51,18 +55,25 @@ class Evaluator:
     """Holds the rules and the memo. A custom rule comes first, then a built-in one, then the dialect's."""
 
     def __init__(
-        self, built_in: Mapping[str, RuleSet], custom: ShapeRules | None, dialect: Dialect, aggressive: bool
+        self,
+        built_in: Mapping[str, RuleSet],
+        custom: ShapeRules | None,
+        dialect: Dialect,
+        aggressive: bool,
+        summaries: Callable[[], BodySolver],
     ) -> None:
+        self._new_summaries = summaries
+        self._summaries = summaries()
         self.memo: dict[tuple[Operator, tuple[Fact, ...]], Outcome] = {}
         self.aggressive = aggressive
         self.is_standard = custom is None and not aggressive
         self._built_in = built_in
         self._custom = custom
-        self._dialect = dialect
+        self.dialect = dialect
         self._found: dict[tuple[str, str, int], _Found] = {}
 
     def without_memo(self) -> "Evaluator":
-        return Evaluator(self._built_in, self._custom, self._dialect, self.aggressive)
+        return Evaluator(self._built_in, self._custom, self.dialect, self.aggressive, self._new_summaries)
 
     def rule_set(self, domain: str) -> RuleSet:
         return self._built_in.get(domain, _NO_RULES)
@@ -76,7 +87,7 @@ class Evaluator:
             outcome = self.memo[operator, inputs] = Outcome((DEAD,) * len(operator.output_dtypes))
             outcome.is_plain = True
             return outcome
-        call = Call(operator, inputs, self.aggressive, state, self._apply_built_in)
+        call = Call(operator, inputs, self.aggressive, state, self)
         demands: list[Demand] = []
         token = listener.set(demands)
         try:
@@ -140,7 +151,18 @@ class Evaluator:
         outcome.has_rule = rule is not None
         return outcome
 
-    def _apply_built_in(self, call: Call) -> list[Fact]:
+    def summarize(self, body: Graph, arguments: tuple[Fact, ...]) -> Outcome:
+        """The outcome of a body that is solved on its own."""
+        return self._summaries(self, body, arguments)
+
+    def apply_body(self, body: Graph, arguments: tuple[Fact, ...]) -> Sequence[Fact]:
+        outcome = self.summarize(body, arguments)
+        is_kept = all(assume(*each) for each in outcome.assumptions)
+        return (
+            outcome.facts if is_kept and not any(fact.failed or fact.dead for fact in outcome.facts) else ()
+        )
+
+    def apply_built_in(self, call: Call) -> list[Fact]:
         rule_set = self.rule_set(call.operator.domain)
         if (rule := rule_set.rules.find(call.operator)) is None:
             raise LookupError(f"{call.operator.domain} has no built-in rule for {call.operator.type}")
@@ -152,13 +174,13 @@ class Evaluator:
             rule_set = self.rule_set(operator.domain)
             custom = self._custom.find(operator) if self._custom and operator.domain != HELPER else None
             rule = (
-                custom or rule_set.rules.find(operator) or declared_ops.rule_for(self._dialect.find(operator))
+                custom or rule_set.rules.find(operator) or declared_ops.rule_for(self.dialect.find(operator))
             )
             found = self._found[key] = _Found(rule_set, rule, custom is not None)
         return found
 
     def _may_write(self, operator: Operator) -> bool:
-        construct = self._dialect.meaning(operator)
+        construct = self.dialect.meaning(operator)
         if isinstance(construct, Access):
             return construct.writes
         return not construct or construct.role is not Role.COPY

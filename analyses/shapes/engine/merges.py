@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import reduce
 
 from analyses.shapes.algebra import Expr, Size, highest, lowest, select
+from analyses.shapes.algebra.substitution import defined_everywhere
 from analyses.shapes.engine.evaluation import failed
 from analyses.shapes.engine.naming import SymbolTable
 from analyses.shapes.facts import DEAD, Axis, Fact
@@ -27,7 +28,7 @@ def merge(
         flag = None
 
     def name(axis: int, sizes: Sequence[Size]) -> Axis:
-        if flag and _is_readable(exact := select(flag, sizes[1], sizes[0])):
+        if flag and _is_readable(exact := defined_everywhere(select(flag, sizes[1], sizes[0]))):
             return exact
         return symbols.size("merge", node, 0, axis, min(map(lowest, sizes)), max(map(highest, sizes)))
 
@@ -35,6 +36,7 @@ def merge(
     if not (flag and sources[0].shape == sources[1].shape and sources[0].elements and sources[1].elements):
         return joined
     chosen = [elements.select(flag, b, a) for a, b in zip(sources[0].elements, sources[1].elements)]
+    chosen = [defined_everywhere(each) if isinstance(each, Expr) else each for each in chosen]
     value = [
         e if _is_readable(e) else known for e, known in zip(chosen, joined.elements or [None] * len(chosen))
     ]

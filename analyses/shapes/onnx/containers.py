@@ -1,7 +1,6 @@
 """Sequences and optionals."""
 
 from collections.abc import Sequence
-from functools import reduce
 
 from analyses.shapes import functions
 from analyses.shapes.algebra import (
@@ -27,7 +26,7 @@ rules = ShapeRules("ai.onnx")
 
 
 def _listed(items: Sequence[Fact]) -> Fact:
-    return ListContents(reduce(join, items, DEAD), len(items), tuple(items)).fact()
+    return ListContents.listing(items).fact()
 
 
 def _sequence(call: Call) -> ListContents:

@@ -16,11 +16,19 @@ rules = ShapeRules(HELPER)
 rules.update(
     {
         "True": lambda call: scalar("bool", True),
-        "Stack": lambda call: _stacked(call, call.input(0)),
         # onnxruntime keeps the sizes that the body declares as numbers, and makes the others 0.
         "EmptyStack": lambda call: _stacked(call, declared_fact(call.attrs.tensor_type("declared"))),
     }
 )
+
+
+@rules.register("Stack")
+def _stack(call: Call) -> Outputs:
+    """Given whether the loop runs, this stands for no trips too. Then each size is the item's, or else 0."""
+    item = call.input(0)
+    if call.has(2) and only_element(call.input(2)) is not True and item.shape:
+        item = Fact(item.dtype, [unknown(0, highest(size)) for size in call.shape(0)])
+    return _stacked(call, item)
 
 
 @rules.register("Single")

@@ -1,10 +1,12 @@
-"""Rules for the helpers that TensorFlow's If and While are expanded with."""
+"""Rules for the helpers that TensorFlow's If, While and BatchFunction are expanded with."""
 
 from analyses.framework.roles import HELPER
 from analyses.shapes import functions
-from analyses.shapes.algebra import Size, at_most, below, maximum
+from analyses.shapes.algebra import Size, at_most, below, maximum, unknown
 from analyses.shapes.call import Call, Outputs, ShapeRules
 from analyses.shapes.containers import ListContents
+from analyses.shapes.demands import same_size
+from analyses.shapes.facts import Fact
 from analyses.shapes.values import elements
 from analyses.shapes.values.tensors import only_element, scalar
 
@@ -34,3 +36,20 @@ def _filled(call: Call) -> Outputs:
     if step != 1 or not isinstance(start, Size) or not at_most(start, first.length).holds:
         return call.input(0)
     return final._replace(length=maximum(first.length, start + trips[0])).fact()
+
+
+@rules.register("BatchRows")
+def _batch_rows(call: Call) -> Outputs:
+    """A vector with an entry for each row of the batch, which may be padded, or split among batches."""
+    if rows := [
+        call.shape(index, min_rank=1)[0] for index, x in enumerate(call.inputs) if x.rank is not None
+    ]:
+        same_size(*rows, what="the inputs' first sizes")
+    return (unknown(),)
+
+
+@rules.register("WithRows")
+def _with_rows(call: Call) -> Outputs:
+    """Input 0, with as many rows as input 1."""
+    fact, rows = call.input(0), (call.input(1).shape or (None,))[0]
+    return Fact(fact.dtype, None if fact.shape is None else (rows, *call.shape(0, min_rank=1)[1:]))

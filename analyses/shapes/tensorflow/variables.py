@@ -59,8 +59,10 @@ def _resource(call: Call) -> Outputs:
 
 def _replace(call: Call) -> None:
     """A checkpoint is taken to fit the declaration."""
-    value = call.input(1)
-    for site in sites_of(call.input(0)):
+    value, sites = call.input(1), sites_of(call.input(0))
+    if (not sites or ELSEWHERE in sites) and value.contents != _RESTORED:
+        call.state.write_through_unknown(value)
+    for site in sites:
         call.state.store(site, site.declared if value.contents == _RESTORED else (value,))
 
 

@@ -155,8 +155,8 @@ def _rounding(
             )
             if not is_reliable(a, thresholds, below=below, above=above):
                 return None
-            return Ratio(
-                sizes(a.numerator, a.denominator), error=ErrorBound(a.error.dtype, a.error.rewritable)
+            return Ratio(sizes(a.numerator, a.denominator)).bounded(
+                ErrorBound(a.error.dtype, a.error.rewritable)
             )
         if isinstance(a, float) and math.isfinite(a):
             return math.copysign(floats(a), a)

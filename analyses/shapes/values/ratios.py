@@ -28,7 +28,7 @@ _MAX_SCALE = 2**62
 
 def from_size(size: Size, dtype: str, *, rewritable: bool = False) -> Ratio:
     """An integer cast to float32 or float64."""
-    return _measured(Ratio(size, error=ErrorBound(dtype, rewritable)))
+    return _measured(Ratio(size).bounded(ErrorBound(dtype, rewritable)))
 
 
 def from_literal(number: float, dtype: str, *, rewritable: bool = False) -> Ratio | None:
@@ -36,9 +36,9 @@ def from_literal(number: float, dtype: str, *, rewritable: bool = False) -> Rati
         return None
     value, error = meant_by(number, dtype), ErrorBound(dtype, rewritable)
     if value == number:
-        return _measured(Ratio(value.numerator, value.denominator, error=error))
+        return _measured(Ratio(value.numerator, value.denominator).bounded(error))
     error = error._replace(magnitude=1, unit=abs(value), roundings=1, below=True, above=True)
-    return Ratio(value.numerator, value.denominator, False, error)
+    return Ratio(value.numerator, value.denominator, False).bounded(error)
 
 
 def meant_by(number: float, dtype: str) -> Fraction:
@@ -50,7 +50,7 @@ def meant_by(number: float, dtype: str) -> Fraction:
 
 def converted(x: Ratio, dtype: str) -> Ratio:
     """A settled ratio in another dtype, which may need a lower limit."""
-    return _measured(x._replace(error=x.error._replace(dtype=dtype)))
+    return _measured(x.bounded(x.error._replace(dtype=dtype)))
 
 
 def as_number(element: Element) -> Element:
@@ -66,7 +66,7 @@ def observed_as(number: Element, ratio: Element) -> Element:
         return number
     if not isinstance(ratio, Ratio):
         ratio = Ratio(*number.as_integer_ratio(), exact=False)
-    return ratio._replace(error=ratio.error._replace(observed=number))
+    return ratio.bounded(ratio.error._replace(observed=number))
 
 
 def negate(x: Ratio) -> Ratio:
@@ -74,7 +74,7 @@ def negate(x: Ratio) -> Ratio:
     error = error._replace(
         below=error.above, above=error.below, observed=None if observed is None else -observed
     )
-    return x._replace(numerator=-x.numerator, error=error)
+    return Ratio(-x.numerator, x.denominator, x.exact).bounded(error)
 
 
 def add(a: Operand, b: Operand) -> Ratio | None:
@@ -82,7 +82,7 @@ def add(a: Operand, b: Operand) -> Ratio | None:
     for term, literal in ((a, b), (b, a)):
         if total and isinstance(term, Ratio) and isinstance(literal, float) and (2 * literal).is_integer():
             # This takes wholes and halves to wholes and halves, with no new rounding there.
-            return total._replace(error=total.error._replace(below=term.error.below, above=term.error.above))
+            return total.bounded(total.error._replace(below=term.error.below, above=term.error.above))
     return total
 
 
@@ -152,8 +152,8 @@ def _over_size(x: Ratio, y: Ratio) -> Ratio | None:
     magnitude = maximum(top, -top, x.error.magnitude, y.error.magnitude)
     error = _joined(x, y, is_product=True)._replace(magnitude=magnitude, below=False, above=False)
     if top % bottom == 0:
-        return Ratio(top // bottom, 1, not error.rewritable, error)
-    return Ratio(top, bottom, False, error)
+        return Ratio(top // bottom, 1, not error.rewritable).bounded(error)
+    return Ratio(top, bottom, False).bounded(error)
 
 
 def _product(x: Ratio, y: Ratio, gains: Sequence[Fraction], *, is_shift: bool = False) -> Ratio | None:
@@ -207,9 +207,7 @@ def _measured(x: Ratio) -> Ratio:
     content = math.gcd(*terms_of(x.numerator).values()) or 1
     power = content & -content
     top = x.numerator // power
-    return x._replace(
-        error=x.error._replace(magnitude=maximum(top, -top), unit=Fraction(power, x.denominator))
-    )
+    return x.bounded(x.error._replace(magnitude=maximum(top, -top), unit=Fraction(power, x.denominator)))
 
 
 def _ratio(numerator: Size, denominator: Size, exact: bool, error: ErrorBound) -> Ratio | None:
@@ -219,7 +217,7 @@ def _ratio(numerator: Size, denominator: Size, exact: bool, error: ErrorBound) -
     if error.roundings > MAX_ROUNDINGS or error.unit * _MAX_SCALE < 1 or largest > _MAX_SCALE:
         return None
     common = math.gcd(denominator, *terms_of(numerator).values()) * (1 if denominator > 0 else -1)
-    return Ratio(numerator // common, denominator // common, exact, error)
+    return Ratio(numerator // common, denominator // common, exact).bounded(error)
 
 
 def _value(x: Ratio) -> Fraction | None:

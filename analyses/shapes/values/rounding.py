@@ -35,7 +35,7 @@ def is_reliable(x: Ratio, thresholds: Thresholds, *, below: bool, above: bool) -
 
     `below` and `above` say whether the result just below a threshold, or above, differs from that on it.
     """
-    top, bottom, exact, error = x
+    (top, bottom, exact), error = x, x.error
     room = capacity(error.dtype)
     overflows = isinstance(error.magnitude, int) and error.magnitude > room
     if exact and not overflows:
@@ -58,7 +58,7 @@ def is_reliable(x: Ratio, thresholds: Thresholds, *, below: bool, above: bool) -
 def settled(x: Ratio) -> Ratio | None:
     """The ratio free of its history, if it is exact within a limit, which is then assumed."""
     if x.exact and assume_at_most(x.error.magnitude, capacity(x.error.dtype)):
-        return x._replace(error=ErrorBound(x.error.dtype, x.error.rewritable))
+        return x.bounded(ErrorBound(x.error.dtype, x.error.rewritable))
     return None
 
 
