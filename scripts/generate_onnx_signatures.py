@@ -1,6 +1,7 @@
-"""Regenerates `analyses/dialects/onnx/signatures.txt` from the schemas of the installed onnx and onnxruntime.
+"""Regenerates two tables from the schemas of the installed onnx and onnxruntime.
 
-`analyses/dialects/onnx/signatures.py` describes the notation.
+They are `analyses/dialects/onnx/signatures.txt` and `graph/onnx/builtin.txt`. The module beside each
+describes its notation.
 """
 
 from collections import defaultdict
@@ -14,7 +15,7 @@ from graph.onnx.dtypes import DTYPES
 Schema = onnx.defs.OpSchema | schemadef.OpSchema
 Parameter = onnx.defs.OpSchema.FormalParameter | schemadef.OpSchema.FormalParameter
 
-TARGET = Path(__file__).parent.parent / "analyses" / "dialects" / "onnx" / "signatures.txt"
+ROOT = Path(__file__).parent.parent
 DOMAINS = ("", "ai.onnx.ml", "ai.onnx.preview", "com.microsoft", "com.microsoft.nchwc")
 NAMES = {f"tensor({onnx.TensorProto.DataType.Name(number).lower()})": name for number, name in DTYPES.items()}
 
@@ -40,7 +41,7 @@ def signature(schema: Schema) -> str:
     return ">".join(",".join(notation(parameter, variables) for parameter in side) for side in sides)
 
 
-def table() -> str:
+def signatures() -> str:
     ops: dict[str, dict[int, str]] = defaultdict(dict)
     # Where both know a version of an op, the standard's own schema comes last and wins.
     for schema in (*get_all_operator_schema(), *onnx.defs.get_all_schemas_with_history()):
@@ -54,5 +55,17 @@ def table() -> str:
     return "\n".join(lines) + "\n"
 
 
+def builtins() -> str:
+    standard = [s for s in onnx.defs.get_all_schemas_with_history() if s.domain in ("", "ai.onnx.ml")]
+    spans: dict[str, list[object]] = {}
+    for schema in sorted([*get_all_operator_schema(), *standard], key=lambda schema: schema.since_version):
+        span = spans.setdefault(f"{schema.domain or 'ai.onnx'} {schema.name}", [schema.since_version, "inf"])
+        span[1] = schema.since_version if schema.deprecated else "inf"
+    return "".join(f"{op} {since} {dropped}\n" for op, (since, dropped) in sorted(spans.items()))
+
+
+TABLES = {"analyses/dialects/onnx/signatures.txt": signatures, "graph/onnx/builtin.txt": builtins}
+
 if __name__ == "__main__":
-    TARGET.write_text(table())
+    for path, table in TABLES.items():
+        (ROOT / path).write_text(table())

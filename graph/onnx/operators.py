@@ -8,6 +8,7 @@ from frozendict import frozendict
 from graph.attributes import Attribute, FunctionRef
 from graph.errors import GraphError
 from graph.ir import Graph, Operator
+from graph.onnx.builtin import is_builtin
 from graph.onnx.declared import declared_type
 from graph.onnx.scope import OMITTED, STANDARD, Scope, function_name
 from graph.onnx.tensors import dense_tensor, sparse_tensor
@@ -71,13 +72,12 @@ def read_operation(
 
     attrs = _attributes(operation.attribute[:], scope, convert)
     callee, extra_inputs = None, list(captured) if subgraphs else None
-    name = function_name(domain, op, operation.overload)
+    name, version = function_name(domain, op, operation.overload), scope.opsets.get(domain, 1)
     # A function cannot see its caller's values, so a call whose subgraphs use them stays an unknown op.
-    if name in scope.functions and not captured:
+    if name in scope.functions and not captured and not is_builtin(domain, op, version):
         callee, extra_inputs = _call(name, attrs, inputs, output_count, scope)
     elif domain == STANDARD and domain not in scope.opsets:
         raise GraphError(f"the model imports no opset of {STANDARD}, to which {op!r} belongs")
-    version = scope.opsets.get(domain, 1)
     operator = Operator(op, domain, attrs, (None,) * output_count, (), version, callee, len(captured))
     return Operation(operator, extra_inputs)
 

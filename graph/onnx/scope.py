@@ -1,5 +1,7 @@
 """What a body is read against: its model's functions, its opsets, and the call that it serves."""
 
+import json
+import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import Final, NamedTuple
 
@@ -40,7 +42,10 @@ def imported_opsets(imports: Iterable[View]) -> dict[str, int]:
 
 
 def function_name(domain: str, name: str, overload: str) -> str:
-    """As ONNX's text format writes a call."""
-    return (
-        (f"{domain}." if domain not in ("", STANDARD) else "") + name + (f":{overload}" if overload else "")
-    )
+    """As ONNX's text format writes a call. The quotes keep `a."b.C"` apart from `a.b.C`."""
+    prefix = "" if domain in ("", STANDARD) else _quoted(domain, r"[\w.]+") + "."
+    return prefix + _quoted(name) + (f":{_quoted(overload)}" if overload else "")
+
+
+def _quoted(text: str, plain: str = r"\w+") -> str:
+    return text if re.fullmatch(plain, text) else json.dumps(text, ensure_ascii=False)

@@ -154,6 +154,20 @@ def test_overloads_are_different_functions():
     assert [producer(g.function(producer(g, op).callee), "r").type for op in ("Abs", "Neg")] == ["Abs", "Neg"]
 
 
+def test_a_dot_or_a_colon_does_not_confuse_functions():
+    keys = [("a.b", "C", ""), ("a", "b.C", ""), ("", "a.b.C", ""), ("a.b", "C", "d"), ("a.b", "C:d", "")]
+    keys += [("a", "b", "c.D"), ("a.b:c", "D", ""), ("a", '"b.C"', "")]
+    model = model_of()
+    for place, (domain, name, overload) in enumerate(keys):
+        model.graph.node.append(helper.make_node(name, [], [f"y{place}"], domain=domain, overload=overload))
+        nodes = [helper.make_node("Constant", [], ["r"], value_int=place)]
+        model.functions.append(helper.make_function(domain, name, [], ["r"], nodes, [], overload=overload))
+    g = graph.from_proto(model)
+    bodies = [g.function(producer(g, f"y{place}").callee) for place in range(len(keys))]
+    assert [producer(body, "r").attrs["value_int"] for body in bodies] == list(range(len(keys)))
+    assert g.function_names[:2] == ("a.b.C", 'a."b.C"')
+
+
 def test_stored_types():
     g = read("main (float[n] x) => (float[n] z) <float[4] y, float[1] gone> { y = Abs (x) z = Neg (y) }")
     stored = {g.tensor_names[tensor]: declared.shape for tensor, declared in g.stored_types.items()}
