@@ -7,14 +7,12 @@ from analyses.shapes.algebra import (
     below,
     ceil_divide,
     clamp,
-    equals,
     highest,
     lowest,
     maximum,
     minimum,
     unknown,
 )
-from analyses.shapes.algebra.expression import from_terms
 from analyses.shapes.demands import require, require_rank, same_shape
 from analyses.shapes.facts import Shape
 from analyses.shapes.functions.layout import normalize_axis
@@ -47,21 +45,7 @@ def _position(index: Size, size: Size, low: int, high: Size) -> Size:
         return minimum(index, high) if index != 0 or low else 0
     if highest(index) < 0:
         return maximum(index + size, low)
-    if isinstance(index, Expr) and (crop := _cropped(index)) is not None:
-        return clamp(size - crop, low, high)
     return clamp(index + size * below(index, 0).indicator(), low, high)
-
-
-def _cropped(index: Expr) -> Size | None:
-    """`k`, if the index is `-k if k else 2**31 - 1`. That is how tf2onnx leaves out the last `k` elements."""
-    far = _FAR + 1
-    is_far = from_terms({m: times for m, c in index.terms.items() if (times := (c + far // 2) // far)})
-    if isinstance(is_far, int):
-        return None
-    near = far * is_far - index
-    crop = near // (1 - is_far)
-    is_crop = crop * (1 - is_far) == near and lowest(crop) >= 0 and equals(crop, 0).indicator() == is_far
-    return crop if is_crop else None
 
 
 def require_index(index: Size, size: Size, least: Size = 0) -> None:

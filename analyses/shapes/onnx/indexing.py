@@ -5,7 +5,8 @@ from math import prod
 from typing import Final
 
 from analyses.shapes import functions
-from analyses.shapes.algebra import Size, at_most, highest, lowest, maximum, unknown
+from analyses.shapes.algebra import Expr, Size, at_most, equals, highest, lowest, maximum, unknown
+from analyses.shapes.algebra.expression import from_terms
 from analyses.shapes.call import Call, Output, ShapeRules
 from analyses.shapes.demands import require, same_shape
 from analyses.shapes.facts import Element, Fact
@@ -25,12 +26,12 @@ _COMBINATIONS: Final[Mapping[str, elements.Binary]] = {
 }
 
 
-@rules.register("Slice")
+@rules.register("Slice", "DynamicSlice")
 def _slice(call: Call) -> Output:
     shape = call.shape(0)
     starts: Sequence[Size]
     ends: Sequence[Size]
-    if call.operator.version < 10:
+    if call.operator.version < 10 and call.operator.type == "Slice":
         starts, ends = call.attrs.integers("starts"), call.attrs.integers("ends")
         named = call.attrs.integers("axes", range(len(starts)))
     elif (given := _sliced_axes(call)) is None:
@@ -59,11 +60,29 @@ def _slice_axis(size: Size, start: Size, end: Size, step: Size) -> tuple[Size, S
     """Like Python's, but a backward slice that starts before the axis starts at its first element."""
     if lowest(step) < 0:
         # To onnxruntime the largest end means "to the front", and to the standard "nothing".
-        if end in _LARGEST or (lowest(start) < -1 and highest(start) >= 0):
+        if end in _LARGEST or _cropped(end) is not None or (lowest(start) < -1 and highest(start) >= 0):
             return unknown(), unknown(0, highest(size))
         if lowest(start) < -1 and not at_most(-size, start).holds:
             start = 0 if highest(start) <= -_LARGEST[0] else maximum(start + size, 0)
+    else:
+        start, end = (
+            at if (crop := _cropped(at)) is None else maximum(size - crop, 0) for at in (start, end)
+        )
     return functions.slice_axis(size, start, end, step)
+
+
+def _cropped(index: Size) -> Size | None:
+    """`k`, if the index is `-k if k else 2**31 - 1`. That is how tf2onnx leaves out the last `k` elements."""
+    if not isinstance(index, Expr) or index.anonymous or lowest(index) >= 0:
+        return None
+    far = _LARGEST[0]
+    is_far = from_terms({m: times for m, c in index.terms.items() if (times := (c + far // 2) // far)})
+    if isinstance(is_far, int):
+        return None
+    near = far * is_far - index
+    crop = near // (1 - is_far)
+    is_crop = crop * (1 - is_far) == near and lowest(crop) >= 0 and equals(crop, 0).indicator() == is_far
+    return crop if is_crop else None
 
 
 @rules.register("Gather")

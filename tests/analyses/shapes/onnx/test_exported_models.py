@@ -132,9 +132,18 @@ def test_a_crop_of_nothing_written_as_the_largest_end(block):
     assert shape_of(model, model.op("Slice", padded, [0], end)) == ["n"]
 
 
+def test_a_backward_slice_to_such_an_end_goes_to_the_front():
+    model = Model(13, SIZES)
+    x = model.input(["n"])
+    crop = model.op("Mod", model.op("Shape", x), 2)
+    end = model.op("Where", model.op("Equal", crop, 0), 2**31 - 1, model.op("Neg", crop))
+    y = model.op("Slice", x, [-1], end, [0], [-1])
+    assert any(length > 1 for (length,) in y.shapes)
+    check(model)
+
+
 def test_channels_in_blocks():
     model = Model(13, SIZES)
-    model.opsets[NCHWC] = 1
     x = model.op("Relu", model.input([1, 16, "n", "m"]))
     try:
         x = model.op("ReorderInput", x, domain=NCHWC)
