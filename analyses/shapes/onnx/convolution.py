@@ -8,7 +8,7 @@ from analyses.shapes.demands import nonnegative, require, same_shape, same_size
 from analyses.shapes.facts import Shape
 from analyses.shapes.functions.layout import share
 from analyses.shapes.onnx.blocked import NCHWC
-from analyses.shapes.onnx.operands import agreed, expect_unless_empty, positive
+from analyses.shapes.onnx.operands import compare_runtimes, expect_unless_empty, positive
 from analyses.shapes.onnx.windows import Window, channels_first, in_layout, per_axis, windows
 
 rules = ShapeRules("ai.onnx")
@@ -76,16 +76,20 @@ def _transposed(call: Call) -> Shape:
     if call.operator.type != "ConvTranspose" and call.attrs.text("auto_pad", "NOTSET") == "NOTSET":
         pads = call.integers(2, 2 * rank)
         spans = [span._replace(padding=padding) for span, padding in zip(spans, zip(pads, pads[rank:]))]
-    return (*leading, *map(_spread, sizes, spans, per_axis(call, "output_padding", rank, 0)))
+    extras = per_axis(call, "output_padding", rank, 0)
+    return (*leading, *[_spread(call, *axis) for axis in zip(sizes, spans, extras)])
 
 
-def _spread(size: Size, window: Window, extra: int) -> Size:
+def _spread(call: Call, size: Size, window: Window, extra: int) -> Size:
     kernel, stride, dilation, (before, after), same = window
-    if same:  # onnxruntime does not pad by less than nothing
-        return agreed(
-            size * stride, (size - 1) * stride + minimum((kernel - 1) * dilation + 1 + extra, stride)
-        )
-    return functions.transposed_window(size, kernel, stride, dilation, (before, after - extra))
+    if not same:
+        return functions.transposed_window(size, kernel, stride, dilation, (before, after - extra))
+    # What the last element adds. The specification says one stride, and onnx's inference puts `extra` on top.
+    span = (kernel - 1) * dilation + 1
+    last = minimum(span + extra, stride)
+    reason = "onnxruntime's SAME padding is never negative, and takes in output_padding"
+    compare_runtimes(call, reason, last, stride, minimum(span, stride) + extra)
+    return nonnegative((size - 1) * stride + last)
 
 
 @rules.register("CausalConvWithState")

@@ -6,7 +6,7 @@ from analyses.shapes.algebra import equals
 from analyses.shapes.call import Call, Outputs, ShapeRules, like_first
 from analyses.shapes.demands import require
 from analyses.shapes.facts import Fact
-from analyses.shapes.onnx.operands import expect, expect_unless_empty
+from analyses.shapes.onnx.operands import compare_runtimes, expect, expect_unless_empty
 
 rules = ShapeRules("ai.onnx")
 rules.update({"LRN LpNormalization MeanVarianceNormalization GroupNormalization": like_first})
@@ -53,6 +53,8 @@ def _layer_normalization(call: Call) -> Outputs:
             (size,) = call.shape(index)
             fits = equals(size, shape[-1]) | equals(size, 1) | equals(functions.product(shape), 0)
             require(fits, "a scale or bias must fit the normalised axis", size, shape[-1])
+    if call.output_count > 1 and (call.operator.version < 17 or call.operator.type != "LayerNormalization"):
+        compare_runtimes(call, "onnxruntime's own inference reduces only one axis", 1, *shape[axis + 1 :])
     stash = dtype_attribute(call.attrs, "stash_type") if "stash_type" in call.attrs else "float32"
     statistics = Fact(stash, functions.reduce(shape, range(axis, len(shape)), keep=True))
     return [call.like(0), statistics, statistics]

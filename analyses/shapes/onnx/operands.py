@@ -1,6 +1,7 @@
 """Questions that the rules of several ONNX families ask of an op's operands."""
 
-from analyses.shapes.algebra import Size, equals, unknown
+from analyses.shapes.algebra import Size, differs, equals
+from analyses.shapes.algebra.periodic import is_impossible
 from analyses.shapes.call import Call
 from analyses.shapes.demands import require, same_shape
 from analyses.shapes.facts import Shape
@@ -24,6 +25,7 @@ def positive(call: Call, name: str, default: int | None = None) -> int:
     return number
 
 
-def agreed(specified: Size, computed: Size) -> Size:
-    """A size on which the specification and onnxruntime may differ."""
-    return specified if equals(specified, computed).holds else unknown()
+def compare_runtimes(call: Call, reason: str, size: Size, *others: Size) -> None:
+    """Leave a note if `size` can differ from what the specification or onnx's own inference gives."""
+    if not call.remarks and not all(other == size or is_impossible(differs(size, other)) for other in others):
+        call.depends_on_runtime(f"other runtimes may give another size: {reason}")

@@ -1,13 +1,13 @@
 """Pooling over windows, whole images and regions of interest, and its inverse."""
 
 from analyses.shapes import functions
-from analyses.shapes.algebra import Size, ceil_divide, lowest, maximum, minimum, unknown
+from analyses.shapes.algebra import Size, ceil_divide, highest, lowest, maximum, minimum
 from analyses.shapes.algebra.expression import application_in
 from analyses.shapes.call import Call, Outputs, ShapeRules
 from analyses.shapes.demands import nonnegative, require
 from analyses.shapes.facts import Shape
 from analyses.shapes.onnx.blocked import NCHWC
-from analyses.shapes.onnx.operands import positive
+from analyses.shapes.onnx.operands import compare_runtimes, positive
 from analyses.shapes.onnx.windows import Window, channels_first, in_layout, windows
 
 rules = ShapeRules("ai.onnx")
@@ -26,13 +26,17 @@ def _pool(call: Call) -> Outputs:
     (batch, channels, *sizes), spans = _operands(call)
     ceil = call.attrs.flag("ceil_mode", False)
     places = [_places(size, window, ceil) for size, window in zip(sizes, spans)]
+    for size, window, count in zip(sizes, spans, places):
+        _compare_with_standard(call, size, window, ceil, count)
     return [in_layout(call, (batch, channels, *places))] * call.output_count
 
 
 def _places(size: Size, window: Window, ceil: bool) -> Size:
     kernel, stride, dilation, padding, same = window
-    if same:  # onnxruntime pads as if there were no dilation
-        return ceil_divide(size, stride) if 1 in (kernel, dilation) else unknown()
+    if same:
+        if 1 in (kernel, dilation):
+            return ceil_divide(size, stride)
+        size = (ceil_divide(size, stride) - 1) * stride + kernel
     if ceil:
         return functions.window(size, kernel, stride, dilation, padding, ceil=True)
     slack = padding[0] + padding[1] - (kernel - 1) * dilation - 1
@@ -40,6 +44,23 @@ def _places(size: Size, window: Window, ceil: bool) -> Size:
     # Taking a maximum apart keeps a chain of pools as short as one.
     largest = application_in(size, "max")
     return maximum(*(_truncated(part + slack, stride) for part in (largest.arguments if largest else [size])))
+
+
+def _compare_with_standard(call: Call, size: Size, window: Window, ceil: bool, places: Size) -> None:
+    kernel, stride, dilation, (before, after), same = window
+    slack = size + before + after - (kernel - 1) * dilation - 1
+    if same:
+        reason = "onnxruntime pads as if there were no dilation"
+        compare_runtimes(call, reason, places, ceil_divide(size, stride))
+    elif highest(slack) < 0:  # no valid model gets here, so that a symbolic size can is not worth a note
+        rounded = slack + (stride - 1) * ceil
+        reason = "the window is longer than the padded axis"
+        compare_runtimes(call, reason, places, rounded // stride + 1, _truncated(rounded, stride))
+    if ceil and call.attrs.text("auto_pad", "") == "VALID":
+        compare_runtimes(call, "onnxruntime obeys ceil_mode with VALID padding", places, slack // stride + 1)
+    if ceil and call.operator.version < 22:
+        reason = "onnxruntime drops a last window that starts past the input, as opset 22 does"
+        compare_runtimes(call, reason, places, maximum(places, ceil_divide(slack, stride) + 1))
 
 
 def _truncated(slack: Size, stride: int) -> Size:

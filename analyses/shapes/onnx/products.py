@@ -3,11 +3,12 @@
 from functools import reduce
 
 from analyses.shapes import functions
-from analyses.shapes.algebra import unknown
+from analyses.shapes.algebra import Size, unknown
 from analyses.shapes.call import Call, Output, ShapeRules
 from analyses.shapes.demands import same_size
 from analyses.shapes.facts import Fact, Shape
-from analyses.shapes.functions.products import einsum_ranks
+from analyses.shapes.functions.products import einsum_operands, einsum_ranks
+from analyses.shapes.onnx.operands import compare_runtimes
 from analyses.shapes.values import elements, movement
 from analyses.shapes.values.dtypes import INTEGER_RANGES, fit
 
@@ -44,7 +45,7 @@ def gemm(call: Call, right: int = 1, addend: int = 2) -> Shape:
     return shape
 
 
-rules.update({"Gemm": gemm}, since=7)
+rules.update({"Gemm": gemm})
 
 
 @rules.register("Einsum")
@@ -52,7 +53,13 @@ def _einsum(call: Call) -> Shape:
     equation = call.attrs.text("equation")
     ranks = einsum_ranks(equation)
     shapes = [call.shape(index, ranks.get(index)) for index in range(len(call.inputs))]
-    return functions.einsum(equation, shapes, stretch=True)
+    result, firsts = functions.einsum(equation, shapes, stretch=True), dict[str, Size]()
+    for subscripts, shape in zip(einsum_operands(equation), shapes):
+        before, _, after = subscripts.partition("...")
+        for letter, size in zip(before + after, shape[: len(before)] + shape[len(shape) - len(after) :]):
+            if firsts.setdefault(letter, size) == 1 and letter in equation.partition("->")[2]:
+                compare_runtimes(call, "onnxruntime stretches a lettered axis of size 1", size, 1)
+    return result
 
 
 @rules.register("Det")

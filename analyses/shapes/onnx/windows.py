@@ -21,7 +21,10 @@ class Window(NamedTuple):
 def windows(call: Call, kernel: Shape) -> list[Window]:
     rank = len(kernel)
     mode = call.attrs.choice("auto_pad", ("NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER", ""), "NOTSET")
-    pads = per_axis(call, "pads", 2 * rank, 0) if mode in ("NOTSET", "") else (0,) * 2 * rank
+    is_explicit, given = mode in ("NOTSET", ""), call.attrs.integers("pads", ())
+    pads = per_axis(call, "pads", 2 * rank, 0) if is_explicit else (0,) * 2 * rank
+    if given and not is_explicit and (any(given) or mode != "VALID"):
+        call.depends_on_runtime("other runtimes may give another size: onnxruntime puts auto_pad before pads")
     strides, dilations = per_axis(call, "strides", rank, 1), per_axis(call, "dilations", rank, 1)
     if min((1, *strides, *dilations)) < 1:
         raise BadAttributeError(f"strides and dilations must be positive, found {strides} and {dilations}")
