@@ -5,7 +5,7 @@ which the dtypes changed. A parameter is a dtype, a capital letter for a type va
 type. With `*` after it, the last one repeats.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Final, NamedTuple
@@ -13,6 +13,21 @@ from typing import Final, NamedTuple
 from analyses.attributes import Attributes, BadAttributeError
 from graph import Operator
 from graph.onnx.dtypes import DTYPES
+
+NEWEST_OPSETS: Final[Mapping[str, int]] = {
+    "ai.onnx": 29,
+    "ai.onnx.ml": 5,
+    "ai.onnx.preview": 1,
+    "ai.onnx.preview.training": 1,
+    "com.microsoft": 1,
+    "com.microsoft.nchwc": 1,
+}
+"""For each domain, the last opset that the signatures and the rules were written for."""
+
+_NAMED_DTYPES: Final = {name.upper(): name for name in DTYPES.values()} | {
+    "FLOAT": "float32",
+    "DOUBLE": "float64",
+}
 
 
 class DtypeMismatchError(ValueError):
@@ -65,9 +80,18 @@ def dtype_attribute(attrs: Attributes, name: str) -> str | None:
     return DTYPES.get(number)
 
 
+def cast_dtype(operator: Operator) -> str | None:
+    """Before opset 6, Cast has the dtype's name in place of its number."""
+    if isinstance(name := operator.attrs.get("to"), str) and operator.version < 6:
+        return _NAMED_DTYPES.get(name.upper())
+    return dtype_attribute(Attributes(operator.attrs), "to")
+
+
 def _chosen(
     operator: Operator, choice: _Choice, inputs: Sequence[str | None], is_given: Callable[[int], bool]
 ) -> str | None:
+    if operator.type == "Cast":
+        return cast_dtype(operator)
     if operator.attrs.get(choice.attribute, 0) == 0:
         for default in choice.defaults:
             if isinstance(default, str):

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from functools import reduce
 from typing import Final
 
-from analyses.dialects.onnx.signatures import dtype_attribute
+from analyses.dialects.onnx.signatures import cast_dtype
 from analyses.shapes import functions
 from analyses.shapes.algebra import Expr, lowest, maximum
 from analyses.shapes.call import Call, ShapeRule, ShapeRules
@@ -208,10 +208,10 @@ def _clip(call: Call) -> Fact:
     )
 
 
-@rules.register("Cast", "CastLike", since=6)
+@rules.register("Cast", "CastLike")
 def _cast(call: Call) -> Fact:
     fact = call.input(0)
-    dtype = dtype_attribute(call.attrs, "to") if call.operator.type == "Cast" else call.input(1).dtype
+    dtype = cast_dtype(call.operator) if call.operator.type == "Cast" else call.input(1).dtype
     if dtype is None:
         return Fact(None, fact.shape)
     return call.like(0, dtype) if fact.elements is None else tensors.cast(fact, dtype)

@@ -19,10 +19,10 @@ def _transpose(call: Call) -> Fact:
     return movement.transpose(call.input(0), shape, order or range(len(shape))[::-1])
 
 
-@rules.register("Concat", since=4)
+@rules.register("Concat")
 def _concat(call: Call) -> Fact:
     """No rank is demanded of an input that has none: it may be empty, and then onnxruntime takes any."""
-    axis = call.attrs.integer("axis")
+    axis = call.attrs.integer("axis", 1 if call.operator.version < 4 else None)
     known = [call.shape_if_ranked(index) for index in range(max(len(call.inputs), 1))]
     filled = [shape for shape in known if shape is not None and all(lowest(size) > 0 for size in shape)]
     if None in known and not filled:
@@ -62,7 +62,7 @@ def _shared_size(shapes: Sequence[Shape], axis: int) -> Size:
     return shared
 
 
-@rules.register("Split", since=2)
+@rules.register("Split")
 def _split(call: Call) -> Outputs:
     shape, count = call.shape(0), call.output_count
     axis = functions.normalize_axis(call.attrs.integer("axis", 0), len(shape))

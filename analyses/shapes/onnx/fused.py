@@ -12,13 +12,14 @@ rules.update(
     {
         "Gelu FastGelu BiasGelu QuickGelu ScaledSiLU BiasAdd BiasSoftmax GatedAdd": like_first,
         "GroupNorm GatedRMSNorm BranchwiseRMSNorm LongformerAttention MoE QMoE": like_first,
-        "Inverse Trilu BitmaskDropout BitmaskBiasDropout": like_first,
+        "Inverse Trilu BitmaskDropout BitmaskBiasDropout SampleOp": like_first,
         "SkipGroupNorm LinearAttentionGate": lambda call: [call.like(0)] * call.output_count,
         "NGramRepeatBlock": lambda call: call.like(1),
         "IsAllFinite": lambda call: (),
         "ComplexMul ComplexMulConj": lambda call: functions.broadcast(call.shape(0), call.shape(1)),
         "FusedGemm GemmFloat8": gemm,
         "GemmFastGelu": lambda call: functions.matmul(call.shape(0), call.shape(1)),
+        "MatMulFpQ4": lambda call: functions.matmul(call.shape(0), call.sizes(2, 2)),
         "CDist": lambda call: functions.matmul(call.shape(0, 2), call.shape(1, 2), transpose_b=True),
         "ExpandDims": lambda call: functions.unsqueeze(call.shape(0), [call.constant(1)]),
         "GatherND": lambda call: functions.gather_nd(call.shape(0), call.shape(1)),
@@ -26,13 +27,10 @@ rules.update(
         "MurmurHash3": lambda call: call.like(0, "uint32" if call.attrs.flag("positive", True) else "int32"),
     }
 )
-rules.update(
-    {"Affine ImageScaler ParametricSoftplus Scale ScaledTanh MemcpyFromHost MemcpyToHost": like_first},
-    domain="ai.onnx",
-)
+rules.update({"MemcpyFromHost MemcpyToHost": like_first}, domain="ai.onnx")
 
 
-@rules.register("FusedMatMul", "FusedMatMulActivation", "TransposeMatMul")
+@rules.register("FusedMatMul", "FusedMatMulActivation", "SparseToDenseMatMul", "TransposeMatMul")
 def _fused_product(call: Call) -> Shape:
     def operand(index: int, side: str) -> Shape:
         shape = call.shape(index)

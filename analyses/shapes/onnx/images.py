@@ -4,7 +4,7 @@ from analyses.shapes import functions
 from analyses.shapes.algebra import highest, unknown
 from analyses.shapes.call import Call, ShapeRules, UnknownShape
 from analyses.shapes.demands import require, same_size
-from analyses.shapes.facts import Shape
+from analyses.shapes.facts import Fact, Shape
 from analyses.shapes.functions.layout import share
 from analyses.shapes.onnx.operands import positive
 
@@ -13,14 +13,15 @@ rules = ShapeRules("ai.onnx")
 
 @rules.register("GridSample")
 @rules.register("GridSample", domain="com.microsoft")
-def _grid_sample(call: Call) -> Shape:
+def _grid_sample(call: Call) -> Fact:
     rank = call.rank(0) or call.rank(1)
     if rank is None:
         raise UnknownShape
     require(rank > 2, "an image needs rank 3 or more", rank, code="rank-mismatch")
     image, grid = call.shape(0, rank), call.shape(1, rank)
     same_size(grid[-1], rank - 2, what="the numbers of coordinates and of spatial axes")
-    return (same_size(image[0], grid[0], what="batch sizes"), image[1], *grid[1:-1])
+    batch = same_size(image[0], grid[0], what="batch sizes")
+    return Fact(call.input(0).dtype, (batch, image[1], *grid[1:-1]))
 
 
 @rules.register("AffineGrid")

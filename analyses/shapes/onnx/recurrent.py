@@ -11,7 +11,7 @@ _GATES = {"RNN": 1, "GRU": 3, "LSTM": 4}
 
 
 @rules.register(*_GATES)
-@rules.register("DynamicQuantizeLSTM", domain="com.microsoft")
+@rules.register("AttnLSTM", "DynamicQuantizeLSTM", domain="com.microsoft")
 def _recur(call: Call) -> Outputs:
     batch_first = call.attrs.flag("layout", False)
     direction = call.attrs.choice("direction", ("forward", "reverse", "bidirectional"), "forward")

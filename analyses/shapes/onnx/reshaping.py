@@ -30,9 +30,10 @@ rules = ShapeRules("ai.onnx")
 _MAX_DOUBTFUL = 2
 
 
-@rules.register("Reshape", since=5)
+@rules.register("Reshape")
 def _reshape(call: Call) -> Fact:
-    shape, target = call.shape_if_ranked(0), call.integers(1)
+    shape = call.shape_if_ranked(0)
+    target = call.integers(1) if call.operator.version >= 5 else call.attrs.integers("shape")
     doubtful = [axis for axis, size in enumerate(target) if size != -1 and lowest(size) < 1]
     if doubtful and not call.attrs.flag("allowzero", False):
         target = _with_zeros_copied(shape, target, doubtful)

@@ -27,8 +27,17 @@ def _normalize(call: Call) -> Outputs:
     """When no word is left, one empty string stands in."""
     *batch, words = call.shape(0, min_rank=1)
     if call.attrs.texts("stopwords", ()) or not lowest(words):
-        return (*batch, unknown(0, max(highest(words), 1)))
+        return (*batch, unknown(min(lowest(words), 1), max(highest(words), 1)))
     return call.like(0)
+
+
+@rules.register("Tokenizer", domain="com.microsoft")
+def _tokenize(call: Call) -> Outputs:
+    """The new axis is as long as the most tokens that one string has. An empty input gets no such axis."""
+    shape = call.shape(0, min_rank=1)
+    if 0 in shape:
+        return (*shape[:-1], 0)
+    return (*shape, unknown()) if all(lowest(size) > 0 for size in shape) else None
 
 
 @rules.register("TfIdfVectorizer")
