@@ -186,3 +186,8 @@ def test_unused_expressions_are_forgotten():
 def test_other_text_is_refused(text):
     with pytest.raises(ValueError, match="is not a size"):
         parse_size(text)
+
+
+def test_a_truth_value_does_not_come_back_as_a_size():
+    size = symbol("flagged") // 7
+    assert str(algebra.maximum(size, True)) == str(algebra.maximum(size, 1)) == "max(flagged // 7, 1)"
