@@ -36,7 +36,7 @@ def read_proto(message: Message) -> Graph:
     if not isinstance(message, onnx.ModelProto):
         raise GraphError(f"expected an onnx.ModelProto, not {type(message).__name__}")
     try:
-        return _read(parse("Model", _light_copy(message).SerializeToString()), Source())
+        return _read(parse("Model", light_copy(message).SerializeToString()), Source())
     except (EncodeError, DecodeError) as error:
         raise GraphError(f"the model is too large or too deeply nested for protobuf: {error}") from None
 
@@ -54,7 +54,7 @@ def _contents(path: Path) -> bytes:
         return without_weights(encoded, "model")
 
 
-def _light_copy(model: onnx.ModelProto) -> onnx.ModelProto:
+def light_copy(model: onnx.ModelProto) -> onnx.ModelProto:
     """Without its large initializers' data, even a model past protobuf's 2 GB can be encoded."""
     light = onnx.ModelProto(
         ir_version=model.ir_version, opset_import=model.opset_import, functions=model.functions

@@ -10,6 +10,7 @@ from google.protobuf.message import DecodeError, Message
 from graph.attributes import TensorType
 from graph.errors import GraphError
 from graph.onnx.dtypes import DTYPES
+from graph.onnx.inference_conflicts import harmful_shapes
 from graph.onnx.views import DAMAGED
 
 _NUMBERS: Final = {name: number for number, name in DTYPES.items()}
@@ -22,7 +23,24 @@ def annotate(path: Path, types: Mapping[str, TensorType], inputs: Mapping[str, T
         raise GraphError(error.strerror or str(error), file=str(path)) from None
     except DecodeError:
         raise GraphError(DAMAGED, file=str(path)) from None
-    graph = model.graph
+
+    def write(graph: onnx.GraphProto, withheld: set[str]) -> None:
+        dtypes = {name: _without_shape(types[name]) for name in withheld}
+        _write_all(graph, {**types, **dtypes}, inputs)
+
+    typed = {name for name, inferred in types.items() if inferred.dtype}
+    write(model.graph, harmful_shapes(model, typed, write))
+    encoded: bytes = model.SerializeToString()
+    return encoded
+
+
+def _without_shape(inferred: TensorType) -> TensorType:
+    return inferred._replace(shape=None, element=inferred.element and _without_shape(inferred.element))
+
+
+def _write_all(
+    graph: onnx.GraphProto, types: Mapping[str, TensorType], inputs: Mapping[str, TensorType]
+) -> None:
     for value in (*graph.input, *graph.output, *graph.value_info):
         if value.name in inputs:
             _write(inputs[value.name], value.type)
@@ -36,8 +54,6 @@ def annotate(path: Path, types: Mapping[str, TensorType], inputs: Mapping[str, T
     for name, inferred in computed.items():
         if _write(inferred, written := onnx.TypeProto()):
             graph.value_info.add(name=name, type=written)
-    encoded: bytes = model.SerializeToString()
-    return encoded
 
 
 def external_files(encoded: bytes) -> list[str]:

@@ -1,0 +1,82 @@
+"""Finds the true shapes that a model is better off without.
+
+onnx's checker and onnxruntime's loader run onnx's own inference, and refuse a model on which it fails. It
+fails where it is wrong, as for a sequence that a loop fills, and where a shape shows it a node that only a
+lenient runtime accepts, such as a Gemm of a vector.
+"""
+
+import re
+from collections.abc import Callable, Collection, Iterator, Sequence
+
+import onnx
+
+from graph.onnx.model import light_copy
+
+
+def harmful_shapes(
+    model: onnx.ModelProto, typed: set[str], write: Callable[[onnx.GraphProto, set[str]], None]
+) -> set[str]:
+    """Those of the `typed` tensors whose shapes must be withheld. `write` writes all but the given ones."""
+    nodes = model.graph.node
+
+    def refused(withheld: set[str]) -> set[int]:
+        probe = light_copy(model)
+        write(probe.graph, withheld)
+        return _refused_nodes(_pruned(probe, typed))
+
+    if not (faulty := refused(set())):
+        return set()
+    anyway = refused(typed)
+    withheld: set[str] = set()
+    # What follows from a refused node goes first. If that does not help, so does what leads to it.
+    for spread in (_later, _earlier):
+        withheld |= typed & spread(nodes, faulty - anyway)
+        if (faulty := refused(withheld)) <= anyway:
+            return withheld
+    return typed
+
+
+def _pruned(probe: onnx.ModelProto, typed: set[str]) -> onnx.ModelProto:
+    """onnx reports nothing after an op that it lacks, although onnxruntime would, so such nodes go.
+
+    So do those with no typed output. They may be malformed, which can crash an older onnx.
+    """
+    local = {(function.domain, function.name) for function in probe.functions}
+    for place, node in reversed(list(enumerate(probe.graph.node))):
+        node.name = f"#{place}"  # errors give a node's name
+        is_known = onnx.defs.has(node.op_type, node.domain) or (node.domain, node.op_type) in local
+        if not is_known or typed.isdisjoint(node.output):
+            del probe.graph.node[place]
+    return probe
+
+
+def _refused_nodes(probe: onnx.ModelProto) -> set[int]:
+    try:
+        onnx.shape_inference.infer_shapes(probe, check_type=True, strict_mode=True)
+    except (onnx.shape_inference.InferenceError, onnx.checker.ValidationError, ValueError) as error:
+        return set(map(int, re.findall(r"node name: #(\d+)", str(error)))) or {-1}
+    return set()
+
+
+def _later(nodes: Sequence[onnx.NodeProto], places: Collection[int]) -> set[str]:
+    names: set[str] = set()
+    for place, node in enumerate(nodes):
+        if place in places or not names.isdisjoint(_reads(node)):
+            names.update(filter(None, node.output))
+    return names
+
+
+def _earlier(nodes: Sequence[onnx.NodeProto], places: Collection[int]) -> set[str]:
+    names: set[str] = set()
+    for place, node in reversed(list(enumerate(nodes))):
+        if place in places or not names.isdisjoint(node.output):
+            names.update(filter(None, _reads(node)))
+    return names
+
+
+def _reads(node: onnx.NodeProto) -> Iterator[str]:
+    yield from node.input
+    for attribute in node.attribute:
+        yield from (value.name for value in attribute.g.output)
+        for inner in attribute.g.node:
+            yield from _reads(inner)
