@@ -4,7 +4,8 @@ from importlib import import_module
 from pathlib import Path
 
 from tests.oracle.fuzz import Trial
-from tests.oracle.onnx_generators import faults_of, random_model
+from tests.oracle.onnx_generators import random_model
+from tests.oracle.onnx_variants import faults_of
 
 _STEPS = 12
 FAMILIES = {

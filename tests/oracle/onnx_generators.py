@@ -10,10 +10,11 @@ left out of the graph.
         model.op("Softmax", x, axis=any_axis(rng, x.rank))
 """
 
+from itertools import islice
 from random import Random
 
-from tests.oracle import claims
-from tests.oracle.onnx_harness import NEWEST_OPSET, Model, Rejected, analyse, onnx
+from tests.oracle.onnx_harness import NEWEST_OPSET, Model, Rejected, onnx
+from tests.oracle.onnx_variants import faults_of
 
 OLDEST_OPSET = 7
 _AXIS_NAMES = ("n", "m", "h", "w")
@@ -33,18 +34,18 @@ class Generators(list):
 def pick(model, dtype="float32", rank=range(5), where=lambda tensor: True):
     """A tensor with this dtype (None: any) and rank (a number or several): mostly a recent one, else new."""
     rng, ranks = model.rng, [rank] if isinstance(rank, int) else list(rank)
-    found = [
+    found = (
         tensor
-        for tensor in visible(model)
-        if tensor.is_plain
-        and not tensor.initializer
+        for tensor in reversed(visible(model))
+        if not tensor.initializer
+        and tensor.is_plain
         and dtype in (None, tensor.dtype)
-        and all(len(shape) == tensor.rank for shape in tensor.shapes)
         and tensor.rank in ranks
+        and tensor.has_one_rank
         and where(tensor)
-    ]
-    if found and rng.random() < 0.85:
-        return rng.choice(found[-4:] if rng.random() < 0.7 else found)
+    )
+    if rng.random() < 0.85 and (choices := list(islice(found, 4 if rng.random() < 0.7 else None))):
+        return rng.choice(choices)
     for _ in range(20):
         shape = [any_size(rng) for _ in range(rng.choice(ranks))]
         tensor = model.input(
@@ -98,17 +99,11 @@ def grow(model, generators, steps):
 def random_model(generators, seed, steps=8):
     rng = Random(seed)
     opsets = sorted({opset for _, opsets in generators for opset in opsets})
-    model = Model(rng.choice(opsets), seed=rng.getrandbits(32), empty=rng.random() < 0.3)
+    ml_opset, empty = rng.choice([1, 3, 3, 3, 5]), rng.random() < 0.3
+    model = Model(rng.choice(opsets), seed=rng.getrandbits(32), empty=empty, ml_opset=ml_opset)
     model.min_runs = 2
     grow(model, generators, steps)
     return model
-
-
-def faults_of(model):
-    """What is wrong in the report, by default and in aggressive mode."""
-    runs = model.seen()
-    found = [claims.faults(analyse(model, aggressive=aggressive), runs) for aggressive in (False, True)]
-    return found[0] or found[1]
 
 
 def assert_sound_graphs(generators, seeds, steps=8):

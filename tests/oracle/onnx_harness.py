@@ -10,39 +10,32 @@ added, alone and with no declared shapes, so the kernel decides and onnxruntime'
 A run in which a node fails is dropped. A node that fails in all of them raises `Rejected`, and is not added.
 """
 
-import os
+from functools import cached_property
 from itertools import count
 from random import Random
 from typing import NamedTuple
 
 import numpy as np
-import pytest
 
 import analyses
 import graph
-from tests.oracle import claims
+from tests.oracle import claims, onnx_runs
+from tests.oracle.onnx_runs import onnx, onnxruntime, verify, watched
 
-os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-onnx = pytest.importorskip("onnx")
-onnxruntime = pytest.importorskip("onnxruntime")
 helper = onnx.helper
 
 RUNS = 4
-MICROSOFT, ML, LOCAL = "com.microsoft", "ai.onnx.ml", "local"
+MICROSOFT, NCHWC, ML, LOCAL = "com.microsoft", "com.microsoft.nchwc", "ai.onnx.ml", "local"
 NEWEST_OPSET = max(
     schema.since_version
     for schema in onnxruntime.capi._pybind_state.get_all_operator_schema()
     if not schema.domain
 )
 _MAX_ELEMENTS = 200_000
-_CRASH_WHEN_EMPTY = {"Scan", "ConcatFromSequence", "FeatureVectorizer", "MultiHeadAttention", "Unique"}
-
-_OPTIONS = onnxruntime.SessionOptions()
-_OPTIONS.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-_OPTIONS.intra_op_num_threads = 1
-_OPTIONS.enable_cpu_mem_arena = False
-_OPTIONS.log_severity_level = 4
-onnxruntime.set_default_logger_severity(4)
+_CRASH_WHEN_EMPTY = {
+    *("Scan", "ConcatFromSequence", "FeatureVectorizer", "MultiHeadAttention", "Unique", "QAttention"),
+    *("DynamicQuantizeLSTM", "AttnLSTM", "GreedySearch", "Sampling"),
+}
 
 
 class Rejected(Exception):
@@ -58,13 +51,14 @@ class Tensor:
     def __init__(self, owner, name, type, samples, initializer=None):
         self.owner, self.name, self.type = owner, name, type
         self.samples, self.initializer = samples, initializer
+        self.is_computed, self.operands = False, ()
 
-    @property
+    @cached_property
     def is_plain(self):
         """Whether it is a tensor, and no optional output that the kernel leaves empty."""
         return self.type.startswith("tensor") and all(value is not None for value in self.samples.values())
 
-    @property
+    @cached_property
     def dtype(self):
         """Of the tensor, or of the tensors in it."""
         return _dtype_name(onnx.TensorProto.DataType.Value(self.type.split("(")[-1].strip(")").upper()))
@@ -77,11 +71,15 @@ class Tensor:
     @property
     def shape(self):
         """Its shape in the first of them."""
-        return self.shapes[0]
+        return self.samples[self.owner.runs[0]].shape
 
     @property
     def rank(self):
         return len(self.shape)
+
+    @property
+    def has_one_rank(self):
+        return self.is_plain and len(set(map(len, self.shapes))) == 1
 
     def fixed(self, axis):
         """The size of an axis if it is the same in all runs, else None."""
@@ -101,7 +99,7 @@ class Model:
 
     def __init__(self, opset=NEWEST_OPSET, sizes=(), *, seed=0, empty=False, ml_opset=3):
         self.opset, self.sizes, self.empty = opset, dict(sizes), empty
-        self.opsets = {"": opset, MICROSOFT: 1, ML: ml_opset}
+        self.opsets = {"": opset, MICROSOFT: 1, NCHWC: 1, ML: ml_opset}
         self.rng = Random(seed)
         self._runs = set(range(min(map(len, self.sizes.values()), default=RUNS)))
         self.min_runs = 1
@@ -135,6 +133,12 @@ class Model:
         array = _array(value, dtype)
         return self._declare(_tensor_type(array.dtype), dict.fromkeys(self.runs, array), array.shape)
 
+    def mapping(self, value):
+        """A graph input that is always this map from integers to floats."""
+        if self.parent:
+            return self.parent.mapping(value)
+        return self._declare("map(int64,tensor(float))", dict.fromkeys(self.runs, value), None)
+
     def constant(self, value, dtype=None):
         """An initializer. Python's floats become float32, and its integers int64."""
         array, name = _array(value, dtype), self.name("c")
@@ -167,9 +171,11 @@ class Model:
         self._runs = set(results)
         self._append(node, operands)
         made = [
-            Tensor(self, port.name, port.type, {run: values[at] for run, values in results.items()})
-            for at, port in enumerate(ports)
+            Tensor(self, port.name, port.type, {run: values[port.name] for run, values in results.items()})
+            for port in ports
         ]
+        for tensor in made:
+            tensor.is_computed, tensor.operands = True, operands
         self.tensors += made
         return made[0] if outputs == 1 else made
 
@@ -210,27 +216,32 @@ class Model:
         self.functions.append(helper.make_function(LOCAL, body.name, inputs, outputs, nodes, self._imports()))
         return body.name, captures
 
-    def proto(self):
-        """The model, with every node's outputs as its own."""
+    def proto(self, results=None, ranked=False):
+        """The model. Its outputs are every node's unless `results` are given."""
         produced = {name for node in self.nodes for name in node.output}
-        return self._model(self._graph([tensor for tensor in self.tensors if tensor.name in produced]))
+        results = results or [tensor for tensor in self.tensors if tensor.name in produced]
+        return self._model(self._graph(results, ranked))
+
+    def feeds(self, runs, more=()):
+        """For each run, the values of the graph's inputs and of some more tensors."""
+        declared = {value.name for value in self.inputs}
+        fed = [*(tensor for tensor in self.tensors if tensor.name in declared), *more]
+        return {run: {tensor.name: tensor.samples[run] for tensor in fed} for run in runs}
+
+    def values(self, runs):
+        """For each run, the value of each tensor, as it was computed node by node."""
+        return {run: {x.name: x.samples[run] for x in self.tensors if x.is_plain} for run in runs}
 
     def seen(self):
-        """The runs, in the form that `claims` checks: node by node, and then of the whole model.
+        """The runs, in the form that `claims` checks: node by node, and then of the whole model."""
+        feeds = self.feeds(self.runs)
+        whole = [feeds[run] | values for run, values in onnx_runs.run(self.proto(), feeds)[1].items()]
+        return [watched(values) for values in (*self.values(self.runs).values(), *whole)]
 
-        These can differ: a loop with no trips gives its scan outputs the shapes that onnxruntime inferred.
-        """
-        plain = [tensor for tensor in self.tensors if tensor.is_plain]
-        stepwise = {run: {tensor.name: tensor.samples[run] for tensor in plain} for run in self.runs}
-        declared = {value.name for value in self.inputs}
-        outputs, results, _ = self._run(self.proto(), [x for x in self.tensors if x.name in declared])
-        whole = [
-            {name: value for name, value in stepwise[run].items() if name in declared}
-            | {output.name: value for output, value in zip(outputs, values) if output.name in stepwise[run]}
-            for run, values in results.items()
-        ]
-        runs = [*stepwise.values(), *whole]
-        return [{name: [claims.Seen.of(value)] for name, value in run.items()} for run in runs]
+    def assumptions(self):
+        """An axis that is 0 in some run is assumed to be at least 0."""
+        used = {dim.dim_param for value in self.inputs for dim in value.type.tensor_type.shape.dim}
+        return [f"{name} >= 0" for name, sizes in self.sizes.items() if 0 in sizes and name in used]
 
     def _size(self, axis, run):
         if isinstance(axis, str) and axis not in self.sizes:
@@ -248,6 +259,8 @@ class Model:
         while inputs and inputs[-1] is None:
             inputs.pop()
         name = self.name(op)
+        if op.startswith(("Random", "Bernoulli", "Multinomial")):  # so that two sessions can be compared
+            attributes = {"seed": 1.0} | attributes
         results = [f"{name}_{port}" for port in range(outputs)]
         node = helper.make_node(op, [x.name if x else "" for x in inputs], results, name, domain=domain)
         for key, value in attributes.items():
@@ -270,31 +283,16 @@ class Model:
             [onnx.ValueInfoProto(name=name) for name in node.output],
             [x.initializer for x in operands if x.initializer],
         )
-        return self._run(self._model(alone), fed, fragile=node.op_type in _CRASH_WHEN_EMPTY)
-
-    def _run(self, proto, fed, fragile=False):
-        """The outputs, their values in each run that succeeds, and the last reason for failing."""
-        results, failure = {}, "its operands are empty, or its results too large"
-        try:
-            session = onnxruntime.InferenceSession(proto.SerializeToString(), _OPTIONS)
-        except Exception as error:  # onnxruntime's errors have no narrower base
-            return [], results, error
-        for run in self.runs:
-            feeds = {x.name: x.samples[run] for x in fed}
-            if fragile and 0 in _counts(feeds.values()):
-                continue
-            try:
-                values = session.run(None, feeds)
-            except Exception as error:
-                failure = error
-                continue
-            if max(_counts(values), default=0) <= _MAX_ELEMENTS:
-                results[run] = values
-        return session.get_outputs(), results, failure
+        feeds = {run: {x.name: x.samples[run] for x in fed} for run in self.runs}
+        if node.op_type in _CRASH_WHEN_EMPTY or node.domain == NCHWC:
+            feeds = {run: given for run, given in feeds.items() if 0 not in _counts(given.values())}
+        ports, results, failure = onnx_runs.run(self._model(alone), feeds)
+        small = {run: x for run, x in results.items() if max(_counts(x.values()), default=0) <= _MAX_ELEMENTS}
+        return ports, small, failure or "its operands are empty, or its results too large"
 
     def _graph(self, results, ranked=False):
         initializers = [tensor.initializer for tensor in self.tensors if tensor.initializer]
-        outputs = [_value_info(result, [None] * result.rank if ranked else None) for result in results]
+        outputs = [_value_info(x, [None] * x.rank if ranked and x.has_one_rank else None) for x in results]
         return helper.make_graph(self.nodes, self.name("graph"), self.inputs, outputs, initializers)
 
     def _model(self, body):
@@ -305,16 +303,16 @@ class Model:
 
 
 def analyse(model, **options):
-    """The report, in its JSON form. An axis that is 0 in some run is assumed to be at least 0."""
-    used = {dim.dim_param for value in model.inputs for dim in value.type.tensor_type.shape.dim}
-    assume = [f"{name} >= 0" for name, sizes in model.sizes.items() if 0 in sizes and name in used]
-    return analyses.infer_shapes(graph.from_proto(model.proto()), assume=assume, **options).to_json()
+    """The report, in its JSON form."""
+    options = {"assume": model.assumptions()} | options
+    return analyses.infer_shapes(graph.from_proto(model.proto()), **options).to_json()
 
 
 def check(model, resolved=(), **options):
-    """Assert that no run contradicts the report, and that these tensors are resolved. Returns the report."""
-    report = analyse(model, **options)
-    claims.assert_sound(report, model.seen())
+    """Assert that `verify` finds no fault, and that these tensors are resolved. Returns the report."""
+    feeds, values = model.feeds(model.runs), model.values(model.runs)
+    report, found = verify(model.proto(), feeds, values, assume=model.assumptions(), **options)
+    assert not found, "\n".join(found[:20])
     for tensor in [resolved] if isinstance(resolved, Tensor) else resolved:
         assert claims.is_resolved(report, tensor.name), (tensor.name, report["tensors"][tensor.name])
     return report
@@ -366,6 +364,9 @@ def _attribute(name, value):
 
 def _value_info(tensor, shape=None):
     *wrappers, _ = tensor.type.split("(")
+    if wrappers[0] == "map":
+        values = helper.make_tensor_type_proto(element_type(tensor.dtype), [])
+        return helper.make_value_info(tensor.name, helper.make_map_type_proto(element_type("int64"), values))
     if "map" in wrappers:
         return onnx.ValueInfoProto(name=tensor.name)
     proto = helper.make_tensor_type_proto(element_type(tensor.dtype), shape)

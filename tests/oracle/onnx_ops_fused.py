@@ -153,7 +153,7 @@ def quantized_product(model, rng):
             fused(model, "DynamicQuantizeMatMul", real, b, 0.5)
         case 3:
             fused(model, "MatMulIntegerToFloat", a, b, 0.5, 0.5)
-        case 4:
+        case 4 if a.rank == 2:  # the kernel takes a vector, but no model that shows it loads
             fused(model, "QGemm", a, *SCALE, b, *SCALE, None, *rng.choice([SCALE, ()]))
 
 
@@ -196,7 +196,7 @@ def quantized_arithmetic(model, rng):
             fused(model, rng.choice(["QLinearAdd", "QLinearMul"]), a, *SCALE, b, *SCALE, *SCALE)
         case 1:
             fused(model, rng.choice(["QLinearSigmoid", "QLinearLeakyRelu"]), a, *SCALE, *SCALE)
-        case 2:
+        case 2 if a is b or (is_filled(a) and is_filled(b)):  # else the kernel takes more than loads
             fused(model, "QLinearConcat", *SCALE, a, *SCALE, b, *SCALE, axis=any_axis(rng, a.rank))
 
 

@@ -6,16 +6,16 @@ import pytest
 import analyses
 import graph
 from analyses.dialects import ONNX
+from analyses.dialects.onnx.signatures import NEWEST_OPSETS
 from analyses.shapes.onnx import RULE_SET
 from tests.oracle import claims
+from tests.oracle.onnx_reference_cases import CASES, PREVIEW, TRAINING
+from tests.oracle.onnx_runs import annotated, new_complaints
 
 onnx = pytest.importorskip("onnx")
 reference = pytest.importorskip("onnx.reference")
 
-TRAINING, PREVIEW = "ai.onnx.preview.training", "ai.onnx.preview"
-NEWEST_KNOWN_OPSET = 29
-RATE_AND_STEP = [np.float32(0.1), np.int64(1)]
-HEADS = {"q_num_heads": 4, "kv_num_heads": 2, "update_rule": "linear"}
+NEWEST_KNOWN_OPSET = NEWEST_OPSETS["ai.onnx"]
 
 
 def test_every_standard_op_has_a_rule():
@@ -24,20 +24,7 @@ def test_every_standard_op_has_a_rule():
     assert ops - set(RULE_SET.rules) - set(ONNX) == set()
 
 
-@pytest.mark.parametrize(
-    ("op", "inputs", "dtype", "outputs", "attributes"),
-    [
-        ("Pack", [(2, "n")], "uint8", 1, {"bits": 3}),
-        ("Pack", [("n", 2)], "uint8", 1, {"radix": 3, "group_size": 5, "axis": 0, "output_type": 12}),
-        ("Unpack", [("n", 3), np.int64(8)], "uint8", 1, {"bits": 3}),
-        ("CausalConvWithState", [(2, 3, "n"), (3, 1, 4)], "float32", 2, {"dilation": 2}),
-        ("LinearAttention", [(1, "n", 8), (1, "n", 4), (1, "n", 6)], "float16", 3, HEADS),
-        ("LSTM", [("n", 3, 2), (1, 4, 2), (1, 4, 1)], "float32", 2, {"layout": 1, "hidden_size": 1}),
-        ("FlexAttention", [(1, 2, "n", 2), (1, 2, 3, 2), (1, 2, 3, 5)], "float32", 1, {"domain": PREVIEW}),
-        ("Adagrad", [*RATE_AND_STEP, *[("n",), (2, 1)] * 3], "float32", 4, {"domain": TRAINING}),
-        ("Adam", [*RATE_AND_STEP, *[("n", 2)] * 4], "float64", 3, {"domain": TRAINING}),
-    ],
-)
+@pytest.mark.parametrize(("op", "inputs", "dtype", "outputs", "attributes"), CASES)
 def test_against_the_reference(op, inputs, dtype, outputs, attributes):
     if onnx.defs.onnx_opset_version() < NEWEST_KNOWN_OPSET:
         pytest.skip("this onnx is older than the op")
@@ -61,6 +48,8 @@ def test_against_the_reference(op, inputs, dtype, outputs, attributes):
         }
         values = feeds | dict(zip(results, reference.ReferenceEvaluator(model).run(None, feeds)))
         runs.append({name: [claims.Seen.of(value)] for name, value in values.items()})
-    report = analyses.infer_shapes(graph.from_proto(model)).to_json()
+    result = analyses.infer_shapes(graph.from_proto(model))
+    report = result.to_json()
+    assert not new_complaints(model, annotated(model, result))
     claims.assert_sound(report, runs)
     assert all(claims.is_resolved(report, name) for name in results)

@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from analyses.dialects.onnx import signatures
+from analyses.shapes.onnx import DIALECT
 
 onnx = pytest.importorskip("onnx")
 
@@ -21,6 +22,21 @@ def test_outputs_that_share_an_input_type_variable_get_its_dtype():
             assert found == ("float32",), (schema.name, schema.since_version)
             checked += 1
     assert checked > 200
+
+
+def test_the_tables_are_those_of_the_installed_packages():
+    pytest.importorskip("onnxruntime")
+    from scripts.generate_onnx_signatures import ROOT, TABLES
+
+    for path, table in TABLES.items():
+        assert (ROOT / path).read_text() == table(), "run python scripts/generate_onnx_signatures.py"
+
+
+def test_the_newest_opsets_are_those_of_the_installed_packages():
+    runtime = pytest.importorskip("onnxruntime").capi._pybind_state
+    schemas = [*onnx.defs.get_all_schemas(), *runtime.get_all_operator_schema()]
+    newest = {s.domain or "ai.onnx": s.since_version for s in sorted(schemas, key=lambda s: s.since_version)}
+    assert {domain: newest[domain] for domain, _ in DIALECT.rules} == signatures.NEWEST_OPSETS
 
 
 def test_the_dialect_does_not_import_onnx():
