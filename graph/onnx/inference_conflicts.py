@@ -19,19 +19,19 @@ def harmful_shapes(
     """Those of the `typed` tensors whose shapes must be withheld. `write` writes all but the given ones."""
     nodes = model.graph.node
 
-    def refused(withheld: set[str]) -> set[int]:
+    def errors(withheld: set[str]) -> set[tuple[int, str]]:
         probe = light_copy(model)
         write(probe.graph, withheld)
-        return _refused_nodes(_pruned(probe, typed))
+        return _errors(_pruned(probe, typed))
 
-    if not (faulty := refused(set())):
+    if not (found := errors(set())):
         return set()
-    anyway = refused(typed)
+    anyway = errors(typed)
     withheld: set[str] = set()
     # What follows from a refused node goes first. If that does not help, so does what leads to it.
     for spread in (_later, _earlier):
-        withheld |= typed & spread(nodes, faulty - anyway)
-        if (faulty := refused(withheld)) <= anyway:
+        withheld |= typed & spread(nodes, {place for place, _ in found - anyway})
+        if (found := errors(withheld)) <= anyway:
             return withheld
     return typed
 
@@ -39,22 +39,24 @@ def harmful_shapes(
 def _pruned(probe: onnx.ModelProto, typed: set[str]) -> onnx.ModelProto:
     """onnx reports nothing after an op that it lacks, although onnxruntime would, so such nodes go.
 
-    So do those with no typed output. They may be malformed, which can crash an older onnx.
+    So do plain nodes with no typed output. They may be malformed, which can crash an older onnx.
     """
     local = {(function.domain, function.name) for function in probe.functions}
     for place, node in reversed(list(enumerate(probe.graph.node))):
         node.name = f"#{place}"  # errors give a node's name
         is_known = onnx.defs.has(node.op_type, node.domain) or (node.domain, node.op_type) in local
-        if not is_known or typed.isdisjoint(node.output):
+        has_body = any(attribute.HasField("g") for attribute in node.attribute)
+        if not is_known or (typed.isdisjoint(node.output) and not has_body):
             del probe.graph.node[place]
     return probe
 
 
-def _refused_nodes(probe: onnx.ModelProto) -> set[int]:
+def _errors(probe: onnx.ModelProto) -> set[tuple[int, str]]:
+    """The place of each node that inference refuses, and why."""
     try:
         onnx.shape_inference.infer_shapes(probe, check_type=True, strict_mode=True)
     except (onnx.shape_inference.InferenceError, onnx.checker.ValidationError, ValueError) as error:
-        return set(map(int, re.findall(r"node name: #(\d+)", str(error)))) or {-1}
+        return {(int(at), why) for at, why in re.findall(r"node name: #(\d+)(.*)", str(error))} or {(-1, "")}
     return set()
 
 

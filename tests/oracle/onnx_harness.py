@@ -20,7 +20,7 @@ import numpy as np
 import analyses
 import graph
 from tests.oracle import claims, onnx_runs
-from tests.oracle.onnx_runs import onnx, onnxruntime, verify, watched
+from tests.oracle.onnx_runs import onnx, onnxruntime, verify
 
 helper = onnx.helper
 
@@ -231,12 +231,6 @@ class Model:
     def values(self, runs):
         """For each run, the value of each tensor, as it was computed node by node."""
         return {run: {x.name: x.samples[run] for x in self.tensors if x.is_plain} for run in runs}
-
-    def seen(self):
-        """The runs, in the form that `claims` checks: node by node, and then of the whole model."""
-        feeds = self.feeds(self.runs)
-        whole = [feeds[run] | values for run, values in onnx_runs.run(self.proto(), feeds)[1].items()]
-        return [watched(values) for values in (*self.values(self.runs).values(), *whole)]
 
     def assumptions(self):
         """An axis that is 0 in some run is assumed to be at least 0."""

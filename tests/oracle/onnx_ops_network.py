@@ -22,7 +22,7 @@ def window(rng, kernel, dilated=True):
     pads = [rng.randrange(size) for size in kernel * 2]
     return {
         "auto_pad": mode,
-        "pads": maybe(rng, pads, 0.7) if mode in (None, "NOTSET") else None,
+        "pads": maybe(rng, pads, 0.7 if mode in (None, "NOTSET") else 0.1),
         "strides": maybe(rng, several(rng, len(kernel), 1, 3), 0.7),
         "dilations": maybe(rng, several(rng, len(kernel), 1, 2), 0.3 * dilated),
     }
@@ -84,6 +84,21 @@ def pool(model, rng):
         ceil_mode=maybe(rng, 1, 0.5 * has_ceil),
         **window(rng, kernel, dilated),
     )
+
+
+@generators.add(since=11)
+def padded_window(model, rng):
+    """The optimiser moves the padding into the window."""
+    x, kernel, (a, b, c, d) = image(model, 4), several(rng, 2, 2, 3), several(rng, 4, 0, 1)
+    x = model.op("Pad", x, [0, 0, a, b, 0, 0, c, d], maybe(rng, 0.0), mode="constant")
+    attributes = {"kernel_shape": kernel, "strides": several(rng, 2, 1, 3), "pads": [0] * 4}
+    match rng.choice(["Conv", "MaxPool", "AveragePool"]):
+        case "Conv":
+            x = model.op("Conv", x, model.weights([2, x.shape[1], *kernel]), **attributes)
+        case op:
+            counted = 1 if op == "AveragePool" else None
+            x = model.op(op, x, ceil_mode=rng.randint(0, 1), count_include_pad=counted, **attributes)
+    model.op("Relu", x)
 
 
 @generators.add()

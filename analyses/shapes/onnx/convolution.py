@@ -2,13 +2,13 @@
 
 from analyses.attributes import BadAttributeError
 from analyses.shapes import functions
-from analyses.shapes.algebra import Size, minimum
+from analyses.shapes.algebra import Size, lowest, minimum
 from analyses.shapes.call import Call, Output, ShapeRules, UnknownShape
 from analyses.shapes.demands import nonnegative, require, same_shape, same_size
 from analyses.shapes.facts import Shape
 from analyses.shapes.functions.layout import share
 from analyses.shapes.onnx.blocked import NCHWC
-from analyses.shapes.onnx.operands import compare_runtimes, expect_unless_empty, positive
+from analyses.shapes.onnx.operands import compare_runtimes, expect_unless_empty, note_difference, positive
 from analyses.shapes.onnx.windows import Window, channels_first, in_layout, per_axis, windows
 
 rules = ShapeRules("ai.onnx")
@@ -72,6 +72,8 @@ def _transposed(call: Call) -> Shape:
     if wanted := call.attrs.integers("output_shape", ()):
         if len(wanted) not in (rank, rank + 2) or min(wanted[-rank:]) < 0:
             raise BadAttributeError(f"attribute 'output_shape' must have {rank} sizes, found {list(wanted)}")
+        if any(lowest(size) > length for size, length in zip(sizes, wanted[-rank:])):
+            note_difference(call, "onnx's inference drops an axis that output_shape makes shorter")
         return (*leading, *wanted[-rank:])
     if call.operator.type != "ConvTranspose" and call.attrs.text("auto_pad", "NOTSET") == "NOTSET":
         pads = call.integers(2, 2 * rank)

@@ -11,6 +11,7 @@ from analyses.shapes.call import Call, Output, ShapeRules
 from analyses.shapes.demands import require, same_shape
 from analyses.shapes.facts import Element, Fact
 from analyses.shapes.functions.layout import distinct_axes
+from analyses.shapes.onnx.operands import note_difference
 from analyses.shapes.values import elements, movement
 from analyses.shapes.values.dtypes import INTEGER_RANGES, fit
 
@@ -47,6 +48,8 @@ def _slice(call: Call) -> Output:
     for axis, start, end, step in zip(axes, starts, ends, steps):
         firsts[axis], lengths[axis] = _slice_axis(shape[axis], start, end, step)
         strides[axis] = step
+        if lowest(step) < 0 and end in _LARGEST:
+            note_difference(call, "to onnxruntime, a backward slice to the largest end goes to the front")
     return movement.strided(call.input(0), firsts, tuple(lengths), strides, tuple(lengths))
 
 

@@ -25,7 +25,13 @@ def positive(call: Call, name: str, default: int | None = None) -> int:
     return number
 
 
+def note_difference(call: Call, reason: str) -> None:
+    """The specification, or onnx's own inference, gives another shape than onnxruntime's kernel."""
+    if not call.remarks:
+        call.depends_on_runtime(f"other runtimes may give another shape: {reason}")
+
+
 def compare_runtimes(call: Call, reason: str, size: Size, *others: Size) -> None:
-    """Leave a note if `size` can differ from what the specification or onnx's own inference gives."""
-    if not call.remarks and not all(other == size or is_impossible(differs(size, other)) for other in others):
-        call.depends_on_runtime(f"other runtimes may give another size: {reason}")
+    """Like `note_difference`, but only if the kernel's `size` can differ from one of theirs."""
+    if not all(other == size or is_impossible(differs(size, other)) for other in others):
+        note_difference(call, reason)

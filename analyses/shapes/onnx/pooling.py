@@ -1,7 +1,7 @@
 """Pooling over windows, whole images and regions of interest, and its inverse."""
 
 from analyses.shapes import functions
-from analyses.shapes.algebra import Size, ceil_divide, highest, lowest, maximum, minimum
+from analyses.shapes.algebra import Size, ceil_divide, highest, lowest, maximum, minimum, unknown
 from analyses.shapes.algebra.expression import application_in
 from analyses.shapes.call import Call, Outputs, ShapeRules
 from analyses.shapes.demands import nonnegative, require
@@ -33,10 +33,8 @@ def _pool(call: Call) -> Outputs:
 
 def _places(size: Size, window: Window, ceil: bool) -> Size:
     kernel, stride, dilation, padding, same = window
-    if same:
-        if 1 in (kernel, dilation):
-            return ceil_divide(size, stride)
-        size = (ceil_divide(size, stride) - 1) * stride + kernel
+    if same:  # with a dilation, ONNX's own tests expect another size than onnxruntime gives
+        return ceil_divide(size, stride) if 1 in (kernel, dilation) else unknown()
     if ceil:
         return functions.window(size, kernel, stride, dilation, padding, ceil=True)
     slack = padding[0] + padding[1] - (kernel - 1) * dilation - 1

@@ -24,6 +24,7 @@ from analyses.shapes.algebra.terms import Symbol
 from analyses.shapes.call import Call, Output, ShapeRules, UnknownShape
 from analyses.shapes.demands import require
 from analyses.shapes.facts import Fact, Shape
+from analyses.shapes.onnx.operands import note_difference
 
 rules = ShapeRules("ai.onnx")
 
@@ -151,4 +152,6 @@ def _unsqueeze(call: Call) -> Output:
     if axes is None:
         rank = len(shape) + len(call.integers(1))
         return (1 if all(size == 1 for size in shape) else None,) * rank
+    if call.operator.version < 11 and min(axes, default=0) < 0:
+        note_difference(call, "onnxruntime takes a negative axis before opset 11")
     return call.input(0).with_shape(functions.unsqueeze(shape, axes))

@@ -6,6 +6,7 @@ from analyses.shapes.call import Call, Output, Outputs, ShapeRules
 from analyses.shapes.demands import nonnegative, require
 from analyses.shapes.facts import Fact
 from analyses.shapes.onnx.creation import ALL_NONZERO
+from analyses.shapes.onnx.operands import note_difference
 from analyses.shapes.values import movement, tensors
 
 rules = ShapeRules("ai.onnx")
@@ -14,7 +15,9 @@ rules = ShapeRules("ai.onnx")
 @rules.register("NonZero")
 def _nonzero(call: Call) -> Output:
     fact, shape = call.input(0), call.shape_if_ranked(0)
-    if not shape:  # runtimes differ on whether a scalar has a coordinate
+    if shape == ():
+        note_difference(call, "onnxruntime gives a scalar one coordinate")
+    if not shape:
         return None, None
     if fact.contents == ALL_NONZERO:
         return len(shape), functions.product(shape)

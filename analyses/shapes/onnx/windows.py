@@ -6,6 +6,7 @@ from analyses.attributes import BadAttributeError
 from analyses.shapes.algebra import Size
 from analyses.shapes.call import Call
 from analyses.shapes.facts import Shape
+from analyses.shapes.onnx.operands import note_difference
 
 
 class Window(NamedTuple):
@@ -24,7 +25,7 @@ def windows(call: Call, kernel: Shape) -> list[Window]:
     is_explicit, given = mode in ("NOTSET", ""), call.attrs.integers("pads", ())
     pads = per_axis(call, "pads", 2 * rank, 0) if is_explicit else (0,) * 2 * rank
     if given and not is_explicit and (any(given) or mode != "VALID"):
-        call.depends_on_runtime("other runtimes may give another size: onnxruntime puts auto_pad before pads")
+        note_difference(call, "onnxruntime puts auto_pad before pads")
     strides, dilations = per_axis(call, "strides", rank, 1), per_axis(call, "dilations", rank, 1)
     if min((1, *strides, *dilations)) < 1:
         raise BadAttributeError(f"strides and dilations must be positive, found {strides} and {dilations}")

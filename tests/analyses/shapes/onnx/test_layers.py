@@ -40,7 +40,7 @@ ALONG_A_LINE = [
     ("MaxPool", [], HALVING, "max(h // 2, 1)"),
     ("MaxPool", [], HALVING | {"ceil_mode": 1}, "(h + 1) // 2"),
     ("MaxPool", [], HALVING | {"ceil_mode": 1, "pads": [1, 1]}, "h // 2 + 1"),
-    ("MaxPool", [], HALVING | {"auto_pad": "SAME_UPPER", "dilations": [2]}, "max((h - 1) // 2, 1)"),
+    ("MaxPool", [], HALVING | {"auto_pad": "SAME_UPPER", "dilations": [2]}, None),
     ("AveragePool", [], {"kernel_shape": [3], "strides": [2], "pads": [1, 1]}, "(h + 1) // 2"),
     ("LpPool", [], {"kernel_shape": [3]}, "h - 2"),
     ("GlobalAveragePool", [], {}, 1),

@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 
 from analyses.shapes.call import RUNTIME_DEPENDENT
+from tests.oracle import claims
 from tests.oracle.onnx_harness import MICROSOFT, Model, Rejected, analyse, check, helper, onnx
+from tests.oracle.onnx_runs import watched
 
 SIZES = {"h": [3, 4, 5, 8, 9]}
 LINE = (1, 1, "h")
@@ -41,6 +43,13 @@ def is_noted(report):
         ("ConvTranspose", 18, [LINE, kernel(1)], SAME, True),
         ("ConvTranspose", 18, [LINE, kernel(1)], {"strides": [2]}, False),
         ("ConvTranspose", 18, [LINE, kernel(3)], SAME | {"output_padding": [1]}, True),
+        ("ConvTranspose", 18, [(1, 1, 3), kernel(3)], {"output_shape": [2]}, True),
+        ("ConvTranspose", 18, [(1, 1, 3), kernel(3)], {"output_shape": [4]}, False),
+        ("Unsqueeze", 10, [LINE], {"axes": [-1]}, True),
+        ("Unsqueeze", 11, [LINE], {"axes": [-1]}, False),
+        ("Slice", 18, [LINE, [-1], [2**31 - 1], [2], [-1]], {}, True),
+        ("Slice", 18, [LINE, [-1], [-(2**31)], [2], [-1]], {}, False),
+        ("NonZero", 18, [()], {}, True),
         ("Einsum", 18, [(1, 2), ("h", 2)], {"equation": "ij,ij->i"}, True),
         ("Einsum", 18, [(2, 1), (2, "h")], {"equation": "ij,ij->i"}, False),
         ("SimplifiedLayerNormalization", 18, [LINE, [1.0]], {"axis": 1, "outputs": 2}, True),
@@ -49,8 +58,8 @@ def is_noted(report):
 )
 def test_a_note_only_where_sizes_can_differ(op, opset, operands, attributes, expected):
     model = Model(opset, SIZES)
-    made = model.op(op, *[model.input(x) if isinstance(x, tuple) else x for x in operands], **attributes)
-    assert is_noted(check(model, made)) == expected
+    model.op(op, *[model.input(x) if isinstance(x, tuple) else x for x in operands], **attributes)
+    assert is_noted(check(model)) == expected
 
 
 @pytest.mark.parametrize(("op", "opset"), [("MaxPool", 12), ("AveragePool", 22), ("ConvTranspose", 11)])
@@ -72,7 +81,7 @@ def test_every_size_that_onnx_infers_otherwise_has_a_note(op, opset):
         except Rejected:
             continue
         report, (inferred,) = analyse(model), onnx.shape_inference.infer_shapes(model.proto()).graph.output
-        assert report["tensors"][y.name]["shape"] == list(y.shape)
+        claims.assert_sound(report, [watched(*model.values([0]).values())])
         if inferred.type.tensor_type.shape.dim[2].dim_value != y.shape[2]:
             differing += 1
             assert is_noted(report), (size, attributes)
