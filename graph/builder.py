@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Final, TypeAlias
+from typing import TypeAlias
 
 from frozendict import frozendict
 
 from graph.attributes import Attribute, FunctionRef, Symbolic, TensorData, TensorType
 from graph.draft import Draft, Tensor
 from graph.errors import GraphError
-from graph.ir import ABSENT, CORE, Graph, Operator
+from graph.ir import ABSENT, CORE, NEWEST, Graph, Operator
 from graph.limits import MAX_NESTING
 from graph.literals import ConstantValue, input_shape, known_sizes, tensor_data
 from graph.tensorflow import arguments
@@ -24,8 +24,6 @@ Operand: TypeAlias = "Tensor | ConstantValue | Sequence[Tensor | ConstantValue] 
 Setting: TypeAlias = "Attribute | Builder | Sequence[Setting]"
 """An attribute's value. A list becomes a tuple; a function or region is given as its builder."""
 
-_NEWEST: Final = 2**31 - 1
-
 _SingleAttribute = int | float | str | TensorType | TensorData | FunctionRef | Graph | None
 
 
@@ -35,7 +33,7 @@ class Builder:
     Ops belong to `domain` unless they name another. `version` is its opset or producer version.
     """
 
-    def __init__(self, name: str = "", *, domain: str = DOMAIN, version: int = _NEWEST) -> None:
+    def __init__(self, name: str = "", *, domain: str = DOMAIN, version: int = NEWEST) -> None:
         self._draft = Draft(name)
         self._domain = domain
         self._version = version

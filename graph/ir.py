@@ -23,6 +23,9 @@ ABSENT: Final = -1
 CORE: Final = "core"
 """The domain of the ops that belong to no format: Input, Parameter, Constant, If and While."""
 
+NEWEST: Final = 2**31 - 1
+"""In place of a version: whichever is the newest."""
+
 
 class Operator:
     """What a node does: an op type with its attributes. Equal nodes share one, and it hashes by identity.

@@ -31,7 +31,9 @@ TensorFlow gives an empty convolution result its input's shape; monoflow gives t
 
 ONNX's rules follow onnxruntime where it accepts more than the specification: a 2 by 2 pool gives
 `max(h // 2, 1)`, and `SplitToSequence` with a split of 1 obeys `keepdims`, as exporters expect.
-Where the two otherwise give different sizes, as for dilated SAME pooling, the size is unknown.
+Where the two give different sizes, as for a `Resize` of 10 by 0.7, the size is onnxruntime's, the node has a
+`runtime-dependent` note, and `annotate` leaves it out. For dilated SAME pooling the size is unknown.
+Opsets 1 to 29 have rules.
 """
 
 Families = dict[str, set[tuple[str, str]]]

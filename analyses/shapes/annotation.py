@@ -32,7 +32,10 @@ def _without_shape(stored: TensorType) -> TensorType:
 
 
 def _runtime_dependent(analysis: Analysis) -> set[int]:
-    """The tensors whose shapes may follow from a size on which runtimes differ."""
+    """The tensors before and after a size on which runtimes differ.
+
+    From those before it, a runtime's own inference would work out the other size, and optimise with that.
+    """
     program, outcomes = analysis.program, analysis.first.outcomes
     noted = {
         each for each in set(outcomes) if any(remark.code == RUNTIME_DEPENDENT for remark in each.remarks)
@@ -40,9 +43,10 @@ def _runtime_dependent(analysis: Analysis) -> set[int]:
     if not noted:
         return set()
     producers = program.schedule.producers
-    readers = reverse([[producers[tensor] for tensor in each if tensor >= 0] for each in program.operands])
-    nodes = reachable(readers, [node for node, outcome in enumerate(outcomes) if outcome in noted])
-    return {tensor for node in nodes for tensor in program.outputs(node)}
+    sources = [[producers[tensor] for tensor in each if tensor >= 0] for each in program.operands]
+    roots = [node for node, outcome in enumerate(outcomes) if outcome in noted]
+    nodes = reachable(sources, roots) | reachable(reverse(sources), roots)
+    return {tensor for node in nodes for tensor in program.outputs(node)} - program.graph.inputs.keys()
 
 
 def _type(fact: Fact, spellings: Mapping[str, str]) -> TensorType | None:

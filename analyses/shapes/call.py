@@ -197,7 +197,7 @@ class Call:
                 self.mirror, self.added_axes = call.mirror, call.added_axes
 
     def apply_body(self, body: Graph, arguments: Sequence[Fact]) -> Sequence[Fact]:
-        """A body's results for its parameters and captures. There are none if it fails, or is not followed."""
+        """A body's results for its parameters and captures, or none if it fails or is not followed."""
         assert self._engine
         return self._engine.apply_body(body, tuple(arguments))
 
@@ -206,7 +206,8 @@ class Call:
 
     def depends_on_runtime(self, message: str) -> None:
         """The result is what the usual runtime gives, and another may differ. It is never annotated."""
-        self.remarks += (Remark("note", RUNTIME_DEPENDENT, message),)
+        if all(remark.code != RUNTIME_DEPENDENT for remark in self.remarks):
+            self.remarks += (Remark("note", RUNTIME_DEPENDENT, message),)
 
     def _complete(self, index: int, fact: Fact, rank: int | None) -> Shape:
         if index not in self._shapes:

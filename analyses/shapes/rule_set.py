@@ -1,7 +1,9 @@
 """What a domain of ops gives the shape engine. The engine is handed these, and imports none."""
 
-from collections.abc import Callable, Container, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from typing import NamedTuple
+
+from frozendict import frozendict
 
 from analyses.framework.program import Program
 from analyses.shapes.call import Call, ShapeRules
@@ -46,3 +48,5 @@ class RuleSet(NamedTuple):
     idioms: Callable[[Wiring], Iterable[Implied]] | None = None
     may_reshape: Callable[[Program, int], bool] | None = None
     """Whether a node may give a variable another shape, in a function that is not followed."""
+    newest: Mapping[str, int] = frozendict()
+    """For each domain that has versions, the last that the rules were written for."""

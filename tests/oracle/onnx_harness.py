@@ -270,10 +270,12 @@ class Model:
 
     def _execute(self, node, operands):
         fed = [x for x in operands if not x.initializer]
+        # A loop with no trips gives its outputs the ranks that onnxruntime can infer in the whole model.
+        ranked = [x for x in fed if node.op_type == "Loop" and x.has_one_rank]
         alone = helper.make_graph(
             [node],
             "node",
-            [_value_info(x) for x in fed],
+            [_value_info(x, [None] * x.rank if x in ranked else None) for x in fed],
             [onnx.ValueInfoProto(name=name) for name in node.output],
             [x.initializer for x in operands if x.initializer],
         )

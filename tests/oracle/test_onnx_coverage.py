@@ -3,7 +3,7 @@
 import pytest
 
 import graph
-from analyses.shapes.onnx import DIALECT
+from analyses.shapes.onnx import RULE_SET
 from tests.oracle import onnx_fuzz, onnx_reference_cases
 from tests.oracle.onnx_generators import random_model
 from tests.oracle.onnx_harness import MICROSOFT, NCHWC, NEWEST_OPSET, Model, check, onnxruntime
@@ -46,7 +46,7 @@ def model_of(case):
 
 def rule_key(domain, op, opset):
     """An op has a rule for each span of opsets, and each must be run."""
-    versions = DIALECT.rules._rules.get((domain, op), ())
+    versions = RULE_SET.rules._rules.get((domain, op), ())
     return domain, op, max((since for since in versions if since <= opset), default=None)
 
 
@@ -62,16 +62,16 @@ def test_a_listed_op(case):
 
 
 def test_every_kernel_has_a_rule():
-    assert {op for _, op in KERNELS - set(DIALECT.rules)} == {"If", "Loop", "Scan"}
+    assert {op for _, op in KERNELS - set(RULE_SET.rules)} == {"If", "Loop", "Scan"}
 
 
 def test_no_excuse_is_stale():
-    assert EXCUSES.keys() <= set(DIALECT.rules)
+    assert EXCUSES.keys() <= set(RULE_SET.rules)
     assert not KERNELS & {(MICROSOFT, op) for op in NO_CPU_KERNEL.split()}
 
 
 def test_every_rule_meets_a_kernel():
-    rules = {(*op, since) for op, versions in DIALECT.rules._rules.items() for since in versions}
+    rules = {(*op, since) for op, versions in RULE_SET.rules._rules.items() for since in versions}
     run = {key for case in RUNNABLE for key in rules_run(model_of(case)[0])}
     run |= {
         rule_key(attributes.get("domain", "ai.onnx"), op, NEWEST_OPSET + 1)

@@ -1,6 +1,6 @@
 """Whether a runtime knows a tensor's rank without running the model.
 
-A Loop with no iteration gives its scan outputs that rank. Where the runtime does not know it, they are vectors.
+A Loop with no iteration gives its scan outputs that rank. If the runtime lacks it, they are vectors.
 """
 
 from typing import Final

@@ -36,8 +36,6 @@ def stretched(*sizes: Size) -> Size:
 @lru_cache(maxsize=4096)
 def _extremum(function: Function, sizes: tuple[Size, ...]) -> Size:
     sign, pick = (1, max) if function == "max" else (-1, min)
-    # To the cache True is 1, so a result that kept it would come back as a size.
-    sizes = tuple([int(size) if isinstance(size, bool) else size for size in sizes])
 
     def dominates(a: Size, b: Size) -> bool:
         if isinstance(a, int) or isinstance(b, int) or a.symbols.isdisjoint(b.symbols):

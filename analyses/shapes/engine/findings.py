@@ -12,6 +12,7 @@ from analyses.shapes.engine.requirements import Requirements
 from analyses.shapes.engine.stored import stale_types, stored_types
 from analyses.shapes.engine.unification import Claim
 from analyses.shapes.facts import Fact, format_shape
+from graph.ir import NEWEST
 
 _MAX_LISTED = 6
 _SEVERITIES = ("error", "warning", "note")
@@ -29,6 +30,7 @@ class Finding(NamedTuple):
 def findings(analysis: Analysis, requirements: Requirements) -> list[Finding]:
     """Errors first, each kind in the order of the model's nodes."""
     found = [*_of_rules(analysis), *_missing_rules(analysis), *_stale(analysis), *_trusted_names(analysis)]
+    found += _unknown_versions(analysis)
     for claim, others in (*analysis.unifier.contradictions, *requirements.contradictions):
         found.append(_contradiction(analysis, claim, others))
     numbers = analysis.program.graph.node_numbers if found else {}
@@ -115,6 +117,19 @@ def _stale(analysis: Analysis) -> Iterator[Finding]:
         recorded = (stored.dtype or "") + ("" if stored.shape is None else format_shape(stored.shape))
         message = f"{program.tensor_name(tensor)} is stored as {recorded}, but is {_describe(fact)}"
         yield _finding(analysis, "warning", "stale-shape", program.producer(tensor), message)
+
+
+def _unknown_versions(analysis: Analysis) -> Iterator[Finding]:
+    program, evaluator = analysis.program, analysis.last.domain.setting.evaluator
+    for domain, version in {(operator.domain, operator.version) for operator in program.distinct_operators}:
+        if (newest := evaluator.rule_set(domain).newest.get(domain, version)) < version < NEWEST:
+            node = next(
+                n for n, op in enumerate(program.operators) if (op.domain, op.version) == (domain, version)
+            )
+            message = (
+                f"opset {version} of {domain} may have changed its ops, which are read as in opset {newest}"
+            )
+            yield _finding(analysis, "warning", "unknown-opset", node, message)
 
 
 def _trusted_names(analysis: Analysis) -> Iterator[Finding]:

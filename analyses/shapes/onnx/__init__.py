@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import reduce
 from operator import or_
 
-from analyses.dialects.onnx.signatures import DtypeMismatchError, output_dtypes
+from analyses.dialects.onnx.signatures import NEWEST_OPSETS, DtypeMismatchError, output_dtypes
 from analyses.shapes.call import Call, ShapeRules
 from analyses.shapes.demands import ShapeError
 from analyses.shapes.onnx import (
@@ -74,4 +74,4 @@ def _dtypes(call: Call) -> Sequence[str | None]:
         raise ShapeError(str(error), "dtype-mismatch") from None
 
 
-RULE_SET = RuleSet(reduce(or_, _FAMILIES, ShapeRules()), _dtypes)
+RULE_SET = RuleSet(reduce(or_, _FAMILIES, ShapeRules()), _dtypes, newest=NEWEST_OPSETS)

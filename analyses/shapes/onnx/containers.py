@@ -20,6 +20,7 @@ from analyses.shapes.demands import require
 from analyses.shapes.facts import DEAD, UNKNOWN, Axis, Fact
 from analyses.shapes.lattice import join
 from analyses.shapes.onnx.arranging import concatenated
+from analyses.shapes.onnx.operands import note_difference
 from analyses.shapes.values import movement, tensors
 
 rules = ShapeRules("ai.onnx")
@@ -114,6 +115,8 @@ def _split(call: Call) -> Fact:
     # Given a split, the standard ignores keepdims and onnxruntime does not. PyTorch's unbind relies on that.
     if not keep and (split.rank, chunk) != (0, 1):
         return ListContents(Fact(fact.dtype)).fact()
+    if not keep and call.has(1):
+        note_difference(call, "onnxruntime obeys keepdims although a split is given")
     if split.rank != 0 or not isinstance(chunk, Size):
         return ListContents(piece(None)).fact()
     require(at_most(1, chunk), "the size of the pieces must be positive", chunk)

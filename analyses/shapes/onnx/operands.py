@@ -27,8 +27,7 @@ def positive(call: Call, name: str, default: int | None = None) -> int:
 
 def note_difference(call: Call, reason: str) -> None:
     """The specification, or onnx's own inference, gives another shape than onnxruntime's kernel."""
-    if not call.remarks:
-        call.depends_on_runtime(f"other runtimes may give another shape: {reason}")
+    call.depends_on_runtime(f"other runtimes may give another shape: {reason}")
 
 
 def compare_runtimes(call: Call, reason: str, size: Size, *others: Size) -> None:

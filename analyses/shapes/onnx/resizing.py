@@ -86,7 +86,9 @@ def _scale(call: Call, index: int, shape: Shape, axes: Sequence[int]) -> Shape:
     scales = call.input(index).elements or (None,) * len(axes)
     require(len(scales) == len(axes), "there must be a scale for each resized axis", len(scales), len(axes))
     if _crops(call, len(axes)):
-        _note(call, "onnxruntime scales the whole input, and the specification only the region of interest")
+        call.depends_on_runtime(
+            "onnxruntime scales the whole input, and the specification only the region of interest"
+        )
     return _replace(shape, axes, [_scaled(call, shape[axis], scale) for axis, scale in zip(axes, scales)])
 
 
@@ -106,7 +108,7 @@ def _scaled(call: Call, size: Size, scale: Element) -> Size:
     if isinstance(size, int) and isinstance(scale, float):
         scaled = _whole(_single(_single(size) * scale))
         if isinstance(scaled, int) and scaled != math.floor(size * Fraction(scale)):
-            _note(call, _ROUNDED)
+            call.depends_on_runtime(_ROUNDED)
         return scaled
     product = elements.multiply(ratios.from_size(size, "float32"), scale)
     result = elements.cast(product, "float32", "int64")
@@ -115,7 +117,7 @@ def _scaled(call: Call, size: Size, scale: Element) -> Size:
     # 0.7 is stored as a little less than 7/10, so only the rounding makes 10 * 0.7 whole.
     is_short = isinstance(scale, float) and scale < ratios.meant_by(scale, "float32")
     if is_short and not divides(product.denominator, product.numerator).fails:
-        _note(call, _ROUNDED)
+        call.depends_on_runtime(_ROUNDED)
     return result
 
 
@@ -131,14 +133,8 @@ def _in_proportion(call: Call, sizes: Sequence[Size], wanted: Shape, shrink: boo
     result = tuple([_whole(_single(scale * _single(a)) + 0.5) for a, _ in pairs])
     exact = pick(Fraction(b, a) for a, b in pairs)
     if result != tuple([(2 * exact * a + 1) // 2 for a, _ in pairs]):
-        _note(call, _ROUNDED)
+        call.depends_on_runtime(_ROUNDED)
     return result
-
-
-def _note(call: Call, message: str) -> None:
-    """Once for a node, not for each axis."""
-    if not call.remarks:
-        call.depends_on_runtime(message)
 
 
 def _single(number: float) -> float:

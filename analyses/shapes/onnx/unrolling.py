@@ -1,7 +1,7 @@
 """Follows a Loop of a few trips, or a SequenceMap over a few items, one iteration at a time.
 
-A fixpoint knows only what all iterations share. Each rule here gives what it found as the parts of a container,
-and `Unrolled` improves one of the op's results with it.
+A fixpoint knows only what all iterations share. Each rule here gives what it found as the parts of a
+container, and `Unrolled` improves one of the op's results with it.
 """
 
 from collections.abc import Sequence
@@ -23,7 +23,7 @@ MAX_TRIPS: Final = 16
 
 @rules.register("LoopIterations")
 def _loop(call: Call) -> Outputs:
-    """The inputs are the limit, the condition, the state, the captured tensors, and the fixpoint's results."""
+    """The inputs are the limit, the condition, the state, the captures, and the fixpoint's results."""
     body, count = _body(call), call.attrs.integer("results")
     limit, *given = call.inputs[: len(call.inputs) - count]
     state, captured = given[: len(body.parameters) - 1], given[len(body.parameters) - 1 :]

@@ -5,7 +5,7 @@ import pytest
 
 import analyses
 import graph
-from analyses.shapes.onnx import DIALECT
+from analyses.shapes.onnx import RULE_SET
 from tests.oracle import claims, onnx_runs
 from tests.oracle.onnx_runs import onnx
 
@@ -82,4 +82,4 @@ def test_a_second_operand_that_does_not_fit_at_its_axis_is_an_error():
 def test_every_old_op_has_a_rule():
     schemas = [s for s in onnx.defs.get_all_schemas_with_history() if not s.domain and s.since_version < 7]
     operators = [graph.Operator(s.name, "ai.onnx", version=s.since_version) for s in schemas]
-    assert {operator.type for operator in operators if not DIALECT.rules.find(operator)} == {"If", "Loop"}
+    assert {operator.type for operator in operators if not RULE_SET.rules.find(operator)} == {"If", "Loop"}

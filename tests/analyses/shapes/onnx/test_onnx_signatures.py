@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from analyses.dialects.onnx import signatures
-from analyses.shapes.onnx import DIALECT
+from analyses.shapes.onnx import RULE_SET
 
 onnx = pytest.importorskip("onnx")
 
@@ -36,7 +36,7 @@ def test_the_newest_opsets_are_those_of_the_installed_packages():
     runtime = pytest.importorskip("onnxruntime").capi._pybind_state
     schemas = [*onnx.defs.get_all_schemas(), *runtime.get_all_operator_schema()]
     newest = {s.domain or "ai.onnx": s.since_version for s in sorted(schemas, key=lambda s: s.since_version)}
-    assert {domain: newest[domain] for domain, _ in DIALECT.rules} == signatures.NEWEST_OPSETS
+    assert {domain: newest[domain] for domain, _ in RULE_SET.rules} == signatures.NEWEST_OPSETS
 
 
 def test_the_dialect_does_not_import_onnx():
