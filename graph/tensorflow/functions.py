@@ -34,20 +34,20 @@ class Library:
     def __init__(
         self, functions: Iterable[bytes], custom_ops: Iterable[bytes], version: int, file: str | None
     ) -> None:
-        self._definitions = {entry_name(_encoded_signature(encoded)): encoded for encoded in functions}
-        self.names = tuple(self._definitions)
+        self.definitions = {entry_name(_encoded_signature(encoded)): encoded for encoded in functions}
+        self.names = tuple(self.definitions)
         self._custom_ops = index_by_name(custom_ops)
         self._version = version
         self._file = file
         self._signatures: dict[str, OpSignature | None] = {}
         self._bodies: dict[FunctionRef, Graph] = {}
         self._lock = Lock()
-        self.table = OperatorTable(self.signature, self._definitions, version)
+        self.table = OperatorTable(self.signature, self.definitions, version)
 
     def signature(self, op: str) -> OpSignature | None:
         if op not in self._signatures:
-            if op in self._definitions:
-                found: OpSignature | None = decode_signature(_encoded_signature(self._definitions[op]))
+            if op in self.definitions:
+                found: OpSignature | None = decode_signature(_encoded_signature(self.definitions[op]))
             else:
                 found = op_signature(op)
                 if found is None and op in self._custom_ops:
@@ -67,7 +67,7 @@ class Library:
     def body(self, function: FunctionRef) -> Graph:
         if function in self._bodies:
             return self._bodies[function]
-        if function.name not in self._definitions:
+        if function.name not in self.definitions:
             raise GraphError(f"there is no function {function.name!r}", file=self._file)
         try:
             with self._lock, paused_collector():
@@ -85,7 +85,7 @@ class Library:
             raise GraphError(cause, node=error.node, file=self._file) from None
 
     def _build(self, signature: OpSignature, function: FunctionRef) -> Graph:
-        definition = parse("FunctionDef", self._definitions[function.name])
+        definition = parse("FunctionDef", self.definitions[function.name])
         table = self.table.bound(
             {key: Value(signature.attr_kinds[key], value) for key, value in function.attrs.items()}
         )

@@ -14,6 +14,7 @@ from graph.errors import GraphError
 from graph.ir import Graph, Signature
 from graph.tensorflow.assembly import assemble
 from graph.tensorflow.containers import read_signatures, select_graph
+from graph.tensorflow.entry_points import EntryPoints
 from graph.tensorflow.functions import Library
 from graph.tensorflow.nodes import read_nodes
 from graph.tensorflow.schema import parse
@@ -63,7 +64,11 @@ def _parts(container: Any, tags: Collection[str] | None, file: str | None) -> _P
     custom_ops = [] if meta_graph is None else meta_graph.meta_info_def.stripped_op_list.op[:]
     library = Library(graph_def.library.function[:], custom_ops, graph_def.versions.producer, file)
     signatures = frozendict() if meta_graph is None else read_signatures(meta_graph)
-    return _Parts(graph_def.node[:], library, signatures)
+    nodes = graph_def.node[:]
+    if meta_graph is None or signatures or not meta_graph.object_graph_def:
+        return _Parts(nodes, library, signatures)
+    added = EntryPoints(meta_graph.object_graph_def, library, nodes)
+    return _Parts(nodes + added.nodes, library, added.signatures)
 
 
 def _graph(parts: _Parts, file: str | None) -> Graph:

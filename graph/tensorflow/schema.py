@@ -25,7 +25,7 @@ _FIELD = re.compile(r"(\w+)=(\d+):([\w.]+)(\*?)\|?(\w*)")
 LEAN_SCHEMA: Final = """\
 message SavedModel meta_graphs=2:MetaGraphDef*
 message MetaGraphDef meta_info_def=1:MetaGraphDef_MetaInfoDef graph_def=2:GraphDef \
-signature_def=5:MetaGraphDef_SignatureDefEntry*
+signature_def=5:MetaGraphDef_SignatureDefEntry* object_graph_def=7:bytes
 message MetaGraphDef_MetaInfoDef stripped_op_list=2:OpList tags=4:string*
 message MetaGraphDef_SignatureDefEntry key=1:string value=2:SignatureDef
 message SignatureDef inputs=1:SignatureDef_InputsEntry* outputs=2:SignatureDef_InputsEntry*
@@ -135,7 +135,15 @@ def lean_class(name: str) -> type[Message]:
 
 def parse(name: str, data: bytes) -> Any:
     """The lean view of an encoded message."""
+    return _decoded(lean_class(name), data)
+
+
+def parse_whole(name: str, data: bytes) -> Any:
+    return _decoded(message_class(name), data)
+
+
+def _decoded(kind: type[Message], data: bytes) -> Message:
     try:
-        return lean_class(name).FromString(data)
+        return kind.FromString(data)
     except (DecodeError, UnicodeDecodeError):
         raise GraphError("the bytes are damaged, or nested too deeply") from None
