@@ -11,6 +11,7 @@ from graph.errors import GraphError
 from graph.tensorflow.containers import binary_container
 from graph.tensorflow.text import text_container
 
+SAVED_MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt")
 _TEXT_SUFFIXES = (".pbtxt", ".pbtext", ".prototxt", ".textproto", ".txtpb")
 
 
@@ -37,7 +38,7 @@ def model_file(path: Path) -> Path:
             raise GraphError("this is a pipe or a device; save the model to a file first")
         return path
     files = {file.name.lower(): file for file in sorted(path.iterdir())}
-    for name in ("saved_model.pb", "saved_model.pbtxt"):
+    for name in SAVED_MODEL_FILES:
         if name in files:
             return files[name]
     raise GraphError("the folder has no saved_model.pb or saved_model.pbtxt")

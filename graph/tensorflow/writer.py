@@ -8,15 +8,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from frozendict import frozendict
-from google.protobuf.message import DecodeError
 
 from graph.attributes import TensorType, TypeTree
 from graph.errors import GraphError
 from graph.ir import Graph
 from graph.tensorflow.containers import select_graph
-from graph.tensorflow.import_workarounds import disputed_tensors
+from graph.tensorflow.import_safety import ImportSafety
 from graph.tensorflow.reader import read_file
-from graph.tensorflow.schema import message_class
+from graph.tensorflow.schema import message_class, parse_whole
 from graph.tensorflow.signatures import op_signature
 from graph.tensorflow.source import naming_file, read_source
 from graph.tensorflow.spans import Edit, Span, edited, find_spans
@@ -41,11 +40,13 @@ def annotate(
     *,
     inputs: Mapping[str, TensorType] = frozendict(),
     tags: Collection[str] | None = None,
+    exhaustive: bool = False,
 ) -> bytes:
     """The model's file with `_output_shapes` and `experimental_type` written into its top-level graph.
 
     `types` is by tensor and `full_types` by node; what they do not name stays as it was. `inputs`, by tensor,
-    are new shapes for placeholders to declare.
+    are new shapes for placeholders to declare. Shapes that TensorFlow's import might refuse are left out.
+    `exhaustive` says that `types` lacks only dead and failed tensors, whose nodes might refuse any shape.
     """
     file = os.fspath(path)
     with naming_file(file):
@@ -57,9 +58,15 @@ def annotate(
         listed = (
             set() if meta_graph is None else {op.name for op in meta_graph.meta_info_def.stripped_op_list.op}
         )
+        unsigned = {
+            node
+            for node, operator in enumerate(graph.operators)
+            if not (operator.callee or op_signature(operator.type) or operator.type in listed)
+        }
+        safety = ImportSafety(graph, types, exhaustive, unsigned)
         changes = [
-            *_declarations(graph, graph_def, inputs),
-            *_changes(graph, graph_def, listed, types, full_types),
+            *_declarations(graph, graph_def, inputs, safety.exposed),
+            *_changes(graph, graph_def, unsigned, safety.withheld(), types, full_types),
         ]
         if is_text:
             spans = _graph_span(find_spans(text), model, meta_graph).values("node")
@@ -73,14 +80,23 @@ def annotate(
 
 def _parse_binary(data: bytes, container: str) -> Any:
     try:
-        return message_class(container).FromString(data)
-    except (DecodeError, UnicodeDecodeError):
+        return parse_whole(container, data)
+    except GraphError:
         raise GraphError(f"part of this {container} is damaged, so it cannot be written back whole") from None
 
 
-def _declarations(graph: Graph, graph_def: Any, inputs: Mapping[str, TensorType]) -> Iterator[_Change]:
+def _declarations(
+    graph: Graph, graph_def: Any, inputs: Mapping[str, TensorType], exposed: Collection[int]
+) -> Iterator[_Change]:
     for name, declared in inputs.items():
-        node = graph.producer(graph.tensor_numbers[name])
+        node = graph.producer(tensor := graph.tensor_numbers[name])
+        # The reader's own entry points stand after the file's nodes.
+        if node >= len(graph_def.node) or any(name in s.inputs.values() for s in graph.signatures.values()):
+            raise GraphError(f"{name!r} cannot be narrowed: a signature or a saved function declares it too")
+        if tensor in exposed:
+            raise GraphError(
+                f"{name!r} cannot be narrowed: TensorFlow's import might then refuse a later node"
+            )
         places = [place for place, entry in enumerate(graph_def.node[node].attr) if entry.key == "shape"]
         entry = _attribute("shape")
         _set_shape(entry.value.shape, declared)
@@ -90,17 +106,17 @@ def _declarations(graph: Graph, graph_def: Any, inputs: Mapping[str, TensorType]
 def _changes(
     graph: Graph,
     graph_def: Any,
-    listed_ops: Collection[str],
+    unsigned: Collection[int],
+    withheld: Collection[int],
     types: Mapping[str, TensorType],
     full_types: Mapping[str, TypeTree],
 ) -> Iterator[_Change]:
-    disputed = disputed_tensors(graph)
-    for node, (message, operator) in enumerate(zip(graph_def.node, graph.operators)):
+    for node, message in enumerate(graph_def.node):
         # TensorFlow refuses a list that is shorter than the outputs, and only a signature tells their number.
-        if not (operator.callee or op_signature(operator.type) or operator.type in listed_ops):
+        if node in unsigned:
             continue
         found = [
-            None if each in disputed else types.get(graph.tensor_names[each]) for each in graph.outputs(node)
+            None if each in withheld else types.get(graph.tensor_names[each]) for each in graph.outputs(node)
         ]
         if any(found):
             places = [place for place, entry in enumerate(message.attr) if entry.key == _KEY]

@@ -11,7 +11,7 @@ import graph
 from analyses.diagnostics import OptionError
 from analyses.text import printable
 from monoflow.cli.batch import run_on
-from monoflow.cli.files import write_file, write_saved_model
+from monoflow.cli.files import write_file, write_graph, write_saved_model
 from monoflow.cli.model import Model
 from monoflow.cli.options import add_analysis_options
 from monoflow.cli.output import Status, complain
@@ -44,13 +44,12 @@ def _annotate(model: Model) -> str:
                 f"warning: {target} keeps weights in {', '.join(absent)}: copy that from beside {source}"
             )
         return report
-    data = graph.tensorflow.annotate(
-        source, types, model.types.node_types(), inputs=inputs, tags=model.args.tags or None
-    )
+    full_types, tags = model.types.node_types(), model.args.tags or None
+    data = graph.tensorflow.annotate(source, types, full_types, inputs=inputs, tags=tags, exhaustive=True)
     if source.is_dir() and target.suffix.lower() not in (".pb", ".pbtxt"):
         write_saved_model(source, target, data)
     else:
-        write_file(target, data)
+        write_graph(target, data)
     return report
 
 

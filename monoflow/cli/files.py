@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from graph.tensorflow.source import model_file
+from graph.tensorflow.source import SAVED_MODEL_FILES, model_file
 from monoflow.cli.output import CommandError
 
 
@@ -26,12 +26,21 @@ def write_file(target: Path, data: bytes) -> None:
                 shutil.copymode(target, draft)
 
 
+def write_graph(target: Path, data: bytes) -> None:
+    """A SavedModel's fingerprint describes the old graph, and TensorFlow loads the model without one."""
+    write_file(target, data)
+    with _writing(target):
+        for file in (target, target.resolve()):
+            if file.name.lower() in SAVED_MODEL_FILES:
+                file.with_name("fingerprint.pb").unlink(missing_ok=True)
+
+
 def write_saved_model(source: Path, target: Path, data: bytes) -> None:
     """A copy of the folder `source`, variables and assets included, with `data` as its graph."""
     name = model_file(source).name
     with _writing(target):
         if target.exists() and target.samefile(source):
-            write_file(target / name, data)
+            write_graph(target / name, data)
             return
         if target.resolve().is_relative_to(source.resolve()):
             raise OSError("it lies inside the SavedModel")
@@ -39,7 +48,7 @@ def write_saved_model(source: Path, target: Path, data: bytes) -> None:
             raise FileExistsError("it exists; name a new or empty folder, or the SavedModel itself")
         with _draft_of(target) as draft:
             shutil.copytree(source, draft, copy_function=shutil.copyfile)
-            write_file(draft / name, data)
+            write_graph(draft / name, data)
 
 
 @contextmanager

@@ -86,7 +86,7 @@ def test_a_demand_of_a_node_that_need_not_be_fetched_is_not_written(tmp_path):
 def test_failed_and_dead_tensors_are_left_alone(tmp_path):
     out = tmp_path / "out.pbtxt"
     assert monoflow("annotate", BROKEN, "-o", out).status == 1
-    assert "encoded:0" in stored(out)
+    assert "columns:0" in stored(out)
     assert "letters:0" not in stored(out)
     never = (
         constant("one", 1),
@@ -177,3 +177,59 @@ def test_onnx_keeps_its_spelling_and_absent_weights_are_named(tmp_path):
     written = graph.load(out)
     assert written.stored_types[written.tensor_numbers["s"]].element.shape == ("batch size", 2)
     assert onnxruntime.InferenceSession(out).run(None, {"x": np.ones((1, 2), "f")})[0].tolist() == [[2, 3]]
+
+
+def save_module(folder, with_signature):
+    tf = pytest.importorskip("tensorflow")
+    module, offset = tf.Module(), tf.constant([1.0, 2.0])
+    module.inner = tf.Module()
+    module.inner.weights = tf.Variable(tf.ones([3, 2]))
+    module.inner.run = tf.function(lambda x: x @ module.inner.weights + offset, [tf.TensorSpec([None, 3])])
+    module.broken = tf.function(lambda x: tf.reshape(x, [tf.size(x) + 1]), [tf.TensorSpec([None])])
+    tf.saved_model.save(module, folder, module.inner.run if with_signature else {})
+    return tf
+
+
+@pytest.mark.parametrize("target", ["copy", "model", "model/saved_model.pb"])
+def test_no_stale_fingerprint_is_left(tmp_path, target):
+    tf, source = save_module(tmp_path / "model", with_signature=True), tmp_path / "model"
+    assert monoflow("annotate", source, "-o", tmp_path / target).status == 0
+    written = tmp_path / target.partition("/")[0]
+    assert not (written / "fingerprint.pb").exists()
+    assert (source / "fingerprint.pb").exists() == (written != source)
+    assert tf.saved_model.load(written).inner.run(tf.ones([1, 3])).numpy().tolist() == [[4, 5]]
+
+
+@pytest.mark.parametrize(("with_signature", "name"), [(True, "x"), (False, "inner.run/x")])
+def test_the_input_of_a_signature_is_not_narrowed(tmp_path, with_signature, name):
+    save_module(source := tmp_path / "model", with_signature)
+    assert "a signature" in refused("annotate", source, "-o", tmp_path / "out", "--input", f"{name}=4,3")
+    assert not (tmp_path / "out").exists()
+
+
+def test_the_functions_of_a_model_with_no_signature_are_analysed(tmp_path):
+    tf, source = save_module(tmp_path / "model", with_signature=False), tmp_path / "model"
+    assert set(graph.load(source).signatures) == {"broken", "inner.run"}
+    (report,) = monoflow("infer", source, "--json").reports
+    assert report["tensors"]["inner.run:0"]["shape"] == ["inner_run_x_0", 2]
+    assert [each["path"][0] for each in report["diagnostics"] if each["severity"] == "error"] == ["broken"]
+    assert monoflow("view", source, "-o", tmp_path / "model.html").status == 1
+    assert "inner.run" in (tmp_path / "model.html").read_text()
+    assert monoflow("annotate", source, "-o", source).status == 1
+    assert tf.saved_model.load(source).inner.run(tf.ones([1, 3])).numpy().tolist() == [[4, 5]]
+
+
+def test_a_branch_that_is_never_taken_learns_nothing(tmp_path):
+    """It cannot work, which TensorFlow's import would see from the shape of `single`."""
+    tf = pytest.importorskip("tensorflow")
+    with tf.Graph().as_default() as built:
+        size = tf.shape(tf.compat.v1.placeholder("float32", [None], "x"))
+        single = tf.fill(size - size + 1, 1.0, "single")
+        never = tf.raw_ops.Switch(data=single, pred=False)[1]
+        tf.ensure_shape(never, [2])
+    path = tmp_path / "model.pbtxt"
+    path.write_text(str(built.as_graph_def()))
+    assert "might then refuse" in refused("annotate", path, "-o", path, "--input", "x=4")
+    assert monoflow("annotate", path, "-o", path).status == 0
+    assert run_tensorflow(path, "single:0", x=(3,)).tolist() == [1]
+    assert stored(path)["x:0"] == ("x_0",)

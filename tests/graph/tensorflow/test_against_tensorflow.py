@@ -200,6 +200,6 @@ def test_true_shapes_that_tensorflow_would_refuse_are_left_out(tmp_path):
     path = tmp_path / "model.pb"
     path.write_bytes(original.as_graph_def().SerializeToString())
     path.write_bytes(annotate(path, types))
-    assert content(graph.load(path))["stored"]["svd:0"].shape == (2,)
+    assert content(graph.load(path))["stored"]["ones:0"].shape == (2, 3)
     with tf.Graph().as_default():
         tf.import_graph_def(v1.GraphDef.FromString(path.read_bytes()))

@@ -1,0 +1,199 @@
+"""Which shapes can be written without making TensorFlow's import fail.
+
+The import runs each op's shape function on the stored shapes of its inputs, and merges the result with those
+of its outputs. So a true shape can do harm in two ways: it contradicts what a wrong shape function said
+further up, or it reaches one that refuses it. Every node is suspected of both unless it is known to be safe.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from typing import TypeAlias, TypeVar
+
+from graph.attributes import FunctionRef, TensorType
+from graph.ir import CORE, Graph, Operator
+from graph.tensorflow.assembly import declared_type
+from graph.tensorflow.trusted_ops import is_plain, is_trusted, parameter_ranks
+
+_T = TypeVar("_T")
+_Fixed: TypeAlias = tuple[int | None, ...] | None
+"""What the import reads of a shape: the rank and the numbers."""
+
+_DECLARATIONS = ("Placeholder", "VariableV2")
+
+
+class ImportSafety:
+    """What `exhaustive` types leave out is dead or failed. The import runs its shape functions even so."""
+
+    def __init__(
+        self, graph: Graph, types: Mapping[str, TensorType], exhaustive: bool, unsigned: Collection[int]
+    ) -> None:
+        self._graph = graph
+        self._shapes = [_fixed(types.get(name)) for name in graph.tensor_names]
+        self._readers = defaultdict[int, list[int]](list)
+        for node, operands in enumerate(graph.operands):
+            for tensor in operands:
+                self._readers[tensor].append(node)
+        self._sound = _sound_operators(graph)
+        self._suspects = {node for node in range(len(graph.operators)) if not self._is_safe(node)}
+        self._suspects.update(self._misdeclared())
+        absent = [
+            tensor for tensor, name in enumerate(graph.tensor_names) if exhaustive and name not in types
+        ]
+        idle = {node for tensor in absent for node in self._readers[tensor]}
+        idle |= {node for node in map(graph.producer, absent) if "Switch" not in graph.operators[node].type}
+        # A Merge refuses nothing, and an op with no signature is not TensorFlow's to refuse.
+        strict = {n for n in idle | self._suspects if "Merge" not in graph.operators[n].type} - set(unsigned)
+        self.exposed = _closure((t for node in strict for t in graph.operands[node]), self._sources)
+        """The tensors of which the import must learn nothing new."""
+
+    def withheld(self) -> set[int]:
+        graph = self._graph
+        kept_back = self.exposed - self._already_known()
+        stale = [
+            tensor
+            for tensor, stored in graph.stored_types.items()
+            if tensor in kept_back and not _implies(self._shapes[tensor], _fixed(stored))
+        ]
+        misjudged = [tensor for node in self._suspects for tensor in graph.outputs(node)]
+        # Some handles are taken for vectors.
+        handles = {
+            tensor
+            for start, operator in zip(graph.output_starts, graph.operators)
+            for tensor, dtype in enumerate(operator.output_dtypes, start)
+            if dtype == "resource"
+        }
+        return kept_back | handles | _closure(misjudged + stale, self._results)
+
+    def _sources(self, tensor: int) -> Sequence[int]:
+        return self._graph.operands[self._graph.producer(tensor)]
+
+    def _results(self, tensor: int) -> list[int]:
+        return [result for node in self._readers[tensor] for result in self._graph.outputs(node)]
+
+    def _is_safe(self, node: int) -> bool:
+        graph, shapes = self._graph, self._shapes
+        operator, operands, outputs = graph.operators[node], graph.operands[node], graph.outputs(node)
+        if operator not in self._sound:
+            return False
+        # Kernels skip their checks on empty tensors. An empty vector is mostly the shape of a scalar.
+        if operands and any(
+            len(shape) > 1 and 0 in shape for t in (*operands, *outputs) if (shape := shapes[t])
+        ):
+            return False
+        for index, ranks in parameter_ranks(operator.type).items():
+            if (shape := shapes[operands[index]]) is not None and len(shape) not in ranks:
+                return False
+        believed = operator.attrs.get("output_shapes")
+        return type(believed) is not tuple or all(
+            _may_agree(shapes[tensor], _fixed(shape)) for tensor, shape in zip(outputs, believed)
+        )
+
+    def _misdeclared(self) -> Iterator[int]:
+        """The import takes a variable to hold what it declares. At these nodes it may not."""
+        graph, operators = self._graph, self._graph.operators
+        if any(each.type == "Assign" and not each.attrs.get("validate_shape") for each in set(operators)):
+            yield from (node for node, each in enumerate(operators) if each.type in ("VariableV2", "Assign"))
+        for variable, operator in enumerate(operators):
+            if operator.type == "VarHandleOp":
+                handles = _closure(graph.outputs(variable), self._handles_from)
+                users = [node for handle in handles for node in self._readers[handle]]
+                if not all(
+                    _may_agree(self._shapes[value], _fixed(operator.attrs.get("shape")))
+                    for node in users
+                    if operators[node].type in ("ReadVariableOp", "AssignVariableOp")
+                    for value in (*graph.operands[node][1:], *graph.outputs(node))
+                ):
+                    yield from users
+
+    def _handles_from(self, handle: int) -> list[int]:
+        graph = self._graph
+        copies = [node for node in self._readers[handle] if "resource" in graph.operators[node].output_dtypes]
+        return [tensor for node in copies for tensor in graph.outputs(node)]
+
+    def _already_known(self) -> set[int]:
+        """The tensors whose ranks and fixed sizes the import finds without our help."""
+        graph, known = self._graph, set[int]()
+        for node, (operator, operands) in enumerate(zip(graph.operators, graph.operands)):
+            outputs = graph.outputs(node)
+            if operator.type in _DECLARATIONS:
+                is_known = self._shapes[outputs[0]] == _fixed(declared_type(operator))
+            else:
+                is_known = is_plain(operator.type) and all(
+                    tensor in known
+                    and self._shapes[tensor] is not None
+                    and (dtype not in ("int32", "int64") or self._is_constant(tensor))
+                    for tensor, dtype in zip(operands, operator.input_dtypes)
+                )
+            known.update(outputs if is_known and node not in self._suspects else ())
+        return known
+
+    def _is_constant(self, tensor: int) -> bool:
+        return self._graph.operators[self._graph.producer(tensor)].type == "Const"
+
+
+def _sound_operators(graph: Graph) -> set[Operator]:
+    """Those whose shape functions are sound. The import follows calls, so all that these reach must be."""
+    callers = defaultdict[Operator, list[Operator]](list)
+    top = set(graph.operators)
+    unsound, pending, seen = [], list(top), set(top)
+    while pending:
+        operator = pending.pop()
+        callee = operator.callee or (operator.type.endswith("PartitionedCall") and operator.attrs["f"])
+        if isinstance(callee, FunctionRef) and callee.name in graph.function_names:
+            for inner in set(graph.function(callee).operators):
+                callers[inner].append(operator)
+                pending += () if inner in seen else (inner,)
+                seen.add(inner)
+                # We do not see which of a body's nodes are dead.
+                unsound += [operator] if "Switch" in inner.type else ()
+        elif operator.domain != CORE and not _is_sound(operator):
+            unsound.append(operator)
+    return top - _closure(unsound, callers.__getitem__)
+
+
+def _is_sound(operator: Operator) -> bool:
+    if operator.type.endswith("While") and not operator.attrs.get("output_shapes"):
+        return False  # It is taken to change no shape.
+    if operator.attrs.get("T") == "resource" and "resource" not in operator.output_dtypes:
+        return False  # Shape and its kin would show that some handles are taken for vectors.
+    if isinstance(batch := operator.attrs.get("batch_dims"), int) and batch < 0:
+        return False
+    return is_trusted(operator.type) and _has_usual_window(operator)
+
+
+def _has_usual_window(operator: Operator) -> bool:
+    """Kernels and shape functions differ on windows over the batch or the channels, and on dilations."""
+    channels = 1 if str(operator.attrs.get("data_format")).startswith("NC") else -1
+    for name in ("strides", "ksize", "dilations"):
+        if type(entries := operator.attrs.get(name)) is tuple and len(entries) > 2:
+            is_spatial = name != "dilations" or operator.type == "Conv2D"
+            if set((entries[0], entries[channels]) if is_spatial else entries) != {1}:
+                return False
+    return True
+
+
+def _fixed(declared: object) -> _Fixed:
+    if not isinstance(declared, TensorType) or declared.shape is None:
+        return None
+    return tuple([axis if isinstance(axis, int) else None for axis in declared.shape])
+
+
+def _may_agree(shape: _Fixed, other: _Fixed) -> bool:
+    if shape is None or other is None:
+        return True
+    return len(shape) == len(other) and all(None in pair or pair[0] == pair[1] for pair in zip(shape, other))
+
+
+def _implies(shape: _Fixed, other: _Fixed) -> bool:
+    if shape is None or other is None:
+        return other is None
+    return len(shape) == len(other) and all(given in (None, size) for size, given in zip(shape, other))
+
+
+def _closure(start: Iterable[_T], following: Callable[[_T], Iterable[_T]]) -> set[_T]:
+    found, pending = set[_T](), list(start)
+    while pending:
+        if (item := pending.pop()) not in found:
+            found.add(item)
+            pending += following(item)
+    return found
