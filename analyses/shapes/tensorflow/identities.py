@@ -1,8 +1,9 @@
 """Constants, ops that pass their inputs on, and ops that report a shape."""
 
 from analyses.shapes import functions
+from analyses.shapes.algebra import lowest
 from analyses.shapes.call import Call, Outputs, ShapeRules, complete
-from analyses.shapes.demands import same_shape
+from analyses.shapes.demands import require, same_shape
 from analyses.shapes.facts import Axis, Fact
 from analyses.shapes.state import dereferenced
 from analyses.shapes.tensorflow.operands import result_dtype, unchanged
@@ -47,12 +48,24 @@ def _ensure_shape(call: Call) -> Outputs:
 
 @rules.register("Shape", "ShapeN")
 def _shape(call: Call) -> Outputs:
-    # These kernels fail on a size that their dtype cannot hold, so nothing wraps around.
-    dtype = result_dtype(call)
-    return [Fact(dtype, (fact.rank,), fact.shape) for fact in call.inputs]
+    return [Fact(result_dtype(call), (fact.rank,), _reported(call, fact.shape)) for fact in call.inputs]
 
 
 @rules.register("Size")
 def _size(call: Call) -> Outputs:
     shape = call.shape_if_ranked(0)
-    return () if shape is None else Fact(result_dtype(call), (), (functions.product(shape),))
+    return () if shape is None else Fact(result_dtype(call), (), _reported(call, (functions.product(shape),)))
+
+
+def _reported(call: Call, sizes: tuple[Axis, ...] | None) -> tuple[Axis, ...] | None:
+    """The kernels fail from the largest int32 on, so nothing wraps around. Symbols are taken to be less."""
+    if result_dtype(call) == "int32":
+        for size in filter(None, sizes or ()):
+            require(lowest(size) < 2**31 - 1, "a size must fit in int32", size)
+    return sizes
+
+
+@rules.register("FakeParam")
+def _fake_parameter(call: Call) -> Outputs:
+    """The kernel takes an open axis for an empty one, and an open rank for a scalar's."""
+    return tuple([axis or 0 for axis in _declared(call) or ()])

@@ -2,8 +2,10 @@
 
 from analyses.shapes.algebra import unknown
 from analyses.shapes.call import Call, Output, ShapeRules, like_first
+from analyses.shapes.facts import Contents, Fact
 from analyses.shapes.functions import matmul, with_axis
-from analyses.shapes.tensorflow.handles import partial_shape
+from analyses.shapes.state import dereferenced
+from analyses.shapes.tensorflow.handles import partial_shape, parts
 from analyses.shapes.tensorflow.patterns import pattern, scalars
 
 rules = ShapeRules("tensorflow")
@@ -17,6 +19,17 @@ def plain_matmul(call: Call) -> Output:
 @rules.register("_ListToArray", "_ArrayToList")
 def _pass_on(call: Call) -> list[Output]:
     return list(call.inputs)
+
+
+@rules.register("CompositeTensorVariantFromComponents")
+def _compose(call: Call) -> Output:
+    return Fact("variant", (), None, Contents("composite", tuple(map(dereferenced, call.inputs))))
+
+
+@rules.register("CompositeTensorVariantToComponents")
+def _decompose(call: Call) -> list[Fact]:
+    held = parts(call.input(0), "composite")
+    return list(held) if tuple([fact.dtype for fact in held]) == call.operator.output_dtypes else []
 
 
 @rules.register("InfeedDequeue", "OutfeedDequeue", "CollectiveBcastRecv")

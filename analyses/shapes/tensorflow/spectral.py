@@ -2,19 +2,35 @@
 
 from functools import partial
 
-from analyses.shapes.algebra import maximum, minimum
+from analyses.shapes.algebra import Size, maximum, minimum
 from analyses.shapes.call import Call, Output, ShapeRules
 from analyses.shapes.demands import require
+from analyses.shapes.functions import normalize_axis, with_axis
+from analyses.shapes.tensorflow.operands import unknown_shape
 from analyses.shapes.tensorflow.patterns import pattern
 
 rules = ShapeRules("tensorflow")
 
 
+def _bins(length: Size) -> Size:
+    return length // 2 + minimum(length, 1)
+
+
 def _real_transform(call: Call, rank: int, is_forward: bool) -> Output:
     *outer, last = call.sizes(1, rank)
-    if is_forward:
-        last = last // 2 + minimum(last, 1)
-    return (*call.shape(0, min_rank=rank)[:-rank], *outer, last)
+    return (*call.shape(0, min_rank=rank)[:-rank], *outer, _bins(last) if is_forward else last)
+
+
+@rules.register("FFTND", "IFFTND", "RFFTND", "IRFFTND")
+def _transform_axes(call: Call) -> Output:
+    shape, axes = call.shape(0), call.constants_if_known(2)
+    if not axes:
+        return unknown_shape(len(shape))
+    *outer, last = call.sizes(1, len(axes))
+    lengths = (*outer, _bins(last) if call.operator.type == "RFFTND" else last)
+    for axis, length in zip(axes, lengths):
+        shape = with_axis(shape, normalize_axis(axis, len(shape)), length)
+    return shape
 
 
 @rules.register("AudioSpectrogram")
