@@ -25,9 +25,14 @@ class Seen(NamedTuple):
         """From a NumPy array or scalar."""
         if array.dtype.kind in "OSU":
             return cls("string", array.shape)
-        return cls(
-            array.dtype.name, array.shape, tuple(array.ravel().tolist()) if array.size <= 128 else None
-        )
+        elements = tuple(array.ravel().tolist()) if array.size <= 128 else None
+        return cls(_dtype_name(array.dtype), array.shape, elements)
+
+
+@cache
+def _dtype_name(dtype):
+    """NumPy works it out anew each time."""
+    return dtype.name
 
 
 def faults(report, runs, may_fail=None):
@@ -90,7 +95,7 @@ def _contradiction(claim, seen, sizes):
         len(shape) != len(seen.shape) or not _satisfiable(zip(shape, seen.shape), sizes)
     ):
         return f"claimed {shape}, ran as {list(seen.shape)}"
-    if not _satisfiable(_pairs(claim, seen), sizes, _TOLERANCES.get(seen.dtype, 0)):
+    if "value" in claim and not _satisfiable(_pairs(claim, seen), sizes, _TOLERANCES.get(seen.dtype, 0)):
         return f"claimed the value {claim['value']}, ran as {list(seen.elements)}"
     return None
 
@@ -133,9 +138,10 @@ def _symbol_sizes(report, run):
 
 def _satisfiable(pairs, sizes, tolerance=0):
     """Whether one choice of sizes makes all claims true. A claim over a symbol that was never seen passes."""
-    pairs = [
-        (claim, actual) for claim, actual in pairs if claim is not None and _names(claim) <= sizes.keys()
-    ]
+    pairs = [(claim, actual) for claim, actual in pairs if claim is not None and claim != actual]
+    if not pairs:
+        return True
+    pairs = [(claim, actual) for claim, actual in pairs if _names(claim) <= sizes.keys()]
     names = sorted({name for claim, _ in pairs for name in _names(claim)})
     return any(
         all(_agrees(claim, actual, dict(zip(names, choice)), tolerance) for claim, actual in pairs)
@@ -158,5 +164,6 @@ def _compiled(expression):
     return compile(expression, "<claim>", "eval")
 
 
+@cache
 def _names(claim):
-    return set(_compiled(claim).co_names) - _FUNCTIONS.keys() if isinstance(claim, str) else set()
+    return frozenset(_compiled(claim).co_names if isinstance(claim, str) else ()).difference(_FUNCTIONS)

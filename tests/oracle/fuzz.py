@@ -7,6 +7,7 @@ side is `trial(seed, only)` in the module `<format>_fuzz`.
 """
 
 import argparse
+import gc
 import multiprocessing
 import os
 import sys
@@ -15,8 +16,8 @@ from collections import Counter
 from importlib import import_module
 from typing import NamedTuple
 
-_BATCH = 200
-_PATIENCE_SECONDS = 120
+_BATCH = 500
+_PATIENCE_SECONDS = 15
 
 
 class Trial(NamedTuple):
@@ -50,6 +51,7 @@ def trials(trial, seeds, only):
 
 
 def _work(trial, seeds, only, sender):
+    gc.freeze()  # Else each full collection goes through all that the runtime has imported.
     for seed in seeds:
         try:
             sender.send(trial(seed, only))

@@ -18,7 +18,7 @@ _INFERRING = ("type_attr", "number_attr", "type_list_attr")
 class Case:
     """`ops` are siblings that take the same arguments. `open` lists the outputs that are not resolved."""
 
-    def __init__(self, ops, *inputs, open=(), **attrs):
+    def __init__(self, ops, /, *inputs, open=(), **attrs):
         self.ops = ops.split()
         self.inputs = inputs
         self.open = open
@@ -59,16 +59,36 @@ class Case:
         return apply(op, *self.arguments(placeholders), **self.attrs)
 
 
+class Family(Case):
+    """Ops whose arguments differ. Each takes those of the named inputs and attributes that it has."""
+
+    def __init__(self, ops, /, **named):
+        from tensorflow.python.framework import op_def_registry
+
+        self._signatures = {op: op_def_registry.get(op) for op in ops.split()}
+        self._names = sorted({arg.name for each in self._signatures.values() for arg in each.input_arg})
+        super().__init__(ops, *[named.pop(name) for name in self._names], **named)
+
+    def build(self, op, *placeholders):
+        signature, given = self._signatures[op], dict(zip(self._names, self.arguments(placeholders)))
+        own = {attr.name for attr in signature.attr} - _inferred(signature)
+        attrs = {name: value for name, value in self.attrs.items() if name in own}
+        return apply(op, *[given[arg.name] for arg in signature.input_arg], **attrs)
+
+
 def apply(op, *inputs, **attrs):
     """The flat outputs of an op, also of one that `tf.raw_ops` hides."""
     from tensorflow.python.framework import op_def_library, op_def_registry
 
     signature = op_def_registry.get(op)
     defaults = [attr.name for attr in signature.attr if attr.HasField("default_value")]
-    inferred = {getattr(arg, link) for arg in signature.input_arg for link in _INFERRING}
     given = dict(zip((argument.name for argument in signature.input_arg), inputs, strict=True))
-    attrs = {name: None for name in defaults if name not in inferred} | attrs
+    attrs = {name: None for name in defaults if name not in _inferred(signature)} | attrs
     return op_def_library._apply_op_helper(op, name=op.lstrip("_"), **given, **attrs)[2].outputs
+
+
+def _inferred(signature):
+    return {getattr(arg, link) for arg in signature.input_arg for link in _INFERRING}
 
 
 def _strings(specs):

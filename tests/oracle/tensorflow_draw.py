@@ -18,6 +18,25 @@ from tests.oracle.tensorflow_harness import random_array, tf, v1
 RUNS = 4
 """How many runs, each with other sizes, a graph gets."""
 
+_ODD_NAMES = (
+    "0",
+    "2",
+    "7.5",
+    "None",
+    "True",
+    "min",
+    "max",
+    "lambda",
+    "n0",
+    "x_0",
+    "a-b",
+    "a.b",
+    "a/0",
+    "a>b",
+)
+_ODD_AXES = (*_ODD_NAMES, "-2", "batch size", "é", "n0 ", "2 *", "f(x)")
+_UNNAMED_AXES = ("", "?", "None", "-1")
+
 
 def _lifted(function):
     return lambda a, b: varying(map(function, sizes_of(a), sizes_of(b)))
@@ -61,6 +80,9 @@ class Draw:
         self.feeds = [{} for _ in range(RUNS)]
         self.pool = []
         """Results of earlier steps, which `tensor` prefers to new placeholders."""
+        self.is_odd = self.flag(0.3)
+        """Whether nodes and axes get odd names. The graph itself then declares those of the axes."""
+        self._spellings = {}
         self._arrays = np.random.default_rng(self.random.getrandbits(32))
         self._shapes = {}
         self._symbols = {}
@@ -74,6 +96,9 @@ class Draw:
 
     def flag(self, chance=0.5):
         return self.random.random() < chance
+
+    def name(self, usual):
+        return self.choice(*_ODD_NAMES) if self.is_odd else usual
 
     def axis(self, low=0, high=5):
         """A fixed or dynamic axis. Where 0 is allowed it is rare, and a dynamic axis has it last."""
@@ -116,9 +141,14 @@ class Draw:
         ranked = self.flag(0.93) or not all(map(np.size, arrays))
         static = [axis if isinstance(axis, int) else None for axis in shape]
         with self.outermost():
-            tensor = v1.placeholder(dtype, static if ranked else None, "x")
+            tensor = v1.placeholder(dtype, static if ranked else None, self.name("x"))
         if ranked:
             self.declared[tensor.op.name] = tuple(map(self._declare, shape))
+        if ranked and self.is_odd:
+            named = tf.TensorShape(static).as_proto()
+            for dim, axis in zip(named.dim, self.declared[tensor.op.name]):
+                dim.name = self._spelling(axis) if isinstance(axis, str) else ""
+            tensor.op._set_attr("shape", v1.AttrValue(shape=named))
         for feed, array in zip(self.feeds, arrays):
             feed[tensor.name] = array
         return self.remember(tensor, shape)
@@ -159,6 +189,13 @@ class Draw:
 
     def _concrete(self, shape):
         return [[sizes_of(axis)[run] for axis in shape] for run in range(RUNS)]
+
+    def _spelling(self, symbol):
+        """A name of the symbol's own, or one that exporters give to any axis."""
+        if symbol not in self._spellings:
+            free = [name for name in _ODD_AXES if name not in self._spellings.values()]
+            self._spellings[symbol] = self.choice(*(free if free and self.flag(0.7) else _UNNAMED_AXES))
+        return self._spellings[symbol]
 
     def _declare(self, axis):
         """Equal axes mostly share a symbol. Where they do not, it is for the analysis to find them equal."""

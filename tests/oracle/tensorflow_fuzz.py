@@ -7,13 +7,17 @@ from pathlib import Path
 
 from tests.oracle.fuzz import Trial
 from tests.oracle.tensorflow_draw import Draw, varying
-from tests.oracle.tensorflow_harness import Model, first_steps, tf
+from tests.oracle.tensorflow_harness import Model, first_steps, succeeded, tf
+from tests.oracle.tensorflow_round_trip import faults_of_true_shapes
+from tests.oracle.tensorflow_variations import optimized_faults, partial_faults
 
 GUARDED = "guarded"
 """The name scope of ops that may never run."""
 
 _LARGEST = 5_000
 _REFUSALS = (ValueError, TypeError, IndexError, ZeroDivisionError, tf.errors.OpError)
+
+tf.debugging.disable_traceback_filtering()  # It wraps every call.
 
 
 @cache
@@ -36,34 +40,39 @@ class Chain:
         self.model = None
         self.outcomes = []
         self.steps = []
+        self.results = set()
         self.refused = []
         self._dropped = set()
 
-    def add(self, name, generate):
+    def add(self, name, generate, is_last):
+        """Until the last step only what later steps may use is watched."""
         g = self.draw
         before = len(g.graph.get_operations())
         try:
-            with g.graph.as_default():
-                outputs = tf.nest.flatten(generate(g), expand_composites=True)
+            with g.graph.as_default(), g.graph.name_scope(g.name(None)):
+                outputs = [*filter(tf.is_tensor, tf.nest.flatten(generate(g), expand_composites=True))]
             model = self._model()
-            outcomes = model.execute()
+            outcomes = model.execute(watched=None if is_last else [*{tensor.name: 0 for tensor in outputs}])
             errors = [outcome for outcome in outcomes if not isinstance(outcome, dict)]
             if 2 * len(errors) > len(outcomes):
                 raise errors[0]
         except _REFUSALS as error:
             self._dropped.update(op.name for op in g.graph.get_operations()[before:])
             self.refused.append((name, " ".join(str(getattr(error, "message", error)).split())))
+            if is_last and self.model:
+                self.outcomes = self.model.execute()
             return
         self.model, self.outcomes = model, outcomes
         self.steps.append(name)
-        for tensor in filter(tf.is_tensor, outputs):
+        for tensor in outputs:
+            self.results.add(tensor.name)
             self._offer(tensor)
 
     def may_fail(self, error):
         """A branch that is never taken, or a loop with no trips, may well hold an op that cannot work."""
-        if error["code"] == "contradiction" or not error["node"].startswith(GUARDED):
+        if error["code"] == "contradiction" or GUARDED not in error["node"]:
             return False
-        ran = any(f"{error['node']}:0" in run for run in self.outcomes if isinstance(run, dict))
+        ran = any(f"{error['node']}:0" in run for run in succeeded(self.outcomes))
         return len(error["path"]) > 1 or not ran
 
     def _model(self):
@@ -74,14 +83,14 @@ class Chain:
                 del graph_def.node[index]
         return Model(
             graph_def,
-            {name: shape for name, shape in g.declared.items() if name not in self._dropped},
+            {name: shape for name, shape in g.declared.items() if name not in self._dropped and not g.is_odd},
             [{name: a for name, a in feed.items() if name[:-2] not in self._dropped} for feed in g.feeds],
             tuple(name for name in first_steps(g.graph) if name not in self._dropped),
         )
 
     def _offer(self, tensor):
         """Let later steps use a result, if it is small and has one rank."""
-        seen = [run.get(tensor.name) for run in self.outcomes if isinstance(run, dict)]
+        seen = [run.get(tensor.name) for run in succeeded(self.outcomes)]
         if not all(seen) or tensor.dtype in (tf.variant, tf.resource) or tensor.dtype.is_quantized:
             return
         shapes = [
@@ -100,16 +109,21 @@ def random_graph(seed, only=()):
     names = [name for name in table if not only or {name, *name.split(".")} & set(only)]
     wrappers = [name for name in names if name.startswith("flow.")]
     chain = Chain(seed)
-    for _ in range(chain.draw.integer(1, 4)):
+    for remaining in reversed(range(chain.draw.integer(1, 4))):
         name = chain.draw.choice(*(wrappers if wrappers and chain.draw.flag(0.25) else names))
-        chain.add(name, table[name])
+        chain.add(name, table[name], is_last=not remaining)
     return chain
 
 
 def trial(seed, only=()):
-    """Every third graph is analysed in aggressive mode."""
+    """Each graph runs plainly, then annotated and optimised. Every third is analysed in aggressive mode."""
     chain = random_graph(seed, only)
-    faults = (
-        chain.model.faults(chain.outcomes, chain.may_fail, aggressive=seed % 3 == 0) if chain.model else []
-    )
+    if not succeeded(chain.outcomes):
+        return Trial([], [], chain.refused)
+    g, model, options = chain.draw, chain.model, {"aggressive": seed % 3 == 0}
+    faults = model.faults(chain.outcomes, chain.may_fail, **options) or optimized_faults(chain, **options)
+    if g.flag(0.3):
+        faults += faults_of_true_shapes(model.graph_def, g.choice(*succeeded(chain.outcomes)))
+    if g.flag(0.3) or any(step.startswith("pitfalls.") for step in chain.steps):
+        faults += partial_faults(chain, **options)
     return Trial(chain.steps, faults, chain.refused)

@@ -10,6 +10,8 @@ Importing this module skips a test file where TensorFlow is missing, so take `tf
 
 import re
 from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +19,7 @@ import numpy as np
 import analyses
 import graph
 from tests.oracle import claims
+from tests.oracle.tensorflow_round_trip import faults_of_true_shapes
 from tests.oracle.tensorflow_runs import execute, tf, v1
 
 ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"
@@ -63,50 +66,71 @@ class Checked(NamedTuple):
         return output.get("value")
 
 
-class Model(NamedTuple):
+@dataclass
+class Model:
     """A graph, its placeholders' declared shapes, the feeds of each run, and the steps to run first."""
 
     graph_def: object
     declared: dict
     feeds: list
     first: tuple = ()
+    _results: dict = field(default_factory=dict)
+
+    @cached_property
+    def loaded(self):
+        return graph.from_proto(self.graph_def)
+
+    def result(self, **options):
+        if (key := repr(options)) not in self._results:
+            self._results[key] = analyses.infer_shapes(self.loaded, inputs=self.declared, **options)
+        return self._results[key]
 
     def report(self, **options):
-        loaded = graph.from_proto(self.graph_def)
-        return analyses.infer_shapes(loaded, inputs=self.declared, **options).to_json()
+        return self.result(**options).to_json()
 
-    def execute(self):
-        return execute(self.graph_def, self.feeds, self.first)
+    def execute(self, graph_def=None, **how):
+        """`graph_def` may be an annotated copy."""
+        return execute(graph_def or self.graph_def, self.loaded, self.feeds, self.first, **how)
 
     def faults(self, outcomes, may_fail=None, **options):
         """Runs with an empty dynamic axis are held against a second report, which allows for that."""
-        ran = [(self._empty(feed), run) for feed, run in zip(self.feeds, outcomes) if isinstance(run, dict)]
-        found = claims.faults(self.report(**options), [run for empty, run in ran if not empty], may_fail)
+        report = self.report(**options)
+        ran = [
+            (_empty(report, feed), run) for feed, run in zip(self.feeds, outcomes) if isinstance(run, dict)
+        ]
+        found = claims.faults(report, [run for empty, run in ran if not empty], may_fail)
         if empty := sorted({name for names, _ in ran for name in names}):
             options["assume"] = [*options.get("assume", ()), *(f"{name} >= 0" for name in empty)]
             found += claims.faults(self.report(**options), [run for _, run in ran], may_fail)
         return found
 
-    def _empty(self, feed):
-        return [
-            axis
-            for name, shape in self.declared.items()
-            for axis, size in zip(shape, np.shape(feed[f"{name}:0"]))
-            if size == 0 and isinstance(axis, str) and axis.isidentifier()
-        ]
+
+def _empty(report, feed):
+    """The input symbols that are 0 in a feed."""
+    origins = {name: report["symbols"][name] for name in claims.input_symbols(report)}
+    return [
+        name for name, at in origins.items() if np.shape(feed.get(at["tensor"]))[at["axis"] :][:1] == (0,)
+    ]
 
 
-def check(build, *inputs, sizes=None, resolved=True, **options):
+def succeeded(outcomes):
+    return [run for run in outcomes if isinstance(run, dict)]
+
+
+def check(build, *inputs, sizes=None, resolved=True, optimized=False, **options):
     """Assert that no claim is wrong and, if `resolved`, that the shapes of what `build` returns are known.
 
     `sizes` has a mapping from symbols to sizes for each run. Failed runs are left out; one must succeed.
+    The graph must also import once it is annotated. `optimized` adds runs with the default optimisations.
     Other keywords go to `infer_shapes`.
     """
     model, names = build_model(build, inputs, sizes)
     outcomes = model.execute()
-    runs = [run for run in outcomes if isinstance(run, dict)]
+    runs = succeeded(outcomes)
     assert runs, f"no run succeeded: {outcomes[-1].message}"
-    found = model.faults(outcomes, **options)
+    found = model.faults(outcomes, **options) + faults_of_true_shapes(model.graph_def, runs[-1])
+    if optimized:
+        found += model.faults(model.execute(optimized=True), **options)
     assert not found, "\n".join(found[:20])
     report = model.report(**options)
     for name in names if resolved else ():
@@ -120,7 +144,7 @@ def check_error(build, *inputs, code=None, sizes=None, **options):
     TensorFlow is not told the inputs' shapes, so that only a kernel can refuse them.
     """
     model, _ = build_model(build, inputs, sizes, tell_shapes=False)
-    assert not any(isinstance(run, dict) for run in model.execute()), "a run succeeded"
+    assert not succeeded(model.execute()), "a run succeeded"
     report = model.report(**options)
     claims.assert_sound(report, [])
     errors = [entry for entry in report["diagnostics"] if entry["severity"] == "error"]

@@ -8,15 +8,16 @@ from pathlib import Path
 import pytest
 
 from tests.oracle import claims
-from tests.oracle.tensorflow_harness import check, tf
+from tests.oracle.tensorflow_harness import build_model, check, tf
+from tests.oracle.tensorflow_round_trip import faults_of_true_shapes
 
 
 def test_a_quick_round():
     """In a process of its own, since some of TensorFlow's kernels abort."""
-    command = [sys.executable, "-m", "tests.oracle.fuzz", "tensorflow", "--graphs", "40"]
+    command = [sys.executable, "-m", "tests.oracle.fuzz", "tensorflow", "--graphs", "60"]
     done = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
-    assert int(done.stdout.splitlines()[-1].split()[0]) >= 30
+    assert int(done.stdout.splitlines()[-1].split()[0]) >= 50
 
 
 @pytest.fixture(scope="module")
@@ -52,3 +53,19 @@ def test_a_wrong_claim_is_found(checked, tensor, change):
 )
 def test_a_wrong_verdict_is_found(checked, change):
     assert claims.faults(checked.report | change, checked.runs)
+
+
+def test_a_shape_that_the_import_refuses_is_found():
+    model, _ = build_model(lambda x: tf.nn.relu(x, "y"), [(2, 3)])
+    (run, _) = model.execute()
+    assert not faults_of_true_shapes(model.graph_def, run)
+    assert faults_of_true_shapes(model.graph_def, run | {"y:0": [claims.Seen(None, (2, 4))]})
+
+
+def test_the_optimised_runs_are_optimised():
+    """Grappler multiplies by the reciprocal, which rounds differently."""
+    model, _ = build_model(
+        lambda x: tf.math.ceil(tf.cast(tf.size(x), "float32") / 7, "y"), [("n",)], [{"n": 21}]
+    )
+    found = [model.execute(optimized=flag)[0]["y:0"][0].elements for flag in (False, True)]
+    assert found == [(3,), (4,)]

@@ -16,7 +16,7 @@ from analyses.shapes.values import tensors
 from graph import TensorData, TensorType
 from graph.tensorflow.operators import signed_operator
 from graph.tensorflow.signatures import op_signature
-from tests.oracle.tensorflow_runs import tf
+from tests.oracle.tensorflow_runs import OPS_RUN, tf
 
 
 def operator_for(op, inputs, attrs):
@@ -44,6 +44,7 @@ def run(operator, arrays):
         outputs = execute.execute(operator.type.encode(), count, inputs, tuple(attrs), context.context())
     except tf.errors.OpError:
         return None
+    OPS_RUN.add(operator.type)
     return [np.asarray(output.numpy()) for output in outputs]
 
 

@@ -1,0 +1,99 @@
+"""TensorFlow imports a node with its true shapes written in, also where its kernel accepts odd arguments.
+
+The harness's `check` asks the same of the usual use of every op.
+"""
+
+from itertools import product
+
+import numpy as np
+import pytest
+
+from graph import TensorType
+from graph.tensorflow.trusted_ops import is_trusted
+from tests.analyses.shapes.tensorflow import kernels
+from tests.analyses.shapes.tensorflow.array_calls import CALLS, Dice
+from tests.analyses.shapes.tensorflow.test_array_kernels import draw
+from tests.oracle.claims import Seen
+from tests.oracle.tensorflow_cases import apply
+from tests.oracle.tensorflow_round_trip import annotated, faults_of_true_shapes
+from tests.oracle.tensorflow_runs import imported, tf, v1
+
+
+def graph_def_of(operator, arrays, constants):
+    """TensorFlow knows nothing of the inputs that are not among `constants`."""
+    from tensorflow.python.framework.op_def_library import value_to_attr_value
+
+    made, kinds = v1.GraphDef(versions={"producer": 2000}), kernels.op_signature(operator.type).attr_kinds
+    for index, array in enumerate(arrays):
+        node = made.node.add(name=f"x{index}", op="Const" if index in constants else "Placeholder")
+        node.attr["dtype"].type = tf.as_dtype(array.dtype).as_datatype_enum
+        if index in constants:
+            node.attr["value"].tensor.CopyFrom(tf.make_tensor_proto(array))
+    node = made.node.add(name="y", op=operator.type, input=[each.name for each in made.node])
+    for name, value in operator.attrs.items():
+        value = value.shape if isinstance(value, TensorType) else value
+        node.attr[name].CopyFrom(value_to_attr_value(value, kinds[name], name))
+    return made
+
+
+def faults(operator, arrays, results, constants):
+    graph_def = graph_def_of(operator, arrays, constants)
+    try:
+        imported(graph_def)
+    except tf.errors.OpError:
+        return []
+    run = {f"x{index}:0": array for index, array in enumerate(arrays)}
+    run |= {f"y:{port}": array for port, array in enumerate(results)}
+    return faults_of_true_shapes(graph_def, {name: [Seen(None, a.shape)] for name, a in run.items()})
+
+
+@pytest.mark.parametrize("make_call", CALLS, ids=lambda function: function.__name__)
+def test_damaged_calls(make_call):
+    found = []
+    for seed in range(120):
+        operator, arrays = draw(make_call, random := Dice(seed))
+        if is_trusted(operator.type) and (results := kernels.run(operator, arrays)) is not None:
+            found += faults(operator, arrays, results, [i for i in range(len(arrays)) if random.flag()])
+    assert not found, "\n".join(found)
+
+
+@pytest.mark.parametrize(
+    "op", ["MaxPool", "AvgPool", "MaxPool3D", "AvgPool3D", "Conv2D", "Conv3D", "DepthwiseConv2dNative"]
+)
+def test_odd_windows(op):
+    rank, random, ran = 5 if "3D" in op else 4, Dice(0), 0
+    for padding, _ in product(("SAME", "VALID"), range(60)):
+
+        def window(odd):
+            first, last = (random.choice((1, 2)) if random.random() < odd else 1 for _ in range(2))
+            return (first, *[random.choice((1, 2, 3))] * (rank - 2), last)
+
+        image = np.ones([2, *(random.randint(2, 8) for _ in range(rank - 2)), 6], "f")
+        attrs, arrays = {"strides": window(0.3), "padding": padding}, [image]
+        if "Pool" in op:
+            attrs["ksize"] = random.choice((attrs["strides"], window(0.3)))
+        else:
+            arrays.append(np.ones([*[2] * (rank - 2), 6, 2], "f"))
+            attrs["dilations"] = window(0) if random.flag() else (1,) * rank
+            attrs["strides"] = window(0)
+        operator = kernels.operator_for(op, arrays, attrs)
+        if (results := kernels.run(operator, arrays)) is not None:
+            ran += 1
+            assert not faults(operator, arrays, results, ()), attrs
+    assert ran > 10
+
+
+@pytest.mark.parametrize("wrap", [lambda function: function, tf.function])
+def test_a_wrong_shape_function_misleads_all_that_follows(wrap):
+    def pool(x):
+        return apply("FractionalMaxPool", x, pooling_ratio=[1, 1.44, 1.44, 1])[1]
+
+    with tf.Graph().as_default() as built:
+        x = v1.placeholder("float32", [1, 8, 8, 1], "x")
+        beside, after = tf.nn.relu(x), tf.identity(wrap(pool)(x))
+    types = {beside.name: TensorType(None, (1, 8, 8, 1)), after.name: TensorType(None, (6,))}
+    types = {t.name: TensorType() for op in built.get_operations() for t in op.outputs} | types
+    written = annotated(built.as_graph_def(), types)
+    imported(written)
+    stored = {f"{node.name}:0" for node in written.node if "_output_shapes" in node.attr}
+    assert stored & {beside.name, after.name} == {beside.name}
