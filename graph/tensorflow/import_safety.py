@@ -12,6 +12,7 @@ from typing import TypeAlias, TypeVar
 from graph.attributes import FunctionRef, TensorType
 from graph.ir import CORE, Graph, Operator
 from graph.tensorflow.assembly import declared_type
+from graph.tensorflow.columns import OPS_WITH_STORED_SHAPES
 from graph.tensorflow.trusted_ops import is_plain, is_trusted, parameter_ranks
 
 _T = TypeVar("_T")
@@ -83,7 +84,9 @@ class ImportSafety:
         for index, ranks in parameter_ranks(operator.type).items():
             if (shape := shapes[operands[index]]) is not None and len(shape) not in ranks:
                 return False
-        believed = operator.attrs.get("output_shapes")
+        if _is_taken_for_invariant(operator):
+            return all(_implies(shapes[last], shapes[first]) for first, last in zip(operands, outputs))
+        believed = operator.type in OPS_WITH_STORED_SHAPES and operator.attrs.get("output_shapes")
         return type(believed) is not tuple or all(
             _may_agree(shapes[tensor], _fixed(shape)) for tensor, shape in zip(outputs, believed)
         )
@@ -138,27 +141,29 @@ def _sound_operators(graph: Graph) -> set[Operator]:
     unsound, pending, seen = [], list(top), set(top)
     while pending:
         operator = pending.pop()
-        callee = operator.callee or (operator.type.endswith("PartitionedCall") and operator.attrs["f"])
+        callee = operator.callee or (operator.type.endswith("PartitionedCall") and operator.attrs.get("f"))
         if isinstance(callee, FunctionRef) and callee.name in graph.function_names:
             for inner in set(graph.function(callee).operators):
                 callers[inner].append(operator)
                 pending += () if inner in seen else (inner,)
                 seen.add(inner)
-                # We do not see which of a body's nodes are dead.
-                unsound += [operator] if "Switch" in inner.type else ()
+                # We see neither which of a body's nodes are dead, nor what its loops change.
+                unsound += [operator] if "Switch" in inner.type or _is_taken_for_invariant(inner) else ()
         elif operator.domain != CORE and not _is_sound(operator):
             unsound.append(operator)
     return top - _closure(unsound, callers.__getitem__)
 
 
 def _is_sound(operator: Operator) -> bool:
-    if operator.type.endswith("While") and not operator.attrs.get("output_shapes"):
-        return False  # It is taken to change no shape.
     if operator.attrs.get("T") == "resource" and "resource" not in operator.output_dtypes:
         return False  # Shape and its kin would show that some handles are taken for vectors.
     if isinstance(batch := operator.attrs.get("batch_dims"), int) and batch < 0:
         return False
     return is_trusted(operator.type) and _has_usual_window(operator)
+
+
+def _is_taken_for_invariant(operator: Operator) -> bool:
+    return operator.type.endswith("While") and not operator.attrs.get("output_shapes")
 
 
 def _has_usual_window(operator: Operator) -> bool:

@@ -16,8 +16,8 @@ Mean Max Min ConcatV2 Pack ExpandDims Pad Transpose
 
 _OTHERS = r"""
 Placeholder(WithDefault)? NoOp Assert IdentityN PreventGradient Snapshot CheckNumerics EnsureShape PrintV2
-Switch Merge (Ref)?Enter Exit NextIteration LoopCond ControlTrigger
-(Stateless)?(If|Case|While) Shape ShapeN Size Rank
+Switch Merge (Ref)?Enter Exit NextIteration LoopCond ControlTrigger (Stateless)?(If|Case|While) Shape ShapeN
+Size Rank
 
 A(cos|sin|tan)h? Cosh Sinh Tan Erfc Expm1 Log1p Rint Softsign Is(Finite|Inf|Nan) Logical(And|Or|Not) Invert
 Real Imag Conj Complex(Abs)? (Floor|Truncate)?(Div|Mod) (Div|Mul)NoNan Atan2 Xlogy Xdivy (Not)?Equal
@@ -31,20 +31,21 @@ SparseSegment(Sum|Mean) Prod All Any Arg(Max|Min) Cum(sum|prod) Where Unique(Wit
 InTopKV2 Einsum BatchMatMul MatrixBandPart SpaceToDepth DepthToSpace SpaceToBatchND BatchToSpaceND
 
 Conv3D (Max|Avg)Pool3D (Conv2D|DepthwiseConv2dNative)Backprop(Input|Filter) (Max|Avg)PoolGrad BiasAddGrad
-FusedBatchNorm(Grad)?(V3)? LRN L2Loss (Sparse)?SoftmaxCrossEntropyWithLogits Resize(Bilinear|NearestNeighbor)
-CropAndResize NonMaxSuppressionV[2-5] Decode(Jpeg|Png) FakeQuantWithMinMax(Args|Vars)
-Random(Uniform(Int)?|StandardNormal|Shuffle) TruncatedNormal Multinomial StatelessRandom(Uniform|Normal)(V2)?
-StatelessRandomGetKeyCounter SparseToDense SparseReshape SparseFillEmptyRows ParseExample(V2)? AsString
-StringJoin StringToHashBucketFast StringToNumber StaticRegexFullMatch (Scalar|Histogram|Merge)Summary
+FusedBatchNorm(Grad)?(V3)? LRN L2Loss (Sparse)?SoftmaxCrossEntropyWithLogits Resize(Bilinear|Bicubic|NearestNeighbor)
+CropAndResize CombinedNonMaxSuppression Adjust(Contrastv2|Saturation|Hue) RFFT NonMaxSuppressionV[2-5]
+Decode(Jpeg|Png) FakeQuantWithMinMax(Args|Vars) Random(Uniform(Int)?|StandardNormal|Shuffle) TruncatedNormal
+Multinomial StatelessRandom(Uniform|Normal)(V2)? StatelessRandomGetKeyCounter SparseToDense SparseReshape
+SparseFillEmptyRows ParseExample(V2)? AsString StringJoin StringToHashBucketFast StringToNumber
+StaticRegexFullMatch (Scalar|Histogram|Merge)Summary
 
 VariableV2 VarHandleOp ReadVariableOp VariableShape ResourceGather Assign(Add|Sub)?(VariableOp)?
 IsVariableInitialized VarIsInitializedOp DisableCopyOnRead (Resource)?Scatter(Add|Sub|Update)
-(Resource)?Apply(GradientDescent|Momentum|Adam|Adagrad|RMSProp) SaveV2 RestoreV2 MergeV2Checkpoints
-ShardedFilename HashTableV2 LookupTable(Find|Import|Size)V2 IteratorV2 IteratorGetNext MakeIterator
-(Tensor|TensorSlice|Range|Map|Repeat|Prefetch|Zip)Dataset BatchDatasetV2 (Padding)?FIFOQueueV2
-RandomShuffleQueueV2 Queue(Enqueue|Dequeue)(Many)?V2 Queue(Close|Size)V2
-TensorArray(Grad|Read|Write|Gather|Scatter|Size)?V3 Stack(Push|Pop)?V2
-TensorList(Reserve|FromTensor|Stack|GetItem|SetItem|Length)
+(Resource)?Apply(GradientDescent|Adam) (Resource)?(Sparse)?Apply(Momentum|Adagrad|RMSProp) SaveV2 RestoreV2
+MergeV2Checkpoints ShardedFilename HashTableV2 LookupTable(Find|Import|Size)V2 IteratorV2
+IteratorToStringHandle IteratorGetNext MakeIterator (Tensor|TensorSlice|Range|Map|Repeat|Prefetch|Zip)Dataset
+BatchDatasetV2 (Padding)?FIFOQueueV2 RandomShuffleQueueV2 Queue(Enqueue|Dequeue)(Many)?V2
+Queue(Close|Size|DequeueUpTo)V2 TensorArray(Grad|Read|Write|Gather|Scatter|Concat|Size)?V3 Stack(Push|Pop)?V2
+TensorList(Reserve|FromTensor|Stack|GetItem|SetItem|Length|Gather|PushBack|PopBack) EmptyTensorList
 """
 
 _SCALAR, _VECTOR = (0,), (1,)

@@ -55,9 +55,9 @@ def execute(graph_def, model, feeds, first=(), *, optimized=False, watched=None,
         watched = [name for name in dtypes if ops[node_of(name)] != "Const"]
     probed = deepcopy(graph_def) if optimized else _unoptimized(graph_def)
     probes = [(node_of(name), _probe(probed, name, dtypes[name], k)) for k, name in enumerate(watched)]
-    steps = [_with_ancestors(model, [name]) for name in first]
+    steps = [with_ancestors(model, [name]) for name in first]
     rest = map(node_of, watched) if only_watched else set(ops).difference(*steps)
-    steps.append(_with_ancestors(model, rest))
+    steps.append(with_ancestors(model, rest))
     targets = []
     for step in steps:
         # Reading a reference variable fails until an earlier step has filled it.
@@ -128,7 +128,7 @@ def _outcomes(session, targets, feeds, watched, dtypes):
         yield run
 
 
-def _with_ancestors(model, names):
+def with_ancestors(model, names):
     found, pending = set(), [model.node_numbers[name] for name in names]
     while pending:
         if (node := pending.pop()) not in found:

@@ -7,7 +7,7 @@ import numpy as np
 import analyses
 from tests.oracle import tensorflow_round_trip as round_trip
 from tests.oracle.tensorflow_harness import random_array, succeeded, tf
-from tests.oracle.tensorflow_runs import node_of
+from tests.oracle.tensorflow_runs import node_of, with_ancestors
 
 
 def optimized_faults(chain, **options):
@@ -52,9 +52,13 @@ def partial_faults(chain, **options):
         return []
     results = [tensor for tensor in tensors if tensor.name in chain.results] or tensors
     outputs = list({g.choice(*g.choice(results, results, tensors)).name: 0 for _ in range(g.integer(1, 2))})
-    feedable = [t for t in tensors if run[t.name][0].elements is not None and t.name not in outputs]
+    upstream = with_ancestors(model.loaded, map(node_of, outputs)) - set(map(node_of, outputs))
+    feedable = [t for t in tensors if run[t.name][0].elements is not None and t.op.name in upstream]
     flags = [tensor for tensor in feedable if tensor.dtype.is_bool] or feedable
-    fed = {g.choice(*g.choice(flags, feedable)).name: 0 for _ in range(g.integer(0, 2) if feedable else 0)}
+    fed = {
+        g.choice(*g.choice(flags, flags, feedable)).name: 0
+        for _ in range(g.choice(0, 1, 1, 2) if feedable else 0)
+    }
     feeds = [
         _resized(g, model, feed) | {name: _stand_in(g, run[name][0]) for name in fed}
         for feed in model.feeds * 2
