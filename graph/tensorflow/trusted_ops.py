@@ -31,12 +31,12 @@ SparseSegment(Sum|Mean) Prod All Any Arg(Max|Min) Cum(sum|prod) Where Unique(Wit
 InTopKV2 Einsum BatchMatMul MatrixBandPart SpaceToDepth DepthToSpace SpaceToBatchND BatchToSpaceND
 
 Conv3D (Max|Avg)Pool3D (Conv2D|DepthwiseConv2dNative)Backprop(Input|Filter) (Max|Avg)PoolGrad BiasAddGrad
-FusedBatchNorm(Grad)?(V3)? LRN L2Loss (Sparse)?SoftmaxCrossEntropyWithLogits Resize(Bilinear|Bicubic|NearestNeighbor)
-CropAndResize CombinedNonMaxSuppression Adjust(Contrastv2|Saturation|Hue) RFFT NonMaxSuppressionV[2-5]
-Decode(Jpeg|Png) FakeQuantWithMinMax(Args|Vars) Random(Uniform(Int)?|StandardNormal|Shuffle) TruncatedNormal
-Multinomial StatelessRandom(Uniform|Normal)(V2)? StatelessRandomGetKeyCounter SparseToDense SparseReshape
-SparseFillEmptyRows ParseExample(V2)? AsString StringJoin StringToHashBucketFast StringToNumber
-StaticRegexFullMatch (Scalar|Histogram|Merge)Summary
+FusedBatchNorm(Grad)?(V3)? LRN L2Loss (Sparse)?SoftmaxCrossEntropyWithLogits
+Resize(Bilinear|Bicubic|NearestNeighbor) CropAndResize CombinedNonMaxSuppression
+Adjust(Contrastv2|Saturation|Hue) RFFT NonMaxSuppressionV[2-5] Decode(Jpeg|Png) FakeQuantWithMinMax(Args|Vars)
+Random(Uniform(Int)?|StandardNormal|Shuffle) TruncatedNormal Multinomial StatelessRandom(Uniform|Normal)(V2)?
+StatelessRandomGetKeyCounter SparseToDense SparseReshape SparseFillEmptyRows ParseExample(V2)? AsString
+StringJoin StringToHashBucketFast StringToNumber StaticRegexFullMatch (Scalar|Histogram|Merge)Summary
 
 VariableV2 VarHandleOp ReadVariableOp VariableShape ResourceGather Assign(Add|Sub)?(VariableOp)?
 IsVariableInitialized VarIsInitializedOp DisableCopyOnRead (Resource)?Scatter(Add|Sub|Update)
@@ -55,6 +55,7 @@ _PARAMETER_RANKS = {
     "ConcatV2 SplitV": {-1: _SCALAR},
     "Split": {0: _SCALAR},
     "Fill": {0: _VECTOR, 1: _SCALAR},
+    "SoftmaxCrossEntropyWithLogits": dict.fromkeys(range(2), (2,)),
     "Range": dict.fromkeys(range(3), _SCALAR),
 }
 

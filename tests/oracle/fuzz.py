@@ -17,7 +17,7 @@ from importlib import import_module
 from typing import NamedTuple
 
 _BATCH = 500
-_PATIENCE_SECONDS = 15
+_PATIENCE_SECONDS = 10
 
 
 class Trial(NamedTuple):

@@ -1,6 +1,6 @@
 """Other ways to run a random graph: annotated and optimised, or in part and with more tensors fed."""
 
-from copy import copy
+from copy import copy, deepcopy
 
 import numpy as np
 
@@ -27,7 +27,10 @@ def optimized_faults(chain, **options):
         outcomes = model.execute(written, optimized=True, watched=watched)
     except tf.errors.OpError as error:
         return [f"refused once annotated: {error.message}"]
-    found = [f"optimised: {fault}" for fault in model.faults(outcomes, chain.may_fail, **options)]
+    found = model.faults(outcomes, chain.may_fail, **options)
+    if found:
+        again = model.execute(_with_unfoldable_shapes(written), optimized=True, watched=watched)
+        found = [f"optimised: {fault}" for fault in model.faults(again, chain.may_fail, **options)]
     if len(succeeded(outcomes)) < len(succeeded(chain.outcomes)):
         before = model.execute(optimized=True, watched=watched)
         found += [
@@ -36,6 +39,23 @@ def optimized_faults(chain, **options):
             if isinstance(old, dict) and not isinstance(new, dict) and not _may_vary(model)
         ]
     return found
+
+
+def _with_unfoldable_shapes(graph_def):
+    """Grappler lets code that never runs decide a size, and folds it. Shape then lies about its own input."""
+    result = deepcopy(graph_def)
+    bodies = [(function.node_def, ":serialized:0", ":output:0") for function in result.library.function]
+    for nodes, *ports in [(result.node, "", ""), *bodies]:
+        for node in [node for node in nodes if node.op in ("Shape", "ShapeN", "Size", "Rank")]:
+            dtype = node.attr["T"]
+            for place, name in enumerate(node.input):
+                if name[0] != "^" and tf.as_dtype(dtype.type).is_numeric:
+                    for op, key, port in zip(("SerializeTensor", "ParseTensor"), ("T", "out_type"), ports):
+                        added = nodes.add(
+                            name=f"{node.name}/{op}_{place}", op=op, input=[name], attr={key: dtype}
+                        )
+                        name = node.input[place] = added.name + port
+    return result
 
 
 def _may_vary(model):
