@@ -138,7 +138,7 @@ def _sound_operators(graph: Graph) -> set[Operator]:
     """Those whose shape functions are sound. The import follows calls, so all that these reach must be."""
     callers = defaultdict[Operator, list[Operator]](list)
     top = set(graph.operators)
-    unsound, pending, seen = [], list(top), set(top)
+    unsound, pending, seen = list[Operator](), list(top), set(top)
     while pending:
         operator = pending.pop()
         callee = operator.callee or (operator.type.endswith("PartitionedCall") and operator.attrs.get("f"))

@@ -49,7 +49,7 @@ TensorList(Reserve|FromTensor|Stack|GetItem|SetItem|Length|Gather|PushBack|PopBa
 """
 
 _SCALAR, _VECTOR = (0,), (1,)
-_PARAMETER_RANKS = {
+_PARAMETER_RANKS: Mapping[str, Mapping[int, tuple[int, ...]]] = {
     "Sum Mean Max Min Prod All Any": {1: (0, 1)},
     "Reshape Tile": {1: _VECTOR},
     "ConcatV2 SplitV": {-1: _SCALAR},

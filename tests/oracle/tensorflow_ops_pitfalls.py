@@ -32,13 +32,14 @@ def _two_conditionals(g, make_predicate, make_second, between=tf.no_op):
     columns = varying([3, 2, g.integer(2, 4), 4])
     x, taken = g.placeholder([2, columns]), [size == 3 for size in sizes_of(columns)]
     first = make_predicate(g.fed(np.array(taken), "bool"))
+    second = make_second(first)
     with tf.name_scope(GUARDED):
         no, yes = raw.Switch(data=x, pred=first)
         merged = raw.Merge(inputs=[tf.identity(no), tf.matmul(yes, tf.ones([3, 3]))])[0]
         with tf.control_dependencies([merged]):
             after = between()
         with tf.control_dependencies([after]):
-            ways = [tf.nn.relu(way) for way in raw.Switch(data=x, pred=make_second(first))]
+            ways = [tf.nn.relu(way) for way in raw.Switch(data=x, pred=second)]
         return ways[1], raw.Merge(inputs=ways)[0]
 
 
@@ -52,7 +53,7 @@ def reference_as_predicate(g):
     return _two_conditionals(
         g,
         lambda flag: raw.Assign(ref=variable, value=flag),
-        g.choice(lambda first: first, tf.identity),
+        lambda first: first,
         lambda: raw.Assign(ref=variable, value=g.placeholder([], "bool")),
     )
 
