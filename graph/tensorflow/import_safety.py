@@ -37,11 +37,11 @@ class ImportSafety:
         self._sound = _sound_operators(graph)
         self._suspects = {node for node in range(len(graph.operators)) if not self._is_safe(node)}
         self._suspects.update(self._misdeclared())
-        absent = [
-            tensor for tensor, name in enumerate(graph.tensor_names) if exhaustive and name not in types
-        ]
+        absent = (
+            {t for t, name in enumerate(graph.tensor_names) if name not in types} if exhaustive else set()
+        )
         idle = {node for tensor in absent for node in self._readers[tensor]}
-        idle |= {node for node in map(graph.producer, absent) if "Switch" not in graph.operators[node].type}
+        idle |= {node for node in map(graph.producer, absent) if absent.issuperset(graph.outputs(node))}
         # A Merge refuses nothing, and an op with no signature is not TensorFlow's to refuse.
         strict = {n for n in idle | self._suspects if "Merge" not in graph.operators[n].type} - set(unsigned)
         self.exposed = _closure((t for node in strict for t in graph.operands[node]), self._sources)

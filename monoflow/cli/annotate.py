@@ -4,6 +4,7 @@ Runtimes trust what is written, so it has to hold in every run that the written 
 """
 
 from argparse import ArgumentParser, Namespace
+from collections.abc import Mapping
 from filecmp import cmp
 from pathlib import Path
 
@@ -44,6 +45,7 @@ def _annotate(model: Model) -> str:
                 f"warning: {target} keeps weights in {', '.join(absent)}: copy that from beside {source}"
             )
         return report
+    types = _without_failing_operands(model, types)
     full_types, tags = model.types.node_types(), model.args.tags or None
     data = graph.tensorflow.annotate(source, types, full_types, inputs=inputs, tags=tags, exhaustive=True)
     if source.is_dir() and target.suffix.lower() not in (".pb", ".pbtxt"):
@@ -74,6 +76,15 @@ def _narrowed_inputs(model: Model) -> dict[str, graph.TensorType]:
         if declared != model.graph.inputs[tensor]:
             narrowed[name] = declared
     return narrowed
+
+
+def _without_failing_operands(
+    model: Model, types: Mapping[str, graph.TensorType]
+) -> Mapping[str, graph.TensorType]:
+    """The writer knows a failing node by its failed outputs, which an assignment or a call may not have."""
+    nodes = [model.graph.nodes[error.path[0]] for error in model.shapes.errors]
+    hidden = {name for node in nodes if types.keys() >= set(node.outputs) for name in node.inputs}
+    return {name: found for name, found in types.items() if name not in hidden}
 
 
 def _absent_weights(data: bytes, source: Path, target: Path) -> list[str]:

@@ -233,3 +233,15 @@ def test_a_branch_that_is_never_taken_learns_nothing(tmp_path):
     assert monoflow("annotate", path, "-o", path).status == 0
     assert run_tensorflow(path, "single:0", x=(3,)).tolist() == [1]
     assert stored(path)["x:0"] == ("x_0",)
+
+
+def test_a_failing_node_with_no_output_learns_nothing(tmp_path):
+    tf = pytest.importorskip("tensorflow")
+    with tf.Graph().as_default() as built:
+        size = tf.shape(tf.compat.v1.placeholder("float32", [None], "x"))
+        single = tf.fill(size - size + 1, 1.0, "single")
+        tf.Variable([1.0, 2.0]).assign_add(single, read_value=False)
+    path = tmp_path / "model.pbtxt"
+    path.write_text(str(built.as_graph_def()))
+    assert monoflow("annotate", path, "-o", path).status == 1
+    assert run_tensorflow(path, "single:0", x=(3,)).tolist() == [1]

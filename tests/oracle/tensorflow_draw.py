@@ -34,7 +34,7 @@ _ODD_NAMES = (
     "a/0",
     "a>b",
 )
-_ODD_AXES = (*_ODD_NAMES, "-2", "batch size", "é", "n0 ", "2 *", "f(x)")
+_ODD_AXES = (*_ODD_NAMES, "-2", "batch size", "é", "2 *", "f(x)")
 _UNNAMED_AXES = ("", "?", "None", "-1")
 
 

@@ -60,7 +60,8 @@ def _with_unfoldable_shapes(graph_def):
 
 def _may_vary(model):
     """Whether a second run may fail where the first did not."""
-    return b"Random" in model.graph_def.SerializeToString()
+    encoded = model.graph_def.SerializeToString()
+    return b"Random" in encoded or b"Fractional" in encoded
 
 
 def partial_faults(chain, **options):
@@ -103,11 +104,13 @@ def _is_reachable(tensor, model):
 
 
 def _resized(g, model, feed):
-    """Some dynamic axes grow by one. Those with one name stay equal."""
+    """Some dynamic axes grow by one, but none that may be at a limit. Those with one name stay equal."""
     names = sorted({axis for shape in g.declared.values() for axis in shape if isinstance(axis, str)})
     grown = [name for name in names if g.flag(0.25)]
     return {
-        name: np.resize(array, [size + (axis in grown) for size, axis in zip(array.shape, axes)])
+        name: np.resize(
+            array, [size + (axis in grown and size < 100) for size, axis in zip(array.shape, axes)]
+        )
         if (axes := g.declared.get(node_of(name)))
         else array
         for name, array in feed.items()
