@@ -20,6 +20,7 @@ _Fixed: TypeAlias = tuple[int | None, ...] | None
 """What the import reads of a shape: the rank and the numbers."""
 
 _DECLARATIONS = ("Placeholder", "VariableV2")
+_CROSS_ENTROPY = "SoftmaxCrossEntropyWithLogits"
 
 
 class ImportSafety:
@@ -84,6 +85,10 @@ class ImportSafety:
         for index, ranks in parameter_ranks(operator.type).items():
             if (shape := shapes[operands[index]]) is not None and len(shape) not in ranks:
                 return False
+        if operator.attrs.get("data_format") == "NCHW" and len(shapes[operands[0]] or ()) == 2:
+            return False  # Only the kernels take a matrix for an image with no height.
+        if operator.type == _CROSS_ENTROPY:  # Only the kernel is sure to broadcast.
+            return shapes[operands[0]] == shapes[operands[1]]
         if _is_taken_for_invariant(operator):
             return all(_implies(shapes[last], shapes[first]) for first, last in zip(operands, outputs))
         believed = operator.type in OPS_WITH_STORED_SHAPES and operator.attrs.get("output_shapes")
@@ -147,8 +152,7 @@ def _sound_operators(graph: Graph) -> set[Operator]:
                 callers[inner].append(operator)
                 pending += () if inner in seen else (inner,)
                 seen.add(inner)
-                # We see neither which of a body's nodes are dead, nor what its loops change.
-                unsound += [operator] if "Switch" in inner.type or _is_taken_for_invariant(inner) else ()
+                unsound += [operator] if _needs_shapes(inner) else ()
         elif operator.domain != CORE and not _is_sound(operator):
             unsound.append(operator)
     return top - _closure(unsound, callers.__getitem__)
@@ -160,6 +164,11 @@ def _is_sound(operator: Operator) -> bool:
     if isinstance(batch := operator.attrs.get("batch_dims"), int) and batch < 0:
         return False
     return is_trusted(operator.type) and _has_usual_window(operator)
+
+
+def _needs_shapes(operator: Operator) -> bool:
+    """Whether only its tensors' shapes show it to be safe. We are given none for a function's body."""
+    return operator.type in ("Switch", "VariableV2", _CROSS_ENTROPY) or _is_taken_for_invariant(operator)
 
 
 def _is_taken_for_invariant(operator: Operator) -> bool:

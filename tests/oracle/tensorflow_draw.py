@@ -82,6 +82,8 @@ class Draw:
         """Results of earlier steps, which `tensor` prefers to new placeholders."""
         self.is_odd = self.flag(0.3)
         """Whether nodes and axes get odd names. The graph itself then declares those of the axes."""
+        self.hides_ranks = self.flag(0.1)
+        """Whether most inputs declare nothing, so that no shape function refuses what a kernel takes."""
         self._spellings = {}
         self._arrays = np.random.default_rng(self.random.getrandbits(32))
         self._shapes = {}
@@ -138,7 +140,7 @@ class Draw:
     def fed(self, arrays, dtype):
         """A new input that is fed these arrays, one in each run. Now and then its rank is not declared."""
         shape = [varying(sizes) for sizes in zip(*map(np.shape, arrays))]
-        ranked = self.flag(0.93) or not all(map(np.size, arrays))
+        ranked = self.flag(0.2 if self.hides_ranks else 0.93) or not all(map(np.size, arrays))
         static = [axis if isinstance(axis, int) else None for axis in shape]
         with self.outermost():
             tensor = v1.placeholder(dtype, static if ranked else None, self.name("x"))

@@ -122,7 +122,7 @@ def trial(seed, only=()):
         return Trial([], [], chain.refused)
     g, model, options = chain.draw, chain.model, {"aggressive": seed % 3 == 0}
     faults = model.faults(chain.outcomes, chain.may_fail, **options) or optimized_faults(chain, **options)
-    if g.flag(0.3):
+    if g.hides_ranks or g.flag(0.2):
         faults += faults_of_true_shapes(model.graph_def, g.choice(*succeeded(chain.outcomes)))
     if g.flag(0.3) or any(step.startswith("pitfalls.") for step in chain.steps):
         faults += partial_faults(chain, **options)

@@ -97,3 +97,16 @@ def test_a_wrong_shape_function_misleads_all_that_follows(wrap):
     imported(written)
     stored = {f"{node.name}:0" for node in written.node if "_output_shapes" in node.attr}
     assert stored & {beside.name, after.name} == {beside.name}
+
+
+@pytest.mark.parametrize(
+    ("op", "shapes", "attrs"),
+    [
+        ("BiasAdd", [(3, 2), (2,)], {"data_format": "NCHW"}),
+        ("SoftmaxCrossEntropyWithLogits", [(5,), (1, 5)], {}),
+    ],
+)
+def test_ranks_that_only_the_kernel_takes(op, shapes, attrs):
+    arrays = [np.ones(shape, "f") for shape in shapes]
+    operator = kernels.operator_for(op, arrays, attrs)
+    assert not faults(operator, arrays, kernels.run(operator, arrays), ())
