@@ -43,8 +43,11 @@ class ImportSafety:
         )
         idle = {node for tensor in absent for node in self._readers[tensor]}
         idle |= {node for node in map(graph.producer, absent) if absent.issuperset(graph.outputs(node))}
-        # A Merge refuses nothing, and an op with no signature is not TensorFlow's to refuse.
-        strict = {n for n in idle | self._suspects if "Merge" not in graph.operators[n].type} - set(unsigned)
+        # An op with no signature is not TensorFlow's to refuse, and a Merge refuses nothing.
+        own = self._suspects.difference(unsigned)
+        misled = _closure((tensor for node in own for tensor in graph.outputs(node)), self._results)
+        doubtful = idle.union(own, map(graph.producer, misled)).difference(unsigned)
+        strict = [node for node in doubtful if "Merge" not in graph.operators[node].type]
         self.exposed = _closure((t for node in strict for t in graph.operands[node]), self._sources)
         """The tensors of which the import must learn nothing new."""
 

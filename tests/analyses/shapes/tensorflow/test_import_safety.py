@@ -15,6 +15,7 @@ from tests.analyses.shapes.tensorflow.array_calls import CALLS, Dice
 from tests.analyses.shapes.tensorflow.test_array_kernels import draw
 from tests.oracle.claims import Seen
 from tests.oracle.tensorflow_cases import apply
+from tests.oracle.tensorflow_harness import Input, check
 from tests.oracle.tensorflow_round_trip import annotated, faults_of_true_shapes
 from tests.oracle.tensorflow_runs import imported, tf, v1
 
@@ -110,3 +111,11 @@ def test_ranks_that_only_the_kernel_takes(op, shapes, attrs):
     arrays = [np.ones(shape, "f") for shape in shapes]
     operator = kernels.operator_for(op, arrays, attrs)
     assert not faults(operator, arrays, kernels.run(operator, arrays), ())
+
+
+def test_a_misjudged_tensor_is_not_compared_with_a_true_shape():
+    def build(x, other):
+        return apply("FractionalMaxPool", x, pooling_ratio=[1, 1.44, 1.44, 1])[1] + other
+
+    checked = check(build, (1, 8, 8, 1), Input((6,), "int64", ranked=False), resolved=False)
+    assert checked.runs[0]["add:0"][0].shape == (6,)
