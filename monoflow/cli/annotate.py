@@ -10,6 +10,8 @@ from pathlib import Path
 
 import graph
 from analyses.diagnostics import OptionError
+from analyses.shapes.engine.assumptions import Range
+from analyses.shapes.result import analysis_of
 from analyses.text import printable
 from monoflow.cli.batch import run_on
 from monoflow.cli.files import write_file, write_graph, write_saved_model
@@ -57,7 +59,7 @@ def _annotate(model: Model) -> str:
 
 def _general(model: Model) -> Model:
     """The model without the options that hold only in some runs, and that its file cannot record."""
-    if not all(condition.endswith(" >= 1") for condition in model.shapes.assumes):
+    if set(analysis_of(model.shapes).inputs.ranges.values()) - {Range(), Range(low=0), Range(low=1)}:
         complain("note: a model cannot record limits on its sizes, so what is written does not use --assume")
         model = model.with_options(assume=[f"{name} >= 0" for name in model.may_be_zero()])
     if model.args.aggressive and any("_output_shape_vector" in op.attrs for op in model.graph.operators):

@@ -1,12 +1,11 @@
 """Constants, ops that pass their inputs on, and ops that report a shape."""
 
 from analyses.shapes import functions
-from analyses.shapes.algebra import lowest
 from analyses.shapes.call import Call, Outputs, ShapeRules, complete
-from analyses.shapes.demands import require, same_shape
+from analyses.shapes.demands import same_shape
 from analyses.shapes.facts import Axis, Fact
 from analyses.shapes.state import dereferenced
-from analyses.shapes.tensorflow.operands import result_dtype, unchanged
+from analyses.shapes.tensorflow.operands import reported, result_dtype, unchanged
 from analyses.shapes.values import tensors
 
 rules = ShapeRules("tensorflow")
@@ -48,21 +47,13 @@ def _ensure_shape(call: Call) -> Outputs:
 
 @rules.register("Shape", "ShapeN")
 def _shape(call: Call) -> Outputs:
-    return [Fact(result_dtype(call), (fact.rank,), _reported(call, fact.shape)) for fact in call.inputs]
+    return [Fact(result_dtype(call), (fact.rank,), reported(call, fact.shape)) for fact in call.inputs]
 
 
 @rules.register("Size")
 def _size(call: Call) -> Outputs:
     shape = call.shape_if_ranked(0)
-    return () if shape is None else Fact(result_dtype(call), (), _reported(call, (functions.product(shape),)))
-
-
-def _reported(call: Call, sizes: tuple[Axis, ...] | None) -> tuple[Axis, ...] | None:
-    """The kernels fail from the largest int32 on, so nothing wraps around. Symbols are taken to be less."""
-    if result_dtype(call) == "int32":
-        for size in filter(None, sizes or ()):
-            require(lowest(size) < 2**31 - 1, "a size must fit in int32", size)
-    return sizes
+    return () if shape is None else Fact(result_dtype(call), (), reported(call, (functions.product(shape),)))
 
 
 @rules.register("FakeParam")

@@ -1,15 +1,23 @@
 """Ways of reading a call that several families share."""
 
-from analyses.shapes.algebra import Size, equals, unknown
+from analyses.shapes.algebra import Size, equals, lowest, unknown
 from analyses.shapes.call import Call
 from analyses.shapes.demands import require, same_size
-from analyses.shapes.facts import Fact, Shape
+from analyses.shapes.facts import Axis, Fact, Shape
 from analyses.shapes.state import is_reference
 from graph.limits import MAX_RANK
 
 
 def result_dtype(call: Call) -> str | None:
     return call.operator.output_dtypes[0] or call.input(0).dtype
+
+
+def reported(call: Call, sizes: tuple[Axis, ...] | None) -> tuple[Axis, ...] | None:
+    """The kernels fail from the largest int32 on, so nothing wraps around. Symbols are taken to be less."""
+    if result_dtype(call) == "int32":
+        for size in filter(None, sizes or ()):
+            require(lowest(size) < 2**31 - 1, "a size must fit in int32", size)
+    return sizes
 
 
 def unchanged(call: Call, index: int = 0) -> Fact:

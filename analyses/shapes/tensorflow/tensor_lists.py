@@ -19,6 +19,7 @@ from analyses.shapes.tensorflow.handles import (
     shape_attribute,
     stacked,
 )
+from analyses.shapes.values.dtypes import fit
 
 rules = ShapeRules("tensorflow")
 
@@ -220,8 +221,8 @@ def _length(call: Call) -> Outputs:
 
 @rules.register("TensorListElementShape")
 def _get_element_shape(call: Call) -> Outputs:
-    fact = _list(call).element_shape
-    return Fact(call.operator.output_dtypes[0], fact.shape, fact.elements)
+    fact, dtype = _list(call).element_shape, call.operator.output_dtypes[0]
+    return Fact(dtype, fact.shape, fact.elements and tuple([fit(size, dtype) for size in fact.elements]))
 
 
 rules.update(

@@ -13,6 +13,7 @@ from analyses.shapes.facts import ELSEWHERE, UNKNOWN, Contents, Fact, Shape, Sit
 from analyses.shapes.lattice import join
 from analyses.shapes.state import handle_to, sites_of
 from analyses.shapes.tensorflow.handles import require_fit, require_same, shape_attribute
+from analyses.shapes.tensorflow.operands import reported
 from analyses.shapes.tensorflow.patterns import scalars
 
 rules = ShapeRules("tensorflow")
@@ -137,7 +138,7 @@ def _symbolic_gradient(call: Call) -> Outputs:
 @rules.register("VariableShape")
 def _variable_shape(call: Call) -> Outputs:
     fact = held(call)
-    return Fact(call.operator.output_dtypes[0], (fact.rank,), fact.shape)
+    return Fact(call.operator.output_dtypes[0], (fact.rank,), reported(call, fact.shape))
 
 
 rules.update(

@@ -124,6 +124,16 @@ def test_a_shape_that_int32_cannot_hold(op):
     assert "fit in int32" in check_error(lambda x: op(input=x), (largest + 1, 0))["message"]
 
 
+def test_a_lists_element_shape_wraps_around_in_int32():
+    def element_shape():
+        items = raw.EmptyTensorList(
+            element_shape=tf.constant([2**32 + 3], tf.int64), max_num_elements=-1, element_dtype=tf.float32
+        )
+        return raw.TensorListElementShape(input_handle=items, shape_type=tf.int32)
+
+    assert check(element_shape).value == [3]
+
+
 @pytest.mark.parametrize(("dtype", "value"), [("int32", None), ("int64", 2**32)])
 def test_a_size_that_int32_cannot_hold(dtype, value):
     """With no run, which would take 4 GB."""
