@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from analyses.shapes.tensorflow import DIALECT
+from analyses.shapes.tensorflow import RULE_SET
 from analyses.shapes.tensorflow.patterns import scalars
 from graph import Operator
 from graph.tensorflow import op_names, op_signature
@@ -25,7 +25,7 @@ EXCUSES = {
     "ImmutableConst|Decode(Jxl|WebP)|LoadAndRemapMatrix|GenerateVocabRemapping|RecordInput": "needs a file",
     r"Variable|TensorArrayConcatV2": "an old name that shares its rule with a newer one",
 }
-_RULES = {op for _, op in DIALECT.rules}
+_RULES = {op for _, op in RULE_SET.rules}
 _TRUSTED = set(filter(is_trusted, op_names()))
 _RUN_THE_TESTS = """
 import pytest
@@ -42,7 +42,7 @@ def cannot_be_tested(op):
     devices = {kernel.device_type for kernel in kernels.get_registered_kernels_for_op(op).kernel}
     if not devices & {"CPU", "DEFAULT"} or op_def_registry.get(op).HasField("deprecation"):
         return True
-    return not op_signature(op).outputs and DIALECT.rules.find(Operator(op, "tensorflow")) is scalars
+    return not op_signature(op).outputs and RULE_SET.rules.find(Operator(op, "tensorflow")) is scalars
 
 
 def untested(ran):

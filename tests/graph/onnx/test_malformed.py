@@ -1,5 +1,6 @@
 import contextlib
 
+import google.protobuf
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -65,6 +66,10 @@ def test_malformed_messages(model, message):
         graph.from_proto(model)
 
 
+SAYS_WHY = not google.protobuf.__version__.startswith("5.")
+"""Older versions of protobuf do not say why they refuse a message."""
+
+
 def nested_model(depth):
     model = model_of()
     body = model.graph
@@ -78,7 +83,7 @@ def test_nesting_is_limited(tmp_path):
     touch_everything(graph.load(saved(nested_model(30), tmp_path)))
     with pytest.raises(GraphError, match="nested more than 33 deep"):
         graph.load(saved(nested_model(200), tmp_path))
-    with pytest.raises(GraphError, match="nested"):
+    with pytest.raises(GraphError, match="nested" if SAYS_WHY else None):
         graph.from_proto(nested_model(200))
 
 
@@ -89,7 +94,10 @@ def test_nesting_is_limited(tmp_path):
         (b"\x08\x08", "it holds no graph"),
         (parsed(NESTED).SerializeToString()[:200], "cut off"),
         (onnx.ModelProto(ir_version=8, graph=model_of().graph).SerializeToString(), "may be cut off"),
-        (parsed(NESTED).SerializeToString().replace(b"trips", b"tr\xffps"), "not UTF-8"),
+        (
+            parsed(NESTED).SerializeToString().replace(b"trips", b"tr\xffps"),
+            "not UTF-8" if SAYS_WHY else "damaged",
+        ),
         (None, "No such file"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
