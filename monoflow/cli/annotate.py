@@ -13,6 +13,7 @@ from analyses.diagnostics import OptionError
 from analyses.shapes.engine.assumptions import Range
 from analyses.shapes.result import analysis_of
 from analyses.text import printable
+from lattice.numbering import reachable
 from monoflow.cli.batch import run_on
 from monoflow.cli.files import write_file, write_graph, write_saved_model
 from monoflow.cli.model import Model
@@ -39,7 +40,7 @@ def _annotate(model: Model) -> str:
     report = joined([*diagnostic_lines(model), f"{printable(str(target))}: written, {verdict(model)}"])
     types, inputs = _general(model).shapes.annotations, _narrowed_inputs(model)
     if graph.format_of(source) == "onnx":
-        data = graph.onnx.annotate(source, types, inputs=inputs)
+        data = graph.onnx.annotate(source, _without_failing_ancestors(model, types), inputs=inputs)
         absent = _absent_weights(data, source, target)
         write_file(target, data)
         if absent:
@@ -86,6 +87,19 @@ def _without_failing_operands(
     """The writer knows a failing node by its failed outputs, which an assignment or a call may not have."""
     nodes = [model.graph.nodes[error.path[0]] for error in model.shapes.errors]
     hidden = {name for node in nodes if types.keys() >= set(node.outputs) for name in node.inputs}
+    return {name: found for name, found in types.items() if name not in hidden}
+
+
+def _without_failing_ancestors(
+    model: Model, types: Mapping[str, graph.TensorType]
+) -> Mapping[str, graph.TensorType]:
+    """onnxruntime refuses a model whose shapes lead it to an error, even in a body that never runs."""
+    loaded = model.graph
+    failing = [loaded.node_numbers[error.path[0]] for error in model.shapes.errors]
+    if not failing:
+        return types
+    sources = [[loaded.producer(t) for t in each if t != graph.ABSENT] for each in loaded.operands]
+    hidden = {loaded.tensor_names[t] for node in reachable(sources, failing) for t in loaded.outputs(node)}
     return {name: found for name, found in types.items() if name not in hidden}
 
 

@@ -245,3 +245,20 @@ def test_a_failing_node_with_no_output_learns_nothing(tmp_path):
     path.write_text(str(built.as_graph_def()))
     assert monoflow("annotate", path, "-o", path).status == 1
     assert run_tensorflow(path, "single:0", x=(3,)).tolist() == [1]
+
+
+@pytest.mark.parametrize("step", ["FusedMatMul(h, h) r = Relu(g)", "Gelu(h) r = MatMul(g, g)"])
+def test_onnxruntime_learns_nothing_of_an_error_in_a_branch(tmp_path, step):
+    """onnx's own inference lacks these ops, so it cannot warn of what onnxruntime's will find."""
+    np, onnx, onnxruntime = map(pytest.importorskip, ("numpy", "onnx", "onnxruntime"))
+    text = f"""<ir_version: 9, opset_import: ["": 18, "com.microsoft": 1]>
+        main (float[n, m] x, bool p) => (float[] y, float[] beside) {{ beside = Relu(x)
+        s = Shape(x) zeros = Sub(s, s) sizes = Constant<value_ints=[2, 3]>() t = Max(zeros, sizes)
+        h = ConstantOfShape(t)
+        y = If(p) <then_branch = a () => (float[] r) {{ g = com.microsoft.{step} }},
+                   else_branch = b () => (float[] e) {{ e = Identity(x) }}> }}"""
+    onnx.save(onnx.parser.parse_model(text), path := tmp_path / "model.onnx")
+    assert monoflow("annotate", path, "-o", path).status == 1
+    assert stored(path)["beside"] == ("n", "m")
+    feeds = {"x": np.ones((1, 2), "f"), "p": np.array(False)}
+    assert onnxruntime.InferenceSession(path).run(["y"], feeds)[0].tolist() == [[1, 1]]
