@@ -12,22 +12,26 @@ import onnx
 
 from graph.onnx.model import light_copy
 
+_Functions = set[tuple[str, str]]
+"""The domain and the name of each of a model's own functions."""
+
 
 def harmful_shapes(
     model: onnx.ModelProto, typed: set[str], write: Callable[[onnx.GraphProto, set[str]], None]
 ) -> set[str]:
     """Those of the `typed` tensors whose shapes must be withheld. `write` writes all but the given ones."""
-    nodes = model.graph.node
+    nodes, local = model.graph.node, {(function.domain, function.name) for function in model.functions}
 
     def errors(withheld: set[str]) -> set[tuple[int, str]]:
         probe = light_copy(model)
         write(probe.graph, withheld)
-        return _errors(_pruned(probe, typed))
+        return _errors(_pruned(probe, typed, local))
 
-    if not (found := errors(set())):
-        return set()
+    opaque = {place for place, node in enumerate(nodes) if _has_opaque_body(node, local)}
+    withheld = typed & _earlier(nodes, opaque) if opaque else set()
+    if not (found := errors(withheld)):
+        return withheld
     anyway = errors(typed)
-    withheld: set[str] = set()
     # What follows from a refused node goes first. If that does not help, so does what leads to it.
     for spread in (_later, _earlier):
         withheld |= typed & spread(nodes, {place for place, _ in found - anyway})
@@ -36,17 +40,28 @@ def harmful_shapes(
     return typed
 
 
-def _pruned(probe: onnx.ModelProto, typed: set[str]) -> onnx.ModelProto:
+def _is_known(node: onnx.NodeProto, local: _Functions) -> bool:
+    return onnx.defs.has(node.op_type, node.domain) or (node.domain, node.op_type) in local
+
+
+def _has_opaque_body(node: onnx.NodeProto, local: _Functions) -> bool:
+    """After an op that onnx lacks, only a runtime's inference finds a conflict, even in a dead branch."""
+    return any(
+        not _is_known(inner, local) or _has_opaque_body(inner, local)
+        for attribute in node.attribute
+        for inner in attribute.g.node
+    )
+
+
+def _pruned(probe: onnx.ModelProto, typed: set[str], local: _Functions) -> onnx.ModelProto:
     """onnx reports nothing after an op that it lacks, although onnxruntime would, so such nodes go.
 
     So do plain nodes with no typed output. They may be malformed, which can crash an older onnx.
     """
-    local = {(function.domain, function.name) for function in probe.functions}
     for place, node in reversed(list(enumerate(probe.graph.node))):
         node.name = f"#{place}"  # errors give a node's name
-        is_known = onnx.defs.has(node.op_type, node.domain) or (node.domain, node.op_type) in local
         has_body = any(attribute.HasField("g") for attribute in node.attribute)
-        if not is_known or (typed.isdisjoint(node.output) and not has_body):
+        if not _is_known(node, local) or (typed.isdisjoint(node.output) and not has_body):
             del probe.graph.node[place]
     return probe
 

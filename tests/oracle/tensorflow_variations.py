@@ -75,6 +75,11 @@ def partial_faults(chain, **options):
     outputs = list({g.choice(*g.choice(results, results, tensors)).name: 0 for _ in range(g.integer(1, 2))})
     upstream = with_ancestors(model.loaded, map(node_of, outputs)) - set(map(node_of, outputs))
     feedable = [t for t in tensors if run[t.name][0].elements is not None and t.op.name in upstream]
+    # A feed must not cut off a variable's first assignment, which the analysis takes for granted.
+    writes = {node.name for node in model.graph_def.node if node.op == "AssignVariableOp"}
+    feedable = [
+        t for t in feedable if not writes or writes.isdisjoint(with_ancestors(model.loaded, [t.op.name]))
+    ]
     flags = [tensor for tensor in feedable if tensor.dtype.is_bool] or feedable
     fed = {
         g.choice(*g.choice(flags, flags, feedable)).name: 0

@@ -134,3 +134,21 @@ def test_items_keep_their_own_sizes_through_a_sequence_map():
         "float32[2 * m, 2]",
         "float32[2 * m + 2 * n, 2]",
     )
+
+
+@pytest.mark.parametrize(
+    ("opset", "product"), [(9, "com.microsoft.Gelu(h)"), (18, "com.microsoft.FusedMatMul(h, h)")]
+)
+def test_onnxruntimes_own_inference_learns_nothing_of_a_body(opset, product):
+    """Up to opset 10 it wants branches of one shape, and it also checks a branch that is never taken."""
+    model = parsed(
+        f"""g (float[2, 2] x) => (float[?, ?] y) {{ s = Shape(x) more = Constant<value=int64[2] {{0, 1}}>()
+        t = Add(s, more) u = Abs(t) h = ConstantOfShape(u) no = Constant<value=bool {{0}}>()
+        y = If(no) <then_branch = a () => (float[] q) {{ q = {product} }},
+                    else_branch = b () => (float[] r) {{ r = Identity(x) }}> }}""",
+        opset,
+    )
+    model.opset_import.add(domain="com.microsoft", version=1)
+    written = annotated(model, analyses.infer_shapes(graph.from_proto(model)))
+    feeds = {0: {"x": np.ones((2, 2), np.float32)}}
+    assert [run(each, feeds)[2] for each in (model, written)] == [None, None]
