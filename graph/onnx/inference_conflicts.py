@@ -32,6 +32,10 @@ def harmful_shapes(
     if not (found := errors(withheld)):
         return withheld
     anyway = errors(typed)
+    # onnx finds these with no help, but a runtime may not.
+    withheld |= typed & _earlier(
+        nodes, {place for place, why in found & anyway if "ShapeInferenceError" in why}
+    )
     # What follows from a refused node goes first. If that does not help, so does what leads to it.
     for spread in (_later, _earlier):
         withheld |= typed & spread(nodes, {place for place, _ in found - anyway})

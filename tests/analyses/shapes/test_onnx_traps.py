@@ -152,3 +152,13 @@ def test_onnxruntimes_own_inference_learns_nothing_of_a_body(opset, product):
     written = annotated(model, analyses.infer_shapes(graph.from_proto(model)))
     feeds = {0: {"x": np.ones((2, 2), np.float32)}}
     assert [run(each, feeds)[2] for each in (model, written)] == [None, None]
+
+
+def test_onnxruntime_learns_nothing_of_what_onnx_refuses_anyway():
+    """Only onnx follows the shape through the loop, and only the kernel of Gemm takes a vector."""
+    model = parsed("""g (float[] x, float[2] v, float[2, 3] w) => (float[?, ?] y) {
+        items = SequenceConstruct(v) none = Constant<value_int=0>()
+        same = Loop(none, "", items) <body = b (int64 i, bool c, seq(float[]) s) => (bool d, seq(float[]) t) {
+            d = Identity(c) t = SequenceInsert(s, x) }>
+        row = ConcatFromSequence<axis=0>(same) y = Gemm(row, w) }""")
+    checked(model, [(1,), (2,), (2, 3)])
