@@ -23,7 +23,8 @@ _PLAIN.graph_options.rewrite_options.disable_meta_optimizer = True
 _PLAIN.graph_options.optimizer_options.opt_level = v1.OptimizerOptions.L0
 
 _PATIENCE = v1.RunOptions(timeout_in_ms=4_000)
-_WITH_VALUES = ("bool", "int", "uint", "float16", "float32", "float64", "complex")
+_WITH_VALUES = ("bool", "int", "uint", "float16", "float32", "float64", "complex", "string")
+"""Other tensors are probed through Shape, which Grappler may fold to a wrong size."""
 
 _sightings = []
 """What the probes have seen in the current run, each with its probe's number."""

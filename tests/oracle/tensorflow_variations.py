@@ -49,7 +49,7 @@ def _with_unfoldable_shapes(graph_def):
         for node in [node for node in nodes if node.op in ("Shape", "ShapeN", "Size", "Rank")]:
             dtype = node.attr["T"]
             for place, name in enumerate(node.input):
-                if name[0] != "^" and tf.as_dtype(dtype.type).is_numeric:
+                if name[0] != "^" and (tf.as_dtype(dtype.type).is_numeric or dtype.type == tf.string):
                     for op, key, port in zip(("SerializeTensor", "ParseTensor"), ("T", "out_type"), ports):
                         added = nodes.add(
                             name=f"{node.name}/{op}_{place}", op=op, input=[name], attr={key: dtype}
