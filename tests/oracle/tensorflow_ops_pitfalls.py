@@ -40,7 +40,8 @@ def _two_conditionals(g, make_predicate, make_second, between=tf.no_op):
             after = between()
         with tf.control_dependencies([after]):
             ways = [tf.nn.relu(way) for way in raw.Switch(data=x, pred=second)]
-        return ways[1], raw.Merge(inputs=ways)[0]
+        # A function must not return a dead tensor: TensorFlow may put an empty vector in its place.
+        return *(() if tf.inside_function() else ways[1:]), raw.Merge(inputs=ways)[0]
 
 
 def copied_predicate(g):
