@@ -63,7 +63,8 @@ def _written_through(g, read, write_own, write_alias):
     with tf.control_dependencies([write_own(tf.zeros([2]))]):
         written = write_alias(g.tensor(rank=(1, 2)))
     with tf.control_dependencies([written]):
-        return read()
+        # Grappler believes the declared shape, and would rewrite later steps wrongly.
+        return tf.compat.v1.placeholder_with_default(read(), None)
 
 
 def shared_reference(g):
