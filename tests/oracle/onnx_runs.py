@@ -51,7 +51,10 @@ def verify(proto, feeds, stepwise, /, may_fail=None, **options):
     plain, optimised = (run(proto, feeds, flag)[1] for flag in (False, True))
     # The optimiser folds Shape to what onnx inferred, so it is the other runtime of which such a note warns.
     is_noted = any(entry["code"] == RUNTIME_DEPENDENT for entry in report["diagnostics"])
-    for label, results in (("whole", plain), ("optimised", {} if is_noted else optimised)):
+    for label, results in (
+        ("whole", plain),
+        ("optimised", {} if is_noted or _has_old_if(proto) else optimised),
+    ):
         for number, values in results.items():
             seen = watched({name: value for name, value in values.items() if name in runs[number]})
             if any(runs[number][name] != sightings for name, sightings in seen.items()):
@@ -60,6 +63,12 @@ def verify(proto, feeds, stepwise, /, may_fail=None, **options):
     if result.errors:  # a runtime that is told the shapes finds the error too, even in a body that never runs
         return report, found
     return report, found + _harm(proto, annotated(proto, result), feeds, plain, optimised)
+
+
+def _has_old_if(proto):
+    """Before opset 11 the branches must have one shape, so the optimiser may take the wrong one's."""
+    is_old = any(entry.domain == "" and entry.version < 11 for entry in proto.opset_import)
+    return is_old and b"then_branch" in proto.SerializeToString()
 
 
 def watched(values):

@@ -33,7 +33,9 @@ def test_what_doubles_gets_a_symbol():
     model = Model(18)
     x = model.input(["n", 2])
     body, going, carried = loop_body(model, x)
-    out = model.op("Loop", 3, True, x, body=body.subgraph(going, body.op("Concat", carried, carried, axis=0)))
+    out = model.op(
+        "Loop", model.fed(3), True, x, body=body.subgraph(going, body.op("Concat", carried, carried, axis=0))
+    )
     report = check(model)
     rows, columns = report["tensors"][out.name]["shape"]
     assert (report["symbols"][rows], columns) == ({"tensor": out.name, "axis": 0, "kind": "merge"}, 2)

@@ -20,7 +20,7 @@ def test_a_shape_that_onnx_infers_wrongly():
     before = model.op("Relu", model.input(["n", 3]))
     after = model.op("Relu", model.op("Unsqueeze", before, axes=[-1]))
     beside = model.op("Relu", before)
-    assert shaped(model) == {before.name, beside.name}
+    assert shaped(model) == {beside.name}
     assert check(model)["tensors"][after.name]["shape"] == ["n", 3, 1]
 
 

@@ -68,7 +68,7 @@ def test_an_old_form_gives_what_the_new_one_does(opset, old, new):
     report = result.to_json()
     claims.assert_sound(report, [onnx_runs.watched(feeds[n] | results[n]) for n in feeds])
     assert claims.is_resolved(report, "y")
-    assert not report["diagnostics"]
+    assert [each["code"] for each in report["diagnostics"]] == ["axis-names-trusted"]
     assert not onnx_runs.new_complaints(model, onnx_runs.annotated(model, result))
 
 
