@@ -17,9 +17,15 @@ _Functions = set[tuple[str, str]]
 
 
 def harmful_shapes(
-    model: onnx.ModelProto, typed: set[str], write: Callable[[onnx.GraphProto, set[str]], None]
+    model: onnx.ModelProto,
+    typed: set[str],
+    risky: set[str],
+    write: Callable[[onnx.GraphProto, set[str]], None],
 ) -> set[str]:
-    """Those of the `typed` tensors whose shapes must be withheld. `write` writes all but the given ones."""
+    """Those of the `typed` tensors whose shapes must be withheld.
+
+    A runtime must not find the shapes of the `risky` results. `write` writes all but the given ones.
+    """
     nodes, local = model.graph.node, {(function.domain, function.name) for function in model.functions}
 
     def errors(withheld: set[str]) -> set[tuple[int, str]]:
@@ -27,8 +33,12 @@ def harmful_shapes(
         write(probe.graph, withheld)
         return _errors(_pruned(probe, typed, local))
 
-    opaque = {place for place, node in enumerate(nodes) if _has_opaque_body(node, local)}
-    withheld = typed & _earlier(nodes, opaque) if opaque else set()
+    unsure = {
+        place
+        for place, node in enumerate(nodes)
+        if not risky.isdisjoint(node.output) or _has_opaque_body(node, local)
+    }
+    withheld = typed & (risky | _earlier(nodes, unsure)) if unsure else set()
     if not (found := errors(withheld)):
         return withheld
     anyway = errors(typed)

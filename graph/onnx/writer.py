@@ -29,7 +29,9 @@ def annotate(path: Path, types: Mapping[str, TensorType], inputs: Mapping[str, T
         _write_all(graph, {**types, **dtypes}, inputs)
 
     typed = {name for name, inferred in types.items() if inferred.dtype}
-    write(model.graph, harmful_shapes(model, typed, write))
+    # onnxruntime's optimiser can break the Reshape of a tensor that it knows to be empty.
+    empty = {name for name in typed if len(shape := types[name].shape or ()) > 1 and 0 in shape}
+    write(model.graph, harmful_shapes(model, typed, empty, write))
     encoded: bytes = model.SerializeToString()
     return encoded
 

@@ -162,3 +162,13 @@ def test_onnxruntime_learns_nothing_of_what_onnx_refuses_anyway():
             d = Identity(c) t = SequenceInsert(s, x) }>
         row = ConcatFromSequence<axis=0>(same) y = Gemm(row, w) }""")
     checked(model, [(1,), (2,), (2, 3)])
+
+
+def test_the_optimiser_is_not_told_that_a_tensor_is_empty():
+    """It would make the target [-1, 0], and then refuse that."""
+    model = parsed("""g (float[n, m] x, float[h] z) => (float[?, ?] y) {
+        zero = Constant<value_ints=[0]>() one = Constant<value_ints=[1]>()
+        s = Shape(x) none = Sub(s, s) e = Slice(x, none, none) sizes = Shape(e)
+        a = Gather(sizes, zero) b = Gather(sizes, one) area = Mul(a, b)
+        rows = Shape(z) target = Concat<axis=0>(rows, area) y = Reshape(e, target) }""")
+    assert repr(checked(model, [(2, 3), (4,)]).tensors["y"]) == "float32[h, 0]"
