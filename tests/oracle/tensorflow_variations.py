@@ -42,13 +42,13 @@ def optimized_faults(chain, **options):
 
 
 def _with_unfoldable_shapes(graph_def):
-    """Grappler lets code that never runs decide a size, and folds it. Shape then lies about its own input."""
+    """Where Grappler infers a wrong shape, it folds a Shape to that, or drops a Reshape that is needed."""
     result = deepcopy(graph_def)
     bodies = [(function.node_def, ":serialized:0", ":output:0") for function in result.library.function]
     for nodes, *ports in [(result.node, "", ""), *bodies]:
-        for node in [node for node in nodes if node.op in ("Shape", "ShapeN", "Size", "Rank")]:
+        for node in [node for node in nodes if node.op in ("Shape", "ShapeN", "Size", "Rank", "Reshape")]:
             dtype = node.attr["T"]
-            for place, name in enumerate(node.input):
+            for place, name in enumerate(node.input[: 1 if node.op == "Reshape" else None]):
                 if name[0] != "^" and (tf.as_dtype(dtype.type).is_numeric or dtype.type == tf.string):
                     for op, key, port in zip(("SerializeTensor", "ParseTensor"), ("T", "out_type"), ports):
                         added = nodes.add(
