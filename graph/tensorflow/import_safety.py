@@ -171,7 +171,8 @@ def _is_sound(operator: Operator) -> bool:
 
 def _needs_shapes(operator: Operator) -> bool:
     """Whether only its tensors' shapes show it to be safe. We are given none for a function's body."""
-    return operator.type in ("Switch", "VariableV2", _CROSS_ENTROPY) or _is_taken_for_invariant(operator)
+    doubtful = ("Switch", "VariableV2", "VarHandleOp", _CROSS_ENTROPY)
+    return operator.type in doubtful or _is_taken_for_invariant(operator)
 
 
 def _is_taken_for_invariant(operator: Operator) -> bool:

@@ -119,3 +119,13 @@ def test_a_misjudged_tensor_is_not_compared_with_a_true_shape():
 
     checked = check(build, (1, 8, 8, 1), Input((6,), "int64", ranked=False), resolved=False)
     assert checked.runs[0]["add:0"][0].shape == (6,)
+
+
+def test_a_function_whose_variable_holds_another_shape_than_it_declares():
+    @tf.function
+    def stored(value):
+        handle = tf.raw_ops.VarHandleOp(dtype=tf.float32, shape=[2], shared_name="v")
+        tf.raw_ops.AssignVariableOp(resource=handle, value=v1.placeholder_with_default(value, None))
+        return tf.raw_ops.ReadVariableOp(resource=handle, dtype=tf.float32)
+
+    check(stored, (5,), resolved=False)
