@@ -75,7 +75,7 @@ _UNARY: Final[Mapping[str, elements.Unary]] = {
     "Sign": elements.sign,
     "Sqrt": _square_root,
 }
-_BINARY: Final[Mapping[str, elements.Binary | None]] = {
+_BINARY: Final[Mapping[str, elements.Binary]] = {
     "Add": elements.add,
     "Sub": elements.subtract,
     "Mul": elements.multiply,
@@ -85,7 +85,6 @@ _BINARY: Final[Mapping[str, elements.Binary | None]] = {
     "BitwiseAnd": _on_integers(operator.and_),
     "BitwiseOr": _on_integers(operator.or_),
     "BitwiseXor": _on_integers(operator.xor),
-    "PRelu": None,
 }
 _COMPARISONS: Final[Mapping[str, elements.Binary]] = {
     "Equal": elements.equal,
@@ -126,6 +125,16 @@ def _divide(call: Call) -> Fact:
         return result
 
     return tensors.elementwise(quotient, (a, b), dtype)
+
+
+@rules.register("PRelu", since=7)
+def _parametric_relu(call: Call) -> Fact:
+    x, slope = call.input(0), call.input(1)
+    result, shape = tensors.elementwise(None, (x, slope), x.dtype or slope.dtype), x.shape
+    grown = result.shape or ()
+    if shape is not None and (len(grown) > len(shape) or any(a == 1 != b for a, b in zip(shape, grown))):
+        call.depends_on_runtime("onnxruntime also broadcasts the input to the slope")
+    return result
 
 
 @rules.register("Sum")
