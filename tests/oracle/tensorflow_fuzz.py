@@ -15,7 +15,7 @@ GUARDED = "guarded"
 """The name scope of ops that may never run."""
 
 _LARGEST = 5_000
-_REFUSALS = (ValueError, TypeError, IndexError, ZeroDivisionError, tf.errors.OpError)
+_REFUSALS = (ValueError, TypeError, LookupError, ZeroDivisionError, tf.errors.OpError)
 
 tf.debugging.disable_traceback_filtering()  # It wraps every call.
 

@@ -61,7 +61,7 @@ def _with_unfoldable_shapes(graph_def):
 def _may_vary(model):
     """Whether a second run may fail where the first did not."""
     encoded = model.graph_def.SerializeToString()
-    return b"Random" in encoded or b"Fractional" in encoded
+    return any(op in encoded for op in (b"Random", b"Fractional", b"Unstage"))
 
 
 def partial_faults(chain, **options):

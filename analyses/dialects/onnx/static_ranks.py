@@ -102,6 +102,8 @@ def _needed(program: Program, tensor: int) -> tuple[int, ...] | None:
     if (declared and declared.shape is not None) or _is_constant(program, tensor):
         return ()
     operands = program.data(node)
+    if operator.type == "Conv" and "kernel_shape" not in operator.attrs:
+        return None  # inference gives up unless the weights' sizes are numbers
     if own in graph.captures or (operator.domain == "ai.onnx" and operator.type in _FROM_RANKS):
         return operands
     is_plain = operator.domain == "ai.onnx" and operator.type in _FROM_CONSTANTS and operator.version >= 13

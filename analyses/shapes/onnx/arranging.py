@@ -85,8 +85,10 @@ def _split(call: Call) -> Outputs:
 
 @rules.register("Expand")
 def _expand(call: Call) -> Fact:
-    target = call.sizes(1)
-    return movement.stretch(call.input(0), functions.broadcast(call.shape(0), target))
+    target, shape = call.sizes(1), call.shape(0)
+    if (1, 0) in zip(shape[::-1], target[::-1]):
+        call.depends_on_runtime("onnxruntime's optimiser may drop an Expand from 1 to 0")
+    return movement.stretch(call.input(0), functions.broadcast(shape, target))
 
 
 @rules.register("Tile", since=6)

@@ -172,3 +172,9 @@ def test_the_optimiser_is_not_told_that_a_tensor_is_empty():
         a = Gather(sizes, zero) b = Gather(sizes, one) area = Mul(a, b)
         rows = Shape(z) target = Concat<axis=0>(rows, area) y = Reshape(e, target) }""")
     assert repr(checked(model, [(2, 3), (4,)]).tensors["y"]) == "float32[h, 0]"
+
+
+def test_a_runtime_gives_no_rank_to_a_convolution_with_an_open_kernel():
+    model = parsed("""g (float[1, 1, n] x, int64 trips) => (float[] all) { all = Loop(trips, "")
+        <body = b (int64 i, bool c) => (bool d, float[] s) { d = Identity(c) s = Conv(x, x) }> }""")
+    assert checked(model, [(1, 1, 3), np.array(0)], [(1, 1, 3), np.array(2)]).tensors["all"].rank is None

@@ -52,6 +52,8 @@ def is_noted(report):
         ("PRelu", 18, [LINE, (1, 4, 1)], {}, True),
         ("PRelu", 18, [("h",), (1, 1)], {}, True),
         ("PRelu", 18, [(2, 4, "h"), (4, 1)], {}, False),
+        ("Expand", 18, [LINE, [0, 1]], {}, True),
+        ("Expand", 18, [LINE, [2, 1]], {}, False),
         ("NonZero", 18, [()], {}, True),
         ("Einsum", 18, [(1, 2), ("h", 2)], {"equation": "ij,ij->i"}, True),
         ("Einsum", 18, [(2, 1), (2, "h")], {"equation": "ij,ij->i"}, False),
