@@ -35,8 +35,21 @@ def _reduce(call: Call) -> Output:
     if not (shape := call.shape(0)):
         return fact if call.operator.type in _FOLDS else ()
     operation, empty = _FOLDS.get(call.operator.type, (None, None))
+    if operation and empty is not None and fact.dtype in INTEGER_RANGES:
+        operation = _while_exact(operation, *INTEGER_RANGES[fact.dtype])
     empty = elements.cast(empty, "int64", fact.dtype)
     return tensors.reduce(fact, shape, axes or range(len(shape)), keep, operation, empty)
+
+
+def _while_exact(operation: elements.Binary, low: int, high: int) -> elements.Binary:
+    """onnxruntime can round a large total, and saturates where other ops wrap around."""
+    exact = range(max(low, -(2**53)), min(high, 2**53) + 1)
+
+    def checked(a: Element, b: Element) -> Element:
+        total = operation(a, b)
+        return None if any(isinstance(each, int) and each not in exact for each in (a, b, total)) else total
+
+    return checked
 
 
 def _reduce_unknown_axes(call: Call, keep: bool) -> Output:

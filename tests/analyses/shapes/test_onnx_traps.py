@@ -178,3 +178,14 @@ def test_a_runtime_gives_no_rank_to_a_convolution_with_an_open_kernel():
     model = parsed("""g (float[1, 1, n] x, int64 trips) => (float[] all) { all = Loop(trips, "")
         <body = b (int64 i, bool c) => (bool d, float[] s) { d = Identity(c) s = Conv(x, x) }> }""")
     assert checked(model, [(1, 1, 3), np.array(0)], [(1, 1, 3), np.array(2)]).tensors["all"].rank is None
+
+
+@pytest.mark.parametrize("op", ["ReduceSum", "ReduceProd"])
+@pytest.mark.parametrize(
+    ("dtype", "first", "is_known"),
+    [("int64", 2**63 - 1, False), ("int32", 2**31 - 1, False), ("int32", 9, True)],
+)
+def test_a_total_that_overflows_is_unknown(op, dtype, first, is_known):
+    model = parsed(f"""g (float[n] x) => ({dtype}[1] y) {{
+        c = Constant<value={dtype}[2] {{{first}, 3}}>() y = {op}(c) }}""")
+    assert (checked(model, [(1,)]).tensors["y"].elements not in (None, (None,))) == is_known
