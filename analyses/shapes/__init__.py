@@ -6,11 +6,20 @@
 from analyses.shapes import algebra, functions
 from analyses.shapes.algebra import Expr, Size, symbol, unknown
 from analyses.shapes.call import Call, Output, Outputs, ShapeRule, ShapeRules, UnknownShape, complete
-from analyses.shapes.demands import Demand, ShapeError, recorded_demands, require, same_shape, same_size
+from analyses.shapes.demands import (
+    Demand,
+    ShapeError,
+    may_fail,
+    recorded_demands,
+    require,
+    same_shape,
+    same_size,
+)
 from analyses.shapes.explanation import Explanation, Loss, LossKind, Step, Trace
 from analyses.shapes.facts import Axis, Element, Fact, Ratio, Shape, Value
 from analyses.shapes.inference import infer_shapes
 from analyses.shapes.lattice import ShapeLattice
+from analyses.shapes.patterns import pattern
 from analyses.shapes.report import Json
 from analyses.shapes.result import ShapeResult, SymbolOrigin
 
@@ -44,6 +53,8 @@ __all__ = [
     "complete",
     "functions",
     "infer_shapes",
+    "may_fail",
+    "pattern",
     "recorded_demands",
     "require",
     "same_shape",

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from math import inf
-from typing import TYPE_CHECKING, Final, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Final, NamedTuple, Protocol, Self, TypeAlias
 
 from analyses.attributes import Attributes
 from analyses.diagnostics import Remark
 from analyses.registry import Registry
-from analyses.shapes.algebra import Expr, Size, unknown
-from analyses.shapes.demands import ShapeError, nonnegative, require, require_rank
+from analyses.shapes.algebra import Condition, Expr, Size, at_most, unknown
+from analyses.shapes.algebra.conditions import FALSE
+from analyses.shapes.demands import Demand, ShapeError, is_empty, may_fail, nonnegative, require, require_rank
 from analyses.shapes.facts import MAX_ELEMENTS, Axis, Contents, Fact, Shape
 from graph import Graph, GraphError, Operator
 
@@ -27,6 +28,27 @@ class UnknownShape(Exception):
     """Too little is known for the rule to go on. Its outputs keep their dtypes, and its demands stand."""
 
 
+class ElementRange(NamedTuple):
+    """Each element of an input must lie from `low` to `high`, unless the `excuse` holds.
+
+    With a `column`, only those at that place on the last axis must.
+    """
+
+    operand: int
+    low: Size | None
+    high: Size | None
+    reason: str
+    column: int | None
+    excuse: Condition
+
+    def demands(self, least: Size | None, greatest: Size | None) -> Iterator[tuple[Demand, Size, Size]]:
+        """What these two elements must meet, each with the element and its limit."""
+        if least is not None and self.low is not None:
+            yield Demand(at_most(self.low, least) | self.excuse, self.reason), least, self.low
+        if greatest is not None and self.high is not None:
+            yield Demand(at_most(greatest, self.high) | self.excuse, self.reason), greatest, self.high
+
+
 class Engine(Protocol):
     """What a call can ask of the analysis."""
 
@@ -39,7 +61,7 @@ class Call:
     """One op applied to facts. Results are memoised, so a rule may depend on nothing else.
 
     Internal: `__init__`, `state`, `unranked`, `uses_state`, `ranks`, `mirror`, `added_axes`, `remarks`,
-    `depends_on_runtime`, `apply_body`.
+    `depends_on_runtime`, `apply_body`, `element_ranges`, `asked_for_rank`, `result_rank`.
     """
 
     __slots__ = (
@@ -48,12 +70,15 @@ class Call:
         "_state",
         "added_axes",
         "aggressive",
+        "asked_for_rank",
         "attrs",
+        "element_ranges",
         "inputs",
         "mirror",
         "operator",
         "ranks",
         "remarks",
+        "result_rank",
         "uses_state",
     )
 
@@ -78,6 +103,10 @@ class Call:
         self.mirror: tuple[int, Fact] | None = None
         self.added_axes = 0
         self.remarks: tuple[Remark, ...] = ()
+        self.element_ranges: tuple[ElementRange, ...] = ()
+        self.asked_for_rank = False
+        self.result_rank: Size | None = None
+        """Set by a rule whose result has a rank that depends on sizes."""
 
     @property
     def output_count(self) -> int:
@@ -102,6 +131,7 @@ class Call:
         raise ShapeError(f"input {index} is missing", "missing-input")
 
     def rank(self, index: int) -> int | None:
+        self.asked_for_rank = True
         return self.input(index).rank
 
     def shape(self, index: int, rank: int | None = None, *, min_rank: int = 0) -> Shape:
@@ -164,6 +194,51 @@ class Call:
     def constant(self, index: int) -> int:
         return self.constants(index, 1)[0]
 
+    def require_elements(
+        self,
+        index: int,
+        low: Size | None,
+        high: Size | None,
+        reason: str,
+        *,
+        column: int | None = None,
+        unless: Condition = FALSE,
+    ) -> None:
+        """The op fails if an element of an integer input is below `low` or above `high`. None is no limit.
+
+        `column` picks the elements at one place on the last axis. `unless` says when the op does not look.
+        """
+        fact, shape = self.input(index), self.shape_if_ranked(index)
+        if (excuse := unless | is_empty(shape or ())).holds:
+            return
+        wanted = ElementRange(index, low, high, reason, column, excuse)
+        given = fact.elements or (None,)
+        if column is not None and fact.elements and shape and isinstance(width := shape[-1], int):
+            given = given[column::width]
+        numbers = [element for element in given if isinstance(element, int)]
+        extremes: list[tuple[Size, Size]] = [(min(numbers), max(numbers))] if numbers else []
+        extremes += [(element, element) for element in dict.fromkeys(given) if isinstance(element, Expr)]
+        for least, greatest in extremes:
+            for demand, element, limit in wanted.demands(least, greatest):
+                require(demand.condition, f"{reason}, whose limit is {limit}", element, code="bad-index")
+        if not all(isinstance(element, Size) for element in given):
+            if low is not None and high is not None and shape is not None:
+                require(at_most(low, high) | excuse, f"{reason}, and none can", code="bad-index")
+            self.element_ranges += (wanted,)
+
+    def require_indices(
+        self,
+        index: int,
+        size: Size,
+        *,
+        wraps: bool = False,
+        column: int | None = None,
+        unless: Condition = FALSE,
+    ) -> None:
+        """`require_elements` for indices into an axis. If `wraps`, negative ones count from its end."""
+        reason = "an index must lie within the axis"
+        self.require_elements(index, -size if wraps else 0, size - 1, reason, column=column, unless=unless)
+
     def delegate(
         self,
         op: str | None = None,
@@ -192,6 +267,12 @@ class Call:
         finally:
             self.uses_state |= call.uses_state
             self.remarks += call.remarks
+            self.asked_for_rank |= call.asked_for_rank
+            for wanted in call.element_ranges:
+                if inputs is None:
+                    self.element_ranges += (wanted,)
+                else:
+                    may_fail(wanted.reason)
             if inputs is None:
                 self.ranks += call.ranks
                 self.mirror, self.added_axes = call.mirror, call.added_axes
@@ -277,4 +358,43 @@ ShapeRule: TypeAlias = Callable[[Call], Outputs]
 
 
 class ShapeRules(Registry[ShapeRule]):
-    """Shape rules by op. Given to `infer_shapes`, they add to the built-in rules or replace them."""
+    """Shape rules by op. Given to `infer_shapes`, they add to the built-in rules or replace them.
+
+    A rule is `complete` if its op cannot fail for a reason of size once its demands are met, except where it
+    calls `may_fail`. What is said here is the default for `register` and `update`.
+
+    Internal: `is_complete`.
+    """
+
+    def __init__(self, domain: str | None = None, *, complete: bool = False) -> None:
+        super().__init__(domain)
+        self._default = complete
+        self._complete = Registry[bool](domain)
+
+    def register(
+        self, *ops: str, domain: str | None = None, since: int = 0, complete: bool | None = None
+    ) -> Callable[[ShapeRule], ShapeRule]:
+        """A decorator: the rule serves these ops from version `since` until a later rule's."""
+        is_complete = self._default if complete is None else complete
+        self._complete.register(*ops, domain=domain, since=since)(is_complete)
+        return super().register(*ops, domain=domain, since=since)
+
+    def update(
+        self,
+        table: Mapping[str, ShapeRule],
+        *,
+        domain: str | None = None,
+        since: int = 0,
+        complete: bool | None = None,
+    ) -> None:
+        """Register a table of rules. A key may name several ops, with spaces between them."""
+        for ops, rule in table.items():
+            self.register(*ops.split(), domain=domain, since=since, complete=complete)(rule)
+
+    def is_complete(self, operator: Operator) -> bool:
+        return bool(self._complete.find(operator))
+
+    def __or__(self, other: Self) -> Self:
+        merged = super().__or__(other)
+        merged._complete = self._complete | other._complete
+        return merged

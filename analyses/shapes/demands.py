@@ -9,7 +9,8 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import NamedTuple
 
-from analyses.shapes.algebra import Condition, Expr, Size, at_most, equals
+from analyses.shapes.algebra import Condition, Expr, Size, at_most, equals, lowest
+from analyses.shapes.algebra.conditions import FALSE
 from analyses.shapes.facts import Axis, Shape, format_shape
 
 
@@ -32,6 +33,14 @@ class Demand(NamedTuple):
 
 class Assumption(Demand):
     """A condition that a result rests on, although the op also runs without it."""
+
+
+class Caveat(Demand):
+    """A condition without which the op may fail, although it need not."""
+
+
+class EngineRecord(list[Demand]):
+    """What the engine listens with. Unlike `recorded_demands`, it is told of caveats."""
 
 
 listener: ContextVar[list[Demand] | None] = ContextVar("demands", default=None)
@@ -59,6 +68,15 @@ def require(condition: Condition | bool, reason: str, *sizes: Size, code: str = 
         demands.append(Demand(condition, reason))
 
 
+def may_fail(reason: str, unless: Condition = FALSE) -> None:
+    """The op may fail for a reason of size that no demand states, so its node is `unchecked`.
+
+    It is not if `unless` holds at every size that the model accepts.
+    """
+    if not unless.holds and isinstance(demands := listener.get(), EngineRecord):
+        demands.append(Caveat(unless, reason))
+
+
 def assume(condition: Condition, reason: str) -> bool:
     """Whether a result may rest on the condition, which is then listed in `assumes`."""
     if condition.fails or any(atom.anonymous for atom in condition.symbols):
@@ -77,6 +95,14 @@ def same_size(first: Size, *others: Size, what: str = "sizes") -> Size:
     return first
 
 
+def same_unless(excuse: Condition, size: Size, other: Size, what: str) -> Size:
+    """Demand equal sizes in the runs where `excuse` is false. Where they may differ, `size` is returned."""
+    if excuse.fails:
+        return same_size(size, other, what=what)
+    require(equals(size, other) | excuse, f"{what} must be equal", size, other)
+    return size
+
+
 def same_shape(first: Shape, *others: Shape, what: str = "shapes") -> Shape:
     """Demand that shapes are equal. Returns the most telling size for each axis."""
     for other in others:
@@ -90,6 +116,27 @@ def require_rank(shape: Sequence[Axis], rank: int, *, or_more: bool = False) -> 
     if len(shape) < rank or (len(shape) > rank and not or_more):
         expected = f"{rank} or more" if or_more else rank
         raise ShapeError(f"expected rank {expected}, found {format_shape(shape)}", "rank-mismatch")
+
+
+def require_same_rank(first: Sequence[Axis], second: Sequence[Axis], what: str) -> None:
+    require(len(first) == len(second), f"{what} must be equal", len(first), len(second), code="rank-mismatch")
+
+
+def is_empty(*shapes: Shape) -> Condition:
+    """One of the tensors has no elements."""
+    condition = FALSE
+    for shape in shapes:
+        for size in shape:
+            if lowest(size) <= 0:
+                condition |= equals(size, 0)
+    return condition
+
+
+def may_fail_if_empty(*shapes: Shape) -> None:
+    """For a kernel that refuses some tensors with no elements, or crashes on them."""
+    for shape in shapes:
+        for size in shape:
+            may_fail("the kernel may refuse a tensor with no elements", unless=at_most(1, size))
 
 
 def nonnegative(size: Size, what: str = "a size") -> Size:

@@ -17,7 +17,7 @@ from analyses.shapes.values import elements
 from analyses.shapes.values.tensors import constant, only_element, scalar, vector
 from graph import CORE, TensorType
 
-rules = ShapeRules(HELPER)
+rules = ShapeRules(HELPER, complete=True)
 
 _COUNTER_DTYPES = ("int32", "int64")
 

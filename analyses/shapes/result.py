@@ -18,6 +18,7 @@ from analyses.shapes.engine.assumptions import tightest
 from analyses.shapes.engine.domain import ShapeDomain
 from analyses.shapes.engine.findings import Finding, findings
 from analyses.shapes.engine.requirements import Requirements
+from analyses.shapes.engine.unchecked import unchecked_nodes
 from analyses.shapes.explanation import Explanation, Loss, Trace, questions
 from analyses.shapes.explanation.losses import Losses
 from analyses.shapes.facts import Fact, without_error_bounds
@@ -78,6 +79,15 @@ class ShapeResult(GraphFacts[Fact]):
     def requires(self) -> tuple[str, ...]:
         """Python conditions on the input symbols, without which the model fails."""
         return tuple(self._requirements.conditions)
+
+    @cached_property
+    def unchecked(self) -> Mapping[tuple[str, ...], str]:
+        """The paths of the nodes that may still fail for a reason of size, each with that reason.
+
+        If there are none, the model runs at all sizes that meet `assumes` and `requires`.
+        """
+        found = reversed(unchecked_nodes(self._analysis).items())
+        return MappingProxyType(dict(reversed({self._program.path(n): why for n, why in found}.items())))
 
     @property
     def assumes(self) -> tuple[str, ...]:
@@ -147,6 +157,7 @@ class ShapeResult(GraphFacts[Fact]):
             "diagnostics": [diagnostic_json(diagnostic) for diagnostic in self.diagnostics],
             "symbols": {name: origin._asdict() for name, origin in self.symbols.items()},
             "requires": list(self.requires),
+            "unchecked": list(map(list, self.unchecked)),
             "assumes": list(self.assumes),
             "stats": self.stats._asdict(),
         }

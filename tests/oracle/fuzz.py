@@ -3,7 +3,8 @@
     python -m tests.oracle.fuzz tensorflow --graphs 5000 --seed 0
 
 Graph k has the seed `--seed` + k, so `--graphs 1 --seed S`, with the same `--only`, repeats one. A format's
-side is `trial(seed, only)` in the module `<format>_fuzz`.
+side is the module `<format>_fuzz`. With `--refusals` each graph is run on other shapes instead, and what the
+report accepts is checked.
 """
 
 import argparse
@@ -13,11 +14,15 @@ import os
 import sys
 import traceback
 from collections import Counter
+from functools import partial
 from importlib import import_module
 from typing import NamedTuple
 
+from tests.oracle import refusals
+
 _BATCH = 500
-_PATIENCE_SECONDS = 10
+_PATIENCE_SECONDS = 60
+_SHAPES_A_GRAPH = 16
 
 
 class Trial(NamedTuple):
@@ -26,6 +31,7 @@ class Trial(NamedTuple):
     steps: list
     faults: list
     refused: list = ()
+    counts: tuple = ()
 
 
 def trials(trial, seeds, only):
@@ -59,6 +65,12 @@ def _work(trial, seeds, only, sender):
             sender.send(Trial([], [traceback.format_exc(limit=-4)]))
 
 
+def _refusal_trial(side, seed, only):
+    steps, found = side.verdicts(seed, only, _SHAPES_A_GRAPH)
+    counts = ["predicted" if verdict.objection else "unchecked" for verdict in found if verdict.failure]
+    return Trial(steps if found else [], refusals.faults(found), (), counts)
+
+
 def main(arguments=None):
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
@@ -70,10 +82,12 @@ def main(arguments=None):
     parser.add_argument(
         "--refused", action="store_true", help="list the generators whose steps were taken back"
     )
+    parser.add_argument("--refusals", action="store_true", help="check which shapes are accepted")
     options = parser.parse_args(arguments)
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
-    trial = import_module(f"tests.oracle.{options.format}_fuzz").trial
+    side = import_module(f"tests.oracle.{options.format}_fuzz")
+    trial = partial(_refusal_trial, side) if options.refusals else side.trial
 
     totals, kept, refused = Counter(), Counter(), {}
     for seed, result in trials(trial, range(options.seed, options.seed + options.graphs), options.only):
@@ -82,6 +96,7 @@ def main(arguments=None):
             totals["lost"] += 1
             continue
         totals.update(checked=int(bool(result.steps)), faulty=int(bool(result.faults)))
+        totals.update(result.counts)
         kept.update(result.steps)
         for name, reason in result.refused:
             refused.setdefault(name, []).append(reason)
@@ -89,6 +104,8 @@ def main(arguments=None):
             print(f"seed {seed}: {', '.join(result.steps)}", *result.faults[:3], sep="\n    ", flush=True)
     for name, reasons in sorted(refused.items()) if options.refused else ():
         print(f"{name}: {len(reasons)} of {len(reasons) + kept[name]} refused, such as: {reasons[-1][-200:]}")
+    if options.refusals:
+        print(f"{totals['predicted']} refusals predicted, and {totals['unchecked']} not")
     print(
         f"{totals['checked']} graphs of {kept.total()} steps checked, "
         f"{totals['faulty']} with faults, {totals['lost']} crashed or hung"

@@ -3,6 +3,7 @@
 from importlib import import_module
 from pathlib import Path
 
+from tests.oracle import onnx_refusals
 from tests.oracle.fuzz import Trial
 from tests.oracle.onnx_generators import random_model
 from tests.oracle.onnx_variants import faults_of
@@ -14,7 +15,7 @@ FAMILIES = {
 }
 
 
-def build(seed, only=()):
+def build(seed, only=(), steps=_STEPS):
     """The graph of this seed. `only` names families or generators."""
     chosen = [
         (generator, opsets)
@@ -22,9 +23,15 @@ def build(seed, only=()):
         for generator, opsets in generators
         if not only or family in only or generator.__name__ in only
     ]
-    return random_model(chosen, seed, _STEPS)
+    return random_model(chosen, seed, steps)
 
 
 def trial(seed, only=()):
     model = build(seed, only)
     return Trial(model.steps, faults_of(model), model.refused)
+
+
+def verdicts(seed, only, trials):
+    """A short graph's steps, and what is said of other shapes. In a long one, failures hide each other."""
+    model = build(seed, only, steps=(1, 1, 2, 4)[seed % 4])
+    return model.steps, onnx_refusals.verdicts(model, seed=seed, trials=trials) if model.nodes else []

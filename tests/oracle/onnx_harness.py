@@ -19,7 +19,7 @@ import numpy as np
 
 import analyses
 import graph
-from tests.oracle import claims, onnx_runs
+from tests.oracle import claims, onnx_refusals, onnx_runs, refusals
 from tests.oracle.onnx_runs import onnx, onnxruntime, verify
 
 helper = onnx.helper
@@ -305,9 +305,10 @@ def analyse(model, **options):
 
 
 def check(model, resolved=(), **options):
-    """Assert that `verify` finds no fault, and that these tensors are resolved. Returns the report."""
+    """Assert that there is no fault, on other shapes too, and that `resolved` are. Returns the report."""
     feeds, values = model.feeds(model.runs), model.values(model.runs)
     report, found = verify(model.proto(), feeds, values, assume=model.assumptions(), **options)
+    found += refusals.faults(onnx_refusals.verdicts(model))
     assert not found, "\n".join(found[:20])
     for tensor in [resolved] if isinstance(resolved, Tensor) else resolved:
         assert claims.is_resolved(report, tensor.name), (tensor.name, report["tensors"][tensor.name])

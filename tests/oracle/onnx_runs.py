@@ -20,14 +20,18 @@ onnxruntime = pytest.importorskip("onnxruntime")
 onnxruntime.set_default_logger_severity(4)
 
 
-def run(proto, feeds, optimised=False):
-    """The outputs' ports, their values by name in each run that succeeds, and the last failure."""
+def session_for(data, optimised=False):
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads, options.enable_cpu_mem_arena, options.log_severity_level = 1, False, 4
     if not optimised:
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    return onnxruntime.InferenceSession(data, options, ["CPUExecutionProvider"])
+
+
+def run(proto, feeds, optimised=False):
+    """The outputs' ports, their values by name in each run that succeeds, and the last failure."""
     try:
-        session = onnxruntime.InferenceSession(proto.SerializeToString(), options, ["CPUExecutionProvider"])
+        session = session_for(proto.SerializeToString(), optimised)
     except Exception as error:  # onnxruntime's errors have no narrower base
         return [], {}, error
     ports, results, failure = session.get_outputs(), {}, None

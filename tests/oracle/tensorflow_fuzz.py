@@ -127,3 +127,11 @@ def trial(seed, only=()):
     if g.flag(0.3) or any(step.startswith("pitfalls.") for step in chain.steps):
         faults += partial_faults(chain, **options)
     return Trial(chain.steps, faults, chain.refused)
+
+
+def verdicts(seed, only, trials):
+    """A graph's steps, and what is said of other shapes."""
+    chain = random_graph(seed, only)
+    if not succeeded(chain.outcomes):
+        return [], []
+    return chain.steps, chain.model.verdicts(chain.outcomes, seed=seed, trials=trials)

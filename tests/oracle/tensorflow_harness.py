@@ -18,7 +18,7 @@ import numpy as np
 
 import analyses
 import graph
-from tests.oracle import claims
+from tests.oracle import claims, refusals, tensorflow_refusals
 from tests.oracle.tensorflow_round_trip import faults_of_true_shapes
 from tests.oracle.tensorflow_runs import execute, tf, v1
 
@@ -92,6 +92,11 @@ class Model:
         """`graph_def` may be an annotated copy."""
         return execute(graph_def or self.graph_def, self.loaded, self.feeds, self.first, **how)
 
+    def verdicts(self, outcomes, **options):
+        """On shapes near those of the last run that succeeded."""
+        feeds = [feed for feed, run in zip(self.feeds, outcomes) if isinstance(run, dict)]
+        return tensorflow_refusals.verdicts(self, feeds[-1], **options)
+
     def faults(self, outcomes, may_fail=None, **options):
         """Runs with an empty dynamic axis are held against a second report, which allows for that."""
         report = self.report(**options)
@@ -121,14 +126,15 @@ def check(build, *inputs, sizes=None, resolved=True, optimized=False, **options)
     """Assert that no claim is wrong and, if `resolved`, that the shapes of what `build` returns are known.
 
     `sizes` has a mapping from symbols to sizes for each run. Failed runs are left out; one must succeed.
-    The graph must also import once it is annotated. `optimized` adds runs with the default optimisations.
-    Other keywords go to `infer_shapes`.
+    The graph must also import once it is annotated, and accept on other shapes what the report says.
+    `optimized` adds runs with the default optimisations. Other keywords go to `infer_shapes`.
     """
     model, names = build_model(build, inputs, sizes)
     outcomes = model.execute()
     runs = succeeded(outcomes)
     assert runs, f"no run succeeded: {outcomes[-1].message}"
     found = model.faults(outcomes, **options) + faults_of_true_shapes(model.graph_def, runs[-1])
+    found += refusals.faults(model.verdicts(outcomes))
     if optimized:
         found += model.faults(model.execute(optimized=True), **options)
     assert not found, "\n".join(found[:20])

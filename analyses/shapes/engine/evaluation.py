@@ -8,8 +8,18 @@ from analyses.diagnostics import Remark
 from analyses.framework.dialect import Dialect
 from analyses.framework.roles import HELPER, Role
 from analyses.framework.state import Access
-from analyses.shapes.call import Call, Outputs, ShapeRule, ShapeRules, UnknownShape
-from analyses.shapes.demands import Demand, ShapeError, assume, listener
+from analyses.shapes.algebra import Size
+from analyses.shapes.call import OMITTED, Call, ElementRange, Outputs, ShapeRule, ShapeRules, UnknownShape
+from analyses.shapes.demands import (
+    Assumption,
+    Caveat,
+    Demand,
+    EngineRecord,
+    ShapeError,
+    assume,
+    listener,
+    may_fail,
+)
 from analyses.shapes.engine import declared_ops
 from analyses.shapes.facts import DEAD, Fact
 from analyses.shapes.rule_set import RuleSet
@@ -26,6 +36,10 @@ class Outcome:
 
     demands: Sequence[Demand] = ()
     assumptions: Sequence[Demand] = ()
+    caveats: Sequence[Demand] = ()
+    """Unless all these hold, the op may fail although its demands are met."""
+    element_ranges: Sequence[ElementRange] = ()
+    result_rank: Size | None = None
     ranks: Sequence[tuple[int, int]] = ()
     """Inputs of unknown rank, each with the rank that the op needs."""
     mirror: int | None = None
@@ -49,6 +63,7 @@ class _Found(NamedTuple):
     rule_set: RuleSet
     rule: ShapeRule | None
     is_custom: bool
+    is_complete: bool
 
 
 class Evaluator:
@@ -88,7 +103,7 @@ class Evaluator:
             outcome.is_plain = True
             return outcome
         call = Call(operator, inputs, self.aggressive, state, self)
-        demands: list[Demand] = []
+        demands = EngineRecord()
         token = listener.set(demands)
         try:
             outcome = self._apply(call)
@@ -101,10 +116,12 @@ class Evaluator:
             is_failed |= fact.failed
         if is_failed:
             outcome.facts = [failed(fact) for fact in outcome.facts]
-        elif demands or call.ranks:
-            outcome.ranks = call.ranks
+        elif demands or call.ranks or call.element_ranges:
+            outcome.ranks, outcome.element_ranges = call.ranks, call.element_ranges
+            outcome.result_rank = call.result_rank
             outcome.demands = [each for each in demands if type(each) is Demand]
-            outcome.assumptions = [each for each in demands if type(each) is not Demand]
+            outcome.assumptions = [each for each in demands if type(each) is Assumption]
+            outcome.caveats = [each for each in demands if type(each) is Caveat]
         if call.mirror and set(outcome.facts) == {call.mirror[1]}:
             outcome.mirror, outcome.added_axes = call.mirror[0], call.added_axes
         outcome.remarks = call.remarks
@@ -129,11 +146,11 @@ class Evaluator:
 
     def _apply(self, call: Call) -> Outcome:
         operator = call.operator
-        rule_set, rule, is_custom = self._find(operator)
+        rule_set, rule, is_custom, is_complete = self._find(operator)
         dtypes: Sequence[str | None] = operator.output_dtypes
         try:
             dtypes = rule_set.dtypes(call)
-            facts = _run(rule, call, dtypes)
+            facts = _run(rule, call, dtypes, is_complete)
             if self.aggressive and rule_set.refine:
                 facts = rule_set.refine(call, facts)
         except ShapeError as error:
@@ -144,6 +161,7 @@ class Evaluator:
             raise
         except (ArithmeticError, LookupError, TypeError, ValueError) as error:
             call.warn("rule-failed", f"the rule for {operator.type} raised {error!r}")
+            may_fail("its rule raised an exception")
             facts = _as_facts([], dtypes)
         if is_custom and not call.uses_state and self._may_write(operator):
             _let_handles_escape(call)
@@ -166,17 +184,22 @@ class Evaluator:
         rule_set = self.rule_set(call.operator.domain)
         if (rule := rule_set.rules.find(call.operator)) is None:
             raise LookupError(f"{call.operator.domain} has no built-in rule for {call.operator.type}")
-        return _run(rule, call, rule_set.dtypes(call))
+        return _run(rule, call, rule_set.dtypes(call), rule_set.rules.is_complete(call.operator))
 
     def _find(self, operator: Operator) -> _Found:
         key = operator.domain, operator.type, operator.version
         if (found := self._found.get(key)) is None:
             rule_set = self.rule_set(operator.domain)
             custom = self._custom.find(operator) if self._custom and operator.domain != HELPER else None
-            rule = (
-                custom or rule_set.rules.find(operator) or declared_ops.rule_for(self.dialect.find(operator))
-            )
-            found = self._found[key] = _Found(rule_set, rule, custom is not None)
+            if custom and self._custom:
+                found = _Found(rule_set, custom, True, self._custom.is_complete(operator))
+            elif rule := rule_set.rules.find(operator):
+                found = _Found(rule_set, rule, False, rule_set.rules.is_complete(operator))
+            else:
+                construct = self.dialect.find(operator)
+                is_copy = construct is not None and construct.role is Role.COPY
+                found = _Found(rule_set, declared_ops.rule_for(construct), False, is_copy)
+            self._found[key] = found
         return found
 
     def _may_write(self, operator: Operator) -> bool:
@@ -196,11 +219,19 @@ def _let_handles_escape(call: Call) -> None:
             call.state.escape(fact)
 
 
-def _run(rule: ShapeRule | None, call: Call, dtypes: Sequence[str | None]) -> list[Fact]:
+def _run(rule: ShapeRule | None, call: Call, dtypes: Sequence[str | None], is_complete: bool) -> list[Fact]:
+    if not is_complete:
+        may_fail("its rule does not state all that it checks" if rule else "it has no rule")
     try:
-        return _as_facts(rule(call) if rule else [], dtypes)
+        facts = _as_facts(rule(call) if rule else [], dtypes)
     except UnknownShape:
+        may_fail("too little is known of its inputs")
         return _as_facts([], dtypes)
+    if call.asked_for_rank or len(call.inputs) > 1:
+        for fact in call.inputs:
+            if fact.shape is None and fact is not OMITTED:
+                may_fail("an input has an unknown rank")
+    return facts
 
 
 def _as_facts(outputs: Outputs, dtypes: Sequence[str | None]) -> list[Fact]:

@@ -11,7 +11,7 @@ from analyses.shapes.onnx.trip_counts import Counter, count_trips
 from analyses.shapes.values import elements
 from analyses.shapes.values.tensors import only_element, scalar
 
-rules = ShapeRules(HELPER)
+rules = ShapeRules(HELPER, complete=True)
 
 rules.update(
     {

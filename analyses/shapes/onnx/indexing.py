@@ -8,7 +8,7 @@ from analyses.shapes import functions
 from analyses.shapes.algebra import Expr, Size, at_most, equals, highest, lowest, maximum, unknown
 from analyses.shapes.algebra.expression import from_terms
 from analyses.shapes.call import Call, Output, ShapeRules
-from analyses.shapes.demands import require, same_shape
+from analyses.shapes.demands import is_empty, require, same_shape
 from analyses.shapes.facts import Element, Fact
 from analyses.shapes.functions.layout import distinct_axes
 from analyses.shapes.onnx.operands import note_difference
@@ -88,10 +88,12 @@ def _cropped(index: Size) -> Size | None:
     return crop if is_crop else None
 
 
-@rules.register("Gather")
+@rules.register("Gather", complete=True)
 def _gather(call: Call) -> Fact:
-    axis = call.attrs.integer("axis", 0)
-    return movement.gather(call.input(0), call.shape(0), call.input(1), call.shape(1), axis, wraps=True)
+    shape = call.shape(0)
+    axis = functions.normalize_axis(call.attrs.integer("axis", 0), len(shape))
+    call.require_indices(1, shape[axis], wraps=True, unless=is_empty(functions.with_axis(shape, axis)))
+    return movement.gather(call.input(0), shape, call.input(1), call.shape(1), axis)
 
 
 @rules.register("GatherElements")

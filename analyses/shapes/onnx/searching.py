@@ -44,7 +44,7 @@ def _compress(call: Call) -> Output:
     if flags is None or not at_most(len(flags), shape[axis]).holds:
         return functions.with_axis(shape, axis, unknown(0, highest(shape[axis])))
     kept = [index for index, flag in enumerate(flags) if flag]
-    return movement.gather(fact, shape, tensors.vector("int64", kept), (len(kept),), axis, wraps=False)
+    return movement.gather(fact, shape, tensors.vector("int64", kept), (len(kept),), axis)
 
 
 @rules.register("Unique")

@@ -16,7 +16,7 @@ from analyses.shapes.lattice import join
 from analyses.shapes.values.tensors import only_element
 from graph import Graph
 
-rules = ShapeRules(HELPER)
+rules = ShapeRules(HELPER, complete=True)
 
 MAX_TRIPS: Final = 16
 

@@ -6,6 +6,7 @@ from operator import or_
 from analyses.shapes.call import ShapeRules
 from analyses.shapes.rule_set import RuleSet
 from analyses.shapes.tensorflow import (
+    assertions,
     blocks,
     convolution,
     creation,
@@ -44,6 +45,7 @@ from analyses.shapes.tensorflow.idioms import implied, may_reshape
 from analyses.shapes.tensorflow.refinement import refine
 
 _FAMILIES: list[ShapeRules] = [
+    assertions.rules,
     blocks.rules,
     convolution.rules,
     creation.rules,

@@ -10,7 +10,7 @@ from analyses.shapes.facts import Fact
 from analyses.shapes.values import elements
 from analyses.shapes.values.tensors import only_element, scalar
 
-rules = ShapeRules(HELPER)
+rules = ShapeRules(HELPER, complete=True)
 
 
 @rules.register("Truth")

@@ -7,10 +7,10 @@ from functools import partial
 
 from analyses.shapes.algebra import Condition, Size, divides, unknown
 from analyses.shapes.call import Call, Output, ShapeRules, UnknownShape
-from analyses.shapes.demands import nonnegative, require, same_size
+from analyses.shapes.demands import is_empty, nonnegative, require, same_size, same_unless
 from analyses.shapes.facts import Shape
 from analyses.shapes.functions import pad, product
-from analyses.shapes.tensorflow.patterns import is_empty, pattern, same_unless
+from analyses.shapes.patterns import pattern
 from analyses.shapes.tensorflow.sliding import Image, per_axis, require_positive, slide
 
 rules = ShapeRules("tensorflow")

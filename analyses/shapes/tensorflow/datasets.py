@@ -8,8 +8,8 @@ from typing import Final
 
 from analyses.shapes.call import Call, Outputs, ShapeRules
 from analyses.shapes.facts import Fact
+from analyses.shapes.patterns import scalars
 from analyses.shapes.tensorflow.handles import stacked
-from analyses.shapes.tensorflow.patterns import scalars
 from analyses.shapes.tensorflow.variants import declared_outputs, optional
 
 rules = ShapeRules("tensorflow")

@@ -3,7 +3,7 @@
 from analyses.shapes import functions
 from analyses.shapes.algebra import Size, lowest, unknown
 from analyses.shapes.call import Call, Outputs, ShapeRules
-from analyses.shapes.demands import nonnegative, require_rank, same_shape, same_size
+from analyses.shapes.demands import is_empty, nonnegative, require_rank, same_shape, same_size
 from analyses.shapes.facts import Element, Fact, Shape
 from analyses.shapes.functions.indexing import require_index
 from analyses.shapes.tensorflow.operands import (
@@ -28,9 +28,11 @@ def _gather(call: Call) -> Outputs:
         if len(shape) > batch + 1:
             return unknown_shape(len(shape) - 1 + len(indices) - batch)
         axis = batch
+    axis = functions.normalize_axis(axis, len(shape))
+    call.require_indices(1, shape[axis], unless=is_empty(functions.with_axis(shape, axis)))
     if batch:
         return functions.gather(shape, indices, axis, batch)
-    return movement.gather(call.input(0), shape, call.input(1), indices, axis, wraps=False)
+    return movement.gather(call.input(0), shape, call.input(1), indices, axis)
 
 
 def _require_within(call: Call, indices: int, shape: Shape) -> None:

@@ -18,7 +18,7 @@ rules.update(
         "MakeUnique CopyToMesh CopyToMeshGrad Relayout RelayoutLike": unchanged,
         "RefIdentity DebugGradientRefIdentity": lambda call: call.forward(0),
         "IdentityN": lambda call: [dereferenced(fact) for fact in call.inputs],
-        "NoOp Assert PrintV2 Abort": lambda call: [],
+        "NoOp PrintV2 Abort": lambda call: [],
         "Timestamp DeviceIndex": lambda call: (),
         "DebugNanCount": lambda call: (1,),
         "Rank": lambda call: tensors.scalar("int32", call.rank(0)),

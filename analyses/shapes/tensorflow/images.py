@@ -2,9 +2,9 @@
 
 from analyses.shapes.algebra import Size, highest, minimum, unknown
 from analyses.shapes.call import Call, Output, ShapeRules
-from analyses.shapes.demands import require, same_size
+from analyses.shapes.demands import is_empty, require, same_size
 from analyses.shapes.facts import Fact, Shape
-from analyses.shapes.tensorflow.patterns import is_empty, pattern
+from analyses.shapes.patterns import pattern
 from analyses.shapes.tensorflow.sliding import require_positive
 
 rules = ShapeRules("tensorflow")

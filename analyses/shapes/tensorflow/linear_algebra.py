@@ -5,7 +5,7 @@ from analyses.shapes.call import Call, Output, ShapeRules
 from analyses.shapes.demands import require, same_size
 from analyses.shapes.facts import Shape
 from analyses.shapes.functions import broadcast
-from analyses.shapes.tensorflow.patterns import pattern
+from analyses.shapes.patterns import pattern
 
 rules = ShapeRules("tensorflow")
 

@@ -5,7 +5,7 @@ from analyses.shapes.call import Call, Output, ShapeRules
 from analyses.shapes.demands import require, require_rank, same_size
 from analyses.shapes.facts import Shape
 from analyses.shapes.functions import broadcast, with_axis
-from analyses.shapes.tensorflow.patterns import pattern, scalars
+from analyses.shapes.patterns import pattern, scalars
 from analyses.shapes.tensorflow.sliding import channel_axis
 
 rules = ShapeRules("tensorflow")

@@ -5,6 +5,7 @@ from typing import Final
 
 from analyses.shapes.call import Call, Outputs, ShapeRules
 from analyses.shapes.facts import UNKNOWN, Contents, Fact
+from analyses.shapes.patterns import scalars
 from analyses.shapes.tensorflow.handles import (
     handle,
     narrowed,
@@ -13,7 +14,6 @@ from analyses.shapes.tensorflow.handles import (
     require_same,
     shape_attribute,
 )
-from analyses.shapes.tensorflow.patterns import scalars
 from analyses.shapes.tensorflow.variables import held, updated
 
 rules = ShapeRules("tensorflow")

@@ -4,8 +4,8 @@ from analyses.attributes import BadAttributeError
 from analyses.shapes.algebra import unknown
 from analyses.shapes.call import Call, Output, ShapeRules, like_first
 from analyses.shapes.facts import Axis, Shape
+from analyses.shapes.patterns import pattern, scalars
 from analyses.shapes.tensorflow.handles import partial_shape
-from analyses.shapes.tensorflow.patterns import pattern, scalars
 from analyses.shapes.tensorflow.sparse import by_component, sparse
 
 rules = ShapeRules("tensorflow")

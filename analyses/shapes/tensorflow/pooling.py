@@ -5,7 +5,7 @@ from analyses.shapes.algebra import Size, divides, highest, unknown
 from analyses.shapes.call import Call, Output, ShapeRules
 from analyses.shapes.demands import require
 from analyses.shapes.facts import Shape
-from analyses.shapes.tensorflow.patterns import pattern
+from analyses.shapes.patterns import pattern
 from analyses.shapes.tensorflow.sliding import Image, per_axis, require_positive, slide
 from analyses.shapes.values.dtypes import round_float
 

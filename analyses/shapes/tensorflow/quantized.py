@@ -4,10 +4,11 @@ from collections.abc import Callable
 
 from analyses.shapes import functions
 from analyses.shapes.call import Call, Output, ShapeRule, ShapeRules, UnknownShape, like_first
+from analyses.shapes.demands import is_empty
+from analyses.shapes.patterns import pattern, scalars
 from analyses.shapes.tensorflow.convolution import convolution
 from analyses.shapes.tensorflow.images import resize
 from analyses.shapes.tensorflow.normalization import add_bias
-from analyses.shapes.tensorflow.patterns import is_empty, pattern, scalars
 from analyses.shapes.tensorflow.pooling import pool
 from analyses.shapes.tensorflow.runtime import plain_matmul
 

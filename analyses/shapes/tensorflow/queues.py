@@ -7,6 +7,7 @@ from analyses.shapes.call import Call, Output, Outputs, ShapeRule, ShapeRules
 from analyses.shapes.demands import require, same_size
 from analyses.shapes.facts import ELSEWHERE, UNKNOWN, Contents, Fact, Site
 from analyses.shapes.lattice import join_shapes
+from analyses.shapes.patterns import scalars
 from analyses.shapes.state import handle_to, sites_of
 from analyses.shapes.tensorflow.handles import (
     handle,
@@ -17,7 +18,6 @@ from analyses.shapes.tensorflow.handles import (
     row,
     stacked,
 )
-from analyses.shapes.tensorflow.patterns import scalars
 
 rules = ShapeRules("tensorflow")
 

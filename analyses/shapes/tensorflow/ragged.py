@@ -2,10 +2,10 @@
 
 from analyses.shapes.algebra import Size, at_most, unknown
 from analyses.shapes.call import Call, Output, ShapeRules
-from analyses.shapes.demands import same_size
+from analyses.shapes.demands import require_same_rank, same_size
 from analyses.shapes.facts import Axis
 from analyses.shapes.functions import product
-from analyses.shapes.tensorflow.patterns import pattern, require_same_rank
+from analyses.shapes.patterns import pattern
 from analyses.shapes.tensorflow.sparse import sparse
 
 rules = ShapeRules("tensorflow")

@@ -3,7 +3,7 @@
 from analyses.shapes.algebra import Size, unknown
 from analyses.shapes.call import Call, Output, ShapeRules
 from analyses.shapes.demands import same_size
-from analyses.shapes.tensorflow.patterns import pattern
+from analyses.shapes.patterns import pattern
 
 rules = ShapeRules("tensorflow")
 

@@ -4,9 +4,9 @@ from analyses.shapes.algebra import unknown
 from analyses.shapes.call import Call, Output, ShapeRules, like_first
 from analyses.shapes.facts import Contents, Fact
 from analyses.shapes.functions import matmul, with_axis
+from analyses.shapes.patterns import pattern, scalars
 from analyses.shapes.state import dereferenced
 from analyses.shapes.tensorflow.handles import partial_shape, parts
-from analyses.shapes.tensorflow.patterns import pattern, scalars
 
 rules = ShapeRules("tensorflow")
 

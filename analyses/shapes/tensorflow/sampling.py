@@ -1,7 +1,7 @@
 """Random numbers, and samplers of candidate classes."""
 
 from analyses.shapes.call import ShapeRules, like_first
-from analyses.shapes.tensorflow.patterns import pattern, scalars
+from analyses.shapes.patterns import pattern, scalars
 
 rules = ShapeRules("tensorflow")
 

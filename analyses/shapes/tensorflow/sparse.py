@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from analyses.shapes import functions
 from analyses.shapes.algebra import Size, lowest, maximum, minimum, unknown
 from analyses.shapes.call import Call, Output, ShapeRules, UnknownShape
-from analyses.shapes.demands import same_size
+from analyses.shapes.demands import require_same_rank, same_size
 from analyses.shapes.facts import Axis, Shape
-from analyses.shapes.tensorflow.patterns import pattern, require_same_rank, shape_value
+from analyses.shapes.patterns import pattern, shape_value
 from analyses.shapes.values.tensors import vector
 
 rules = ShapeRules("tensorflow")

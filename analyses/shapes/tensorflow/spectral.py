@@ -6,8 +6,8 @@ from analyses.shapes.algebra import Size, maximum, minimum
 from analyses.shapes.call import Call, Output, ShapeRules
 from analyses.shapes.demands import require
 from analyses.shapes.functions import normalize_axis, with_axis
+from analyses.shapes.patterns import pattern
 from analyses.shapes.tensorflow.operands import unknown_shape
-from analyses.shapes.tensorflow.patterns import pattern
 
 rules = ShapeRules("tensorflow")
 

@@ -4,7 +4,7 @@ from analyses.shapes import functions
 from analyses.shapes.algebra import unknown
 from analyses.shapes.call import Call, Output, ShapeRules, like_first
 from analyses.shapes.demands import same_shape
-from analyses.shapes.tensorflow.patterns import pattern, scalars
+from analyses.shapes.patterns import pattern, scalars
 from analyses.shapes.tensorflow.sparse import sparse
 
 rules = ShapeRules("tensorflow")

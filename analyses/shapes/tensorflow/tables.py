@@ -5,8 +5,8 @@ from analyses.shapes.call import Call, Outputs, ShapeRules, complete
 from analyses.shapes.demands import require_rank
 from analyses.shapes.facts import Contents, Fact
 from analyses.shapes.functions import product
+from analyses.shapes.patterns import scalars
 from analyses.shapes.tensorflow.handles import handle, parts, shape_attribute, stacked
-from analyses.shapes.tensorflow.patterns import scalars
 
 rules = ShapeRules("tensorflow")
 

@@ -9,6 +9,7 @@ from analyses.shapes.algebra import unknown
 from analyses.shapes.call import Call, Outputs, ShapeRules
 from analyses.shapes.demands import same_size
 from analyses.shapes.facts import ELSEWHERE, UNKNOWN, Axis, Contents, Fact, Site
+from analyses.shapes.patterns import scalars
 from analyses.shapes.state import handle_to, sites_of
 from analyses.shapes.tensorflow.handles import (
     PartialShape,
@@ -22,7 +23,6 @@ from analyses.shapes.tensorflow.handles import (
     stacked,
 )
 from analyses.shapes.tensorflow.operands import unchanged
-from analyses.shapes.tensorflow.patterns import scalars
 
 rules = ShapeRules("tensorflow")
 

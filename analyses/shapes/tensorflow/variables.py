@@ -11,10 +11,10 @@ from analyses.shapes import functions
 from analyses.shapes.call import Call, Outputs, ShapeRules, UnknownShape, complete
 from analyses.shapes.facts import ELSEWHERE, UNKNOWN, Contents, Fact, Shape, Site
 from analyses.shapes.lattice import join
+from analyses.shapes.patterns import scalars
 from analyses.shapes.state import handle_to, sites_of
 from analyses.shapes.tensorflow.handles import require_fit, require_same, shape_attribute
 from analyses.shapes.tensorflow.operands import reported
-from analyses.shapes.tensorflow.patterns import scalars
 
 rules = ShapeRules("tensorflow")
 

@@ -12,9 +12,9 @@ from analyses.shapes.call import Call, Output, Outputs, ShapeRules
 from analyses.shapes.containers import OptionalContents, container
 from analyses.shapes.facts import DEAD, UNKNOWN, Contents, Fact
 from analyses.shapes.lattice import join
+from analyses.shapes.patterns import scalars
 from analyses.shapes.state import dereferenced
 from analyses.shapes.tensorflow.handles import narrowed, partial_shape, parts, stacked
-from analyses.shapes.tensorflow.patterns import scalars
 
 rules = ShapeRules("tensorflow")
 

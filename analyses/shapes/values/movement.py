@@ -5,9 +5,8 @@ from itertools import chain, product
 from math import prod
 
 from analyses.shapes import functions
-from analyses.shapes.algebra import Size, below
+from analyses.shapes.algebra import Size
 from analyses.shapes.facts import MAX_ELEMENTS, Axis, Element, Fact, Shape
-from analyses.shapes.functions.indexing import require_index
 
 
 def small_shape(shape: Sequence[Axis] | None) -> tuple[int, ...] | None:
@@ -140,18 +139,12 @@ def split(fact: Fact, axis: int, parts: Sequence[Shape]) -> list[Fact]:
     return pieces
 
 
-def gather(fact: Fact, shape: Shape, indices: Fact, index_shape: Shape, axis: int, *, wraps: bool) -> Fact:
-    """Known indices are checked against the axis. If `wraps`, negative ones count from its end."""
+def gather(fact: Fact, shape: Shape, indices: Fact, index_shape: Shape, axis: int) -> Fact:
+    """Negative indices count from the end of the axis."""
     result = functions.gather(shape, index_shape, axis)
     axis = functions.normalize_axis(axis, len(shape))
     size = shape[axis]
     known = [index for index in indices.elements or () if isinstance(index, Size)]
-    if below(0, functions.product(functions.with_axis(shape, axis))).holds:
-        numbers = [index for index in known if isinstance(index, int)]
-        extremes: list[Size] = [min(numbers), max(numbers)] if numbers else []
-        extremes += [index for index in known if not isinstance(index, int)]
-        for index in dict.fromkeys(extremes):
-            require_index(index, size, -size if wraps else 0)
     sizes, all_known = fact.static_shape, indices.elements is not None and len(known) == len(indices.elements)
     if fact.elements is None or sizes is None or not all_known:
         return Fact(fact.dtype, result)

@@ -6,7 +6,7 @@ from analyses.shapes.algebra import symbol
 from analyses.shapes.call import Call
 from analyses.shapes.demands import ShapeError, recorded_demands
 from analyses.shapes.facts import Fact
-from analyses.shapes.tensorflow.patterns import pattern
+from analyses.shapes.patterns import pattern
 from graph import Operator
 
 n, m = symbol("n"), symbol("m")

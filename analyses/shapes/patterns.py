@@ -1,4 +1,4 @@
-"""Rules written as one line, for ops whose outputs only rearrange the sizes of their inputs.
+"""What an op needs of its inputs' shapes, and what it gives, written as one line.
 
     pattern("[batch _ _ channel] <height width> -> [batch height width channel]")
 
@@ -7,8 +7,10 @@ Inputs and outputs stand in order, and inputs past the last one named may be any
     [a 4 _]   a shape. A name is the same size wherever it stands, and `_` is any size.
     [*a b]    `*a` names any number of axes, and `...` skips them.
     [a+4*b]   a sum of products of names that stand alone elsewhere
+    [a|1]     one of several such sums
     [$k]      an integer attribute
     <a b>     an integer input whose elements are these sizes
+    [a]?      an input that may be left out
     _         any tensor
     =1        an output with the shape of input 1
 
@@ -17,50 +19,39 @@ A name that only outputs have is a size that depends on the data.
 
 import re
 from collections.abc import Sequence
-from functools import cache
+from functools import lru_cache, reduce
+from operator import or_
+from typing import NamedTuple
 
-from analyses.shapes.algebra import Condition, Size, equals, unknown
+from analyses.shapes.algebra import Size, equals, unknown
 from analyses.shapes.call import Call, Output, ShapeRule, UnknownShape
-from analyses.shapes.demands import nonnegative, require, require_rank, same_shape, same_size
-from analyses.shapes.facts import Axis, Shape
+from analyses.shapes.demands import (
+    nonnegative,
+    require,
+    require_rank,
+    require_same_rank,
+    same_shape,
+    same_size,
+)
+from analyses.shapes.facts import Shape
 from analyses.shapes.functions import product
 
-_Tensor = tuple[str, tuple[str, ...]]
-"""A tensor's first character, and the words that follow it."""
+
+class _Tensor(NamedTuple):
+    kind: str
+    """Its first character."""
+    words: tuple[str, ...]
+    is_optional: bool
 
 
 def pattern(text: str) -> ShapeRule:
-    def rule(call: Call) -> list[Output]:
-        inputs, outputs = _parse(text)
-        match = _Match(call, inputs)
-        return [match.output(tensor) for tensor in outputs]
-
-    return rule
+    """The rule that a line such as `[m k] [k n] -> [m n]` describes."""
+    inputs, _, outputs = text.partition("->")
+    return lambda call: Match(call, inputs).outputs(outputs)
 
 
 def scalars(call: Call) -> list[Output]:
     return [()] * call.output_count
-
-
-def is_empty(*shapes: Shape) -> Condition:
-    """One of the tensors has no elements."""
-    condition = Condition()
-    for shape in shapes:
-        for size in shape:
-            condition |= equals(size, 0)
-    return condition
-
-
-def same_unless(excuse: Condition, size: Size, other: Size, what: str) -> Size:
-    """Demand equal sizes in the runs where `excuse` is false. Where they may differ, `size` is returned."""
-    if excuse.fails:
-        return same_size(size, other, what=what)
-    require(equals(size, other) | excuse, f"{what} must be equal", size, other)
-    return size
-
-
-def require_same_rank(first: Sequence[Axis], second: Sequence[Axis], what: str) -> None:
-    require(len(first) == len(second), f"{what} must be equal", len(first), len(second), code="rank-mismatch")
 
 
 def shape_value(call: Call, index: int) -> Shape | None:
@@ -71,11 +62,11 @@ def shape_value(call: Call, index: int) -> Shape | None:
         return None
 
 
-@cache  # keyed by the patterns in this package, so it stays small
-def _parse(text: str) -> tuple[tuple[_Tensor, ...], ...]:
+@lru_cache(maxsize=1024)
+def _parse(text: str) -> tuple[_Tensor, ...]:
     return tuple(
-        tuple((t[0], tuple(t[1:].rstrip("]>").split())) for t in re.findall(r"\[.*?\]|<.*?>|\S+", side))
-        for side in text.split("->")
+        _Tensor(found[0], tuple(found[1:].rstrip("]>?").split()), found[-1] == "?")
+        for found in re.findall(r"\[.*?\]\??|<.*?>\??|\S+", text)
     )
 
 
@@ -83,30 +74,47 @@ def _variadic(words: Sequence[str]) -> int | None:
     return next((index for index, word in enumerate(words) if word[0] in "*."), None)
 
 
-class _Match:
-    """The sizes that the names of a pattern stand for in one call."""
+class Match:
+    """The sizes that the names of a pattern's inputs stand for in one call, for a rule that needs more.
 
-    def __init__(self, call: Call, inputs: Sequence[_Tensor]) -> None:
+    `known` gives names their sizes beforehand. `match["a+b"]` is a size.
+    """
+
+    def __init__(self, call: Call, inputs: str, /, **known: Size) -> None:
         self._call = call
-        self._sizes: dict[str, Size] = {}
+        self._sizes = known
         self._runs: dict[str, Shape] = {}
         self._formulas: list[tuple[str, Size]] = []
-        for index, (kind, words) in enumerate(inputs):
-            if kind != "_" and (shape := self._read(index, kind, words)) is not None:
+        for index, (kind, words, is_optional) in enumerate(_parse(inputs)):
+            is_read = kind != "_" and (not is_optional or call.has(index))
+            if is_read and (shape := self._read(index, kind, words)) is not None:
                 self._bind(words, shape)
         for formula, size in self._formulas:
-            what = "sizes" if formula.isdigit() else f"a size and {formula.lstrip('$')}"
-            same_size(size, self._evaluate(formula), what=what)
+            self._demand(formula, size)
 
-    def output(self, tensor: _Tensor) -> Output:
-        kind, words = tensor
+    def __getitem__(self, formula: str) -> Size:
+        return sum(product(map(self._factor, term.split("*"))) for term in formula.split("+"))
+
+    def outputs(self, text: str) -> list[Output]:
+        return [self._output(kind, words) for kind, words, _ in _parse(text)]
+
+    def _demand(self, formula: str, size: Size) -> None:
+        if "|" in formula:
+            options = [self[option] for option in formula.split("|")]
+            fits = reduce(or_, [equals(size, option) for option in options])
+            require(fits, f"a size must be {formula.replace('|', ' or ').replace('$', '')}", size, *options)
+        else:
+            what = "sizes" if formula.isdigit() else f"a size and {formula.lstrip('$')}"
+            same_size(size, self[formula], what=what)
+
+    def _output(self, kind: str, words: Sequence[str]) -> Output:
         if kind == "=":
             return self._call.like(int(words[0]))
         if kind == "_" or any(word[0] == "*" and word not in self._runs for word in words):
             return None
         shape: list[Size] = []
         for word in words:
-            shape += self._runs[word] if word[0] == "*" else [self._evaluate(word)]
+            shape += self._runs[word] if word[0] == "*" else [self[word]]
         return tuple(shape)
 
     def _read(self, index: int, kind: str, words: Sequence[str]) -> Shape | None:
@@ -132,9 +140,6 @@ class _Match:
         known, what = self._runs.get(name, sizes), name[1:]
         require_same_rank(known, sizes, f"{what} ranks")
         self._runs[name] = same_shape(known, sizes, what=f"{what} sizes")
-
-    def _evaluate(self, formula: str) -> Size:
-        return sum(product(map(self._factor, term.split("*"))) for term in formula.split("+"))
 
     def _factor(self, word: str) -> Size:
         if word[0] == "$":
