@@ -54,7 +54,7 @@ class Relation(NamedTuple):
 class Condition:
     """At least one of some relations holds. `|` joins conditions, and `str` gives Python.
 
-    Internal: `__init__`, `relations`, `symbols`, `substitute`, `map_sizes`.
+    Internal: `__init__`, `relations`, `symbols`, `negated`, `substitute`, `map_sizes`.
     """
 
     __slots__ = ("fails", "holds", "relations")
@@ -80,6 +80,14 @@ class Condition:
         relations = dict.fromkeys(self.relations + other.relations)
         bounds = [size for size, comparison in relations if comparison == ">="]
         return Condition(tuple([r for r in relations if not any(r.implies(bound) for bound in bounds)]))
+
+    def negated(self) -> list[Condition]:
+        """Conditions that all hold just where this one is false."""
+        opposites = [
+            below(size, 0) if comparison == ">=" else compare(size, "!=" if comparison == "==" else "==")
+            for size, comparison in self.relations
+        ]
+        return [FALSE] if self.holds else opposites
 
     def substitute(self, replacements: Mapping[Symbol, Size]) -> Condition:
         return self.map_sizes(lambda size: substitute(size, replacements))

@@ -1,11 +1,20 @@
 """What a condition says of the range of a symbol in it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from math import gcd, inf
 
 from analyses.shapes.algebra.conditions import Condition, equals
-from analyses.shapes.algebra.expression import Application, Expr, Size, bare, evaluate, symbol, unknown
+from analyses.shapes.algebra.expression import (
+    Application,
+    Expr,
+    Size,
+    bare,
+    evaluate,
+    from_terms,
+    symbol,
+    unknown,
+)
 from analyses.shapes.algebra.terms import Atom, Bound, Symbol, by_key
 
 _LARGEST_SIZE = 2**62
@@ -45,6 +54,17 @@ def narrow(condition: Condition) -> tuple[Symbol, Size] | None:
     except ValueError:
         raise EmptyRangeError from None
     return None if low > _LARGEST_SIZE else (atom, tighter // atom.step)
+
+
+def isolate(condition: Condition, atoms: Iterable[Symbol]) -> tuple[Symbol, Size] | None:
+    """The first of the atoms for which the condition, if it is an equality, can be solved; and its size."""
+    (size, comparison), *alternatives = condition.relations
+    for atom in atoms if comparison == "==" and not alternatives else ():
+        if (coefficient := size.terms.get((atom,))) in (1, -1):
+            rest = from_terms({m: -c * coefficient for m, c in size.terms.items() if m != (atom,)})
+            if isinstance(rest, int) or not (atom in rest.symbols or rest.anonymous):
+                return atom, rest
+    return None
 
 
 def bounded_below(condition: Condition) -> Symbol | None:

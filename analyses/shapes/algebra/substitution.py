@@ -30,6 +30,11 @@ def substitute(size: Size, replacements: Mapping[Symbol, Size]) -> Size:
     return _substitute(size, replacements, {})
 
 
+def replace_application(size: Size, atom: Application, by: Size) -> Size:
+    """The size with `by` wherever it has the atom, simplified again."""
+    return _substitute(size, {symbol: bare(symbol) for symbol in atom.symbols}, {atom: by})
+
+
 def defined_everywhere(size: Size) -> Size:
     """An equal size that also has some value where a divisor is 0, so that it can leave its guard."""
     if isinstance(size, int):

@@ -8,6 +8,7 @@ from analyses.shapes.algebra import Condition, Expr, Size, highest, symbol
 from analyses.shapes.algebra.conditions import Relation
 from analyses.shapes.algebra.expression import bare
 from analyses.shapes.algebra.periodic import solve
+from analyses.shapes.algebra.proofs import implies
 from analyses.shapes.algebra.substitution import substitute
 from analyses.shapes.algebra.terms import Bound, Symbol
 from analyses.shapes.engine.analysis import Analysis
@@ -32,6 +33,7 @@ class Requirements:
         for condition, claim in self._open_claims():
             first, *others = condition.symbols
             (joint if others else alone.setdefault(first.name, {})).setdefault(condition, claim)
+        self._premises = [*joint, *(condition for own in alone.values() for condition in own)]
         equalities = []
         for name, assumed in sorted(analysis.inputs.ranges.items()):
             size = symbol(name, assumed.least, assumed.high, assumed.multiple_of)
@@ -46,6 +48,17 @@ class Requirements:
             is_weaker = len(condition.relations) > 1 and not certain.isdisjoint(condition.relations)
             if not is_weaker and not any(map(self._follows, condition.relations)):
                 self.conditions.append(str(condition))
+
+    def proves(self, condition: Condition) -> bool:
+        """Whether it holds at every accepted size. What was demanded of other symbols is not relied on."""
+        solved, inputs = self._analysis.unifier.solved, self._analysis.inputs.ranges
+        try:
+            known = {
+                atom: solved[atom] for atom in condition.symbols if atom in solved and atom.name in inputs
+            }
+            return implies(self._premises, condition.substitute(known))
+        except ZeroDivisionError:
+            return False
 
     def _follows(self, relation: Relation) -> bool:
         """Whether what is required of each symbol alone implies it, as `h % 8` does in a pyramid."""

@@ -11,8 +11,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from analyses.shapes.algebra import Condition, Expr, Size, at_most
-from analyses.shapes.algebra.expression import from_terms
-from analyses.shapes.algebra.narrowing import EmptyRangeError, narrow
+from analyses.shapes.algebra.narrowing import EmptyRangeError, isolate, narrow
 from analyses.shapes.algebra.premises import assuming, is_polynomial
 from analyses.shapes.algebra.substitution import substitute
 from analyses.shapes.algebra.terms import Symbol
@@ -164,17 +163,8 @@ class Unifier:
 
     def _eliminate(self, condition: Condition) -> tuple[Symbol, Size] | None:
         """Solve an equality for one of its symbols. An input is only ever expressed in other inputs."""
-        (size, comparison), *alternatives = condition.relations
-        if alternatives or comparison != "==":
-            return None
-        made = [atom for atom in size.symbols if self._origins[atom.name].kind != "input"]
-        for atom in sorted(made or size.symbols, key=self._obscurity, reverse=True):
-            coefficient = size.terms.get((atom,))
-            if coefficient in (1, -1):
-                rest = from_terms({m: -c * coefficient for m, c in size.terms.items() if m != (atom,)})
-                if isinstance(rest, int) or not (atom in rest.symbols or rest.anonymous):
-                    return atom, rest
-        return None
+        made = [atom for atom in condition.symbols if self._origins[atom.name].kind != "input"]
+        return isolate(condition, sorted(made or condition.symbols, key=self._obscurity, reverse=True))
 
     def _obscurity(self, atom: Symbol) -> tuple[bool, int, str]:
         """The model's own names are kept, then short ones. The order of its nodes plays no part."""

@@ -1,0 +1,207 @@
+"""Whether conditions imply another: a proof by the algebra, or sizes that show that they do not.
+
+Both take the premises together with the opposite of the condition. `implies` splits that into cases until
+each is plainly impossible, and `witness` looks for sizes that meet it. Each gives up after a fixed effort.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+from math import inf
+
+from analyses.shapes.algebra.conditions import TRUE, Condition, at_most, below, equals
+from analyses.shapes.algebra.expression import Application, Expr, Size, evaluate, terms_of
+from analyses.shapes.algebra.extrema import maximum, minimum
+from analyses.shapes.algebra.linear import cannot_all_be_nonnegative
+from analyses.shapes.algebra.narrowing import EmptyRangeError, isolate, narrow
+from analyses.shapes.algebra.periodic import runs, solve
+from analyses.shapes.algebra.substitution import replace_application, substitute
+from analyses.shapes.algebra.terms import Symbol, by_key, scale
+
+_PROOF_STEPS, _SEARCH_STEPS = 300, 1500
+_MAX_CASES = 16
+_SMALL_SIZES = 5
+
+
+def implies(premises: Sequence[Condition], condition: Condition) -> bool:
+    """True only if the condition is proved to hold wherever all the premises do."""
+    if condition.holds or condition in premises:
+        return True
+    related = premises if condition.fails else _related(premises, condition.symbols)
+    return _is_impossible([*condition.negated(), *related], iter(range(_PROOF_STEPS, 0, -1)))
+
+
+def witness(premises: Sequence[Condition], condition: Condition) -> dict[str, int] | None:
+    """A size for each symbol, at which the premises hold and the condition is false, if any is found."""
+    wanted = [*condition.negated(), *premises]
+    atoms = _symbols([condition, *premises])
+    sizes: dict[str, int] = {}
+    for atom in atoms:
+        if atom.name not in sizes:
+            found = _search(_related(wanted, {atom}), iter(range(_SEARCH_STEPS, 0, -1)))
+            if found is None:
+                return None
+            sizes |= _smallest([atom]) | found
+    return sizes if _are_met(wanted, sizes) else None
+
+
+def _is_impossible(conditions: Sequence[Condition], effort: Iterator[int]) -> bool:
+    if any(condition.fails for condition in conditions):
+        return True
+    conditions = [condition for condition in dict.fromkeys(conditions) if not condition.holds]
+    atoms = _symbols(conditions)
+    if not next(effort, 0) or _are_met(conditions, _smallest(atoms)):
+        return False
+    try:
+        if forced := _forced(conditions):
+            return _is_impossible(_replaced(conditions, *forced), effort)
+    except EmptyRangeError:
+        return True
+    certain = [condition.relations[0] for condition in conditions if len(condition.relations) == 1]
+    rows = [size.terms for size, comparison in certain if comparison != "!="]
+    if cannot_all_be_nonnegative(rows + [scale(size.terms, -1) for size, how in certain if how == "=="]):
+        return True
+    cases = _cases(conditions, atoms)
+    return cases is not None and all(_is_impossible(case, effort) for case in cases)
+
+
+def _forced(conditions: Iterable[Condition]) -> tuple[Symbol, Size] | None:
+    """A symbol, and what one of the conditions allows to be put in its place."""
+    for condition in conditions:
+        atoms = sorted(condition.symbols, key=by_key)
+        if found := isolate(condition, atoms) or (narrow(condition) if len(atoms) == 1 else None):
+            return found
+    return None
+
+
+def _cases(conditions: list[Condition], atoms: Sequence[Symbol]) -> Iterable[list[Condition]] | None:
+    """Simpler lists, of which one holds wherever these conditions do."""
+    for extremum in _applications(conditions):
+        if extremum.function in ("min", "max", "broadcast"):
+            return (
+                [*where, *_changed(conditions, partial(replace_application, atom=extremum, by=size))]
+                for size, where in _values(extremum)
+            )
+    for index, condition in enumerate(conditions):
+        if len(condition.relations) > 1:
+            ways = [Condition((relation,)) for relation in condition.relations]
+            return ([*conditions[:index], way, *conditions[index + 1 :]] for way in ways)
+    for atom in atoms:
+        own = [condition for condition in conditions if condition.symbols == {atom}]
+        if own and atom.low > -inf and (found := solve(own, atom)):
+            if len(atoms) == 1:
+                return None if found.early or found.remainders else ()
+            if len(found.early) + len(found.remainders) <= _MAX_CASES:
+                others = [condition for condition in conditions if condition not in own]
+                return (_replaced(others, atom, size // atom.step) for size in found.forms())
+    for index, condition in enumerate(conditions):
+        size, comparison = condition.relations[0]
+        if comparison == "!=":
+            ways = [below(size, 0), below(0, size)]
+            return ([*conditions[:index], way, *conditions[index + 1 :]] for way in ways)
+    for atom in atoms:
+        if atom.high - atom.low < _MAX_CASES:
+            return (_replaced(conditions, atom, n) for n in range(int(atom.low), int(atom.high) + 1))
+    return None
+
+
+def _values(extremum: Application) -> Iterator[tuple[Size, list[Condition]]]:
+    """Each size that it can be, with the conditions under which it is."""
+    sizes = extremum.arguments
+    if extremum.function == "broadcast":
+        yield 0, [equals(minimum(*sizes), 0)]
+        yield maximum(*sizes), [at_most(1, size) for size in sizes]
+    else:
+        sign = 1 if extremum.function == "min" else -1
+        for size in sizes:
+            yield size, [at_most(sign * size, sign * other) for other in sizes]
+
+
+def _search(conditions: Sequence[Condition], effort: Iterator[int]) -> dict[str, int] | None:
+    """Give a size to one symbol after another, the one with the fewest first."""
+    if any(condition.fails for condition in conditions) or not next(effort, 0):
+        return None
+    atoms = _symbols(conditions)
+    if _are_met(conditions, smallest := _smallest(atoms)):
+        return smallest
+    try:
+        forced = _forced(condition for condition in conditions if not condition.holds)
+    except EmptyRangeError:
+        return None
+    atom = forced[0] if forced else min(atoms, key=lambda atom: atom.high - atom.low)
+    for size in [forced[1]] if forced else _candidates(conditions, atom):
+        if (found := _search(_replaced(conditions, atom, size), effort)) is not None:
+            sizes = smallest | _smallest(size.symbols if isinstance(size, Expr) else ()) | found
+            with suppress(ZeroDivisionError):
+                sizes[atom.name] = evaluate(size, sizes) * atom.step
+                if _are_met(conditions, sizes):
+                    return sizes
+    return None
+
+
+def _candidates(conditions: Sequence[Condition], atom: Symbol) -> list[int]:
+    """Small values of the atom, then those at the edge of its range or near a number in the conditions."""
+    own = [condition for condition in conditions if condition.symbols == {atom}]
+    least = _smallest([atom])[atom.name] // atom.step
+    small, edges = [least + n for n in range(_SMALL_SIZES)], [-1] if atom.high == inf else [int(atom.high)]
+    if own and atom.low > -inf and (found := solve(own, atom)):
+        periodic = [found.start + (r - found.start) % found.period for r in found.remainders]
+        accepted = sorted([*found.early, *(size + n * found.period for size in periodic for n in range(3))])
+        small = [size // atom.step for size in accepted[:_SMALL_SIZES]]
+        edges += [size // atom.step for run in runs(accepted)[:_MAX_CASES] for size in run]
+    sizes: list[Size] = [size for condition in conditions for size, _ in condition.relations]
+    sizes += [size for application in _applications(conditions) for size in application.arguments]
+    numbers = {abs(number) // atom.step for size in sizes for number in terms_of(size).values()}
+    edges += [n + offset for n in numbers for offset in (-1, 0, 1)] + [2 * sum(numbers)]
+    return [n for n in dict.fromkeys([*small, *sorted(edges)]) if atom.low <= n <= atom.high]
+
+
+def _replaced(conditions: Iterable[Condition], atom: Symbol, size: Size) -> list[Condition]:
+    """The conditions with the size in the place of the atom, whose range it must then keep to."""
+    low = at_most(int(atom.low), size) if atom.low > -inf else TRUE
+    high = at_most(size, int(atom.high)) if atom.high < inf else TRUE
+    return [*_changed(conditions, partial(substitute, replacements={atom: size})), low, high]
+
+
+def _changed(conditions: Iterable[Condition], change: Callable[[Expr], Size]) -> Iterator[Condition]:
+    """One that now divides by zero says nothing."""
+    for condition in conditions:
+        with suppress(ZeroDivisionError):
+            yield condition.map_sizes(change)
+
+
+def _related(conditions: Sequence[Condition], atoms: Iterable[Symbol]) -> list[Condition]:
+    """Those that have one of the symbols, or share one with such a condition."""
+    reached, count = set(atoms), -1
+    found: list[Condition] = []
+    while count < len(found):
+        count, found = len(found), [each for each in conditions if not reached.isdisjoint(each.symbols)]
+        reached.update(*(each.symbols for each in found))
+    return found
+
+
+def _applications(conditions: Iterable[Condition]) -> Iterator[Application]:
+    """Inner ones first."""
+
+    def within(size: Size) -> Iterator[Application]:
+        for atom in sorted({atom for monomial in terms_of(size) for atom in monomial}, key=by_key):
+            if isinstance(atom, Application):
+                yield from (inner for argument in atom.arguments for inner in within(argument))
+                yield atom
+
+    return (found for condition in conditions for size, _ in condition.relations for found in within(size))
+
+
+def _symbols(conditions: Iterable[Condition]) -> list[Symbol]:
+    return sorted({atom for condition in conditions for atom in condition.symbols}, key=by_key)
+
+
+def _smallest(atoms: Iterable[Symbol]) -> dict[str, int]:
+    return {atom.name: int(atom.low if atom.low > -inf else min(atom.high, 0)) * atom.step for atom in atoms}
+
+
+def _are_met(conditions: Iterable[Condition], sizes: dict[str, int]) -> bool:
+    try:
+        return all(condition.evaluate(sizes) for condition in conditions)
+    except ZeroDivisionError:
+        return False
