@@ -4,11 +4,15 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from analyses.dialects.builtin import program_for
 from analyses.framework.dialect import Dialect
-from analyses.framework.request import Request, listed
+from analyses.framework.request import Request
+from analyses.shapes.algebra import Condition
+from analyses.shapes.algebra.statements import Statement
 from analyses.shapes.call import ShapeRules
-from analyses.shapes.engine.analysis import analyse
+from analyses.shapes.engine.analysis import Analysis, analyse
+from analyses.shapes.engine.assumptions import fixed_sizes, read_conditions
 from analyses.shapes.engine.evaluation import Evaluator
 from analyses.shapes.engine.input_types import input_types
+from analyses.shapes.engine.refusals import Asked
 from analyses.shapes.engine.summaries import Summaries
 from analyses.shapes.result import ShapeResult
 from analyses.shapes.rule_sets import BUILT_IN
@@ -20,9 +24,11 @@ def infer_shapes(
     graph: Graph,
     *,
     inputs: Mapping[str, Sequence[int | str | None]] | None = None,
+    sizes: Mapping[str, int] | None = None,
     outputs: Iterable[str] = (),
     signature: str | None = None,
-    assume: Iterable[str] = (),
+    assume: Iterable[str | Condition] | Condition = (),
+    must_accept: Iterable[str | Condition] | Condition = (),
     feeds: Iterable[str] = (),
     assume_valid_feeds: bool = False,
     aggressive: bool = False,
@@ -32,8 +38,10 @@ def infer_shapes(
     """The dtype, symbolic shape and small value of every tensor. The graph is not changed.
 
     inputs: narrows graph inputs, as in `{"x": [1, "h", "w", 3]}`; None keeps an axis as declared.
+    sizes: fixes input symbols by name, as in `{"seq": 512}`.
     outputs, signature: what must run. By default a SavedModel's signature, else everything.
-    assume: ranges and divisibility of input symbols, such as "past >= 0". By default each is at least 1.
+    assume: conditions on input symbols, such as "past + seq <= 48". By default each is at least 1.
+    must_accept: it is an error unless all sizes that meet these conditions and `assumes` meet `requires`.
     feeds: tensors that are fed from outside, so that only their dtypes are known.
     assume_valid_feeds: fed tensors keep their shapes.
     aggressive: also evaluate every small op on known inputs, and use recorded annotations.
@@ -43,11 +51,25 @@ def infer_shapes(
     An option that does not fit the model raises `OptionError`. Errors in the model become diagnostics.
     """
     custom = None if rules is None else ShapeRules.checked(rules, "rules")
+    inputs, sizes = dict(inputs or {}), dict(sizes or {})
+    assumed, wanted = read_conditions(assume, "assume"), read_conditions(must_accept, "must_accept")
+
+    @paused_collector()
+    def run(inputs: Mapping[str, Sequence[int | str | None]], assumed: Sequence[Statement]) -> Analysis:
+        evaluator = Evaluator(BUILT_IN, custom, program.dialect, aggressive, Summaries)
+        return analyse(program, request, input_types(program, request, inputs), assumed, evaluator)
+
+    def general() -> Analysis:
+        """`assume` may use names that only `inputs` gives."""
+        return run({}, [] if inputs else assumed)
+
     with paused_collector():
         program = program_for(graph, dialect)
         request = Request(
             graph, outputs=outputs, signature=signature, feeds=feeds, assume_valid_feeds=assume_valid_feeds
         )
-        types = input_types(program, request, inputs or {})
-        evaluator = Evaluator(BUILT_IN, custom, program.dialect, aggressive, Summaries)
-        return ShapeResult(analyse(program, request, types, listed(assume), evaluator))
+        analysis = run(inputs, [*assumed, *fixed_sizes(sizes)])
+        analysis.inputs.check_names(sizes, "sizes")
+        for option, statements in {"assume": assumed, "must_accept": wanted}.items():
+            analysis.inputs.check_names([name for each in statements for name in each.names], option)
+        return ShapeResult(analysis, Asked(sizes, wanted, general if inputs or sizes else None))

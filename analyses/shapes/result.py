@@ -5,18 +5,19 @@ from __future__ import annotations
 from collections.abc import Mapping
 from functools import cached_property
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
 
-from analyses.diagnostics import Diagnostic, OptionError, errors_among
+from analyses.diagnostics import Diagnostic, OptionError, Severity, errors_among
 from analyses.framework.driver import violations
 from analyses.framework.program import SEPARATOR
 from analyses.framework.results import GraphFacts, Stats
 from analyses.shapes import display
 from analyses.shapes.annotation import storable_types
 from analyses.shapes.engine.analysis import Analysis
-from analyses.shapes.engine.assumptions import tightest
 from analyses.shapes.engine.domain import ShapeDomain
 from analyses.shapes.engine.findings import Finding, findings
+from analyses.shapes.engine.input_types import with_sizes
+from analyses.shapes.engine.refusals import Asked, refusals
 from analyses.shapes.engine.requirements import Requirements
 from analyses.shapes.engine.unchecked import unchecked_nodes
 from analyses.shapes.explanation import Explanation, Loss, Trace, questions
@@ -44,14 +45,17 @@ class ShapeResult(GraphFacts[Fact]):
     Internal: `__init__`.
     """
 
-    def __init__(self, analysis: Analysis) -> None:
+    def __init__(self, analysis: Analysis, asked: Asked) -> None:
         super().__init__(analysis.program, without_error_bounds(analysis.facts))
         self._analysis = analysis
+        self._asked = asked
 
     @cached_property
     def diagnostics(self) -> tuple[Diagnostic, ...]:
         """Errors, then warnings, then notes."""
-        return tuple(finding.diagnostic for finding in self._findings)
+        refused = refusals(self._analysis, self._requirements, self._asked)
+        found = (*refused, *(finding.diagnostic for finding in self._findings))
+        return tuple(sorted(found, key=lambda diagnostic: get_args(Severity).index(diagnostic.severity)))
 
     @property
     def errors(self) -> tuple[Diagnostic, ...]:
@@ -78,7 +82,15 @@ class ShapeResult(GraphFacts[Fact]):
     @cached_property
     def requires(self) -> tuple[str, ...]:
         """Python conditions on the input symbols, without which the model fails."""
-        return tuple(self._requirements.conditions)
+        return tuple(map(str, self._requirements.conditions))
+
+    @cached_property
+    def required_by(self) -> tuple[tuple[tuple[str, ...], ...], ...]:
+        """For each of `requires`, the paths of the nodes that demand it."""
+        path = self._program.path
+        return tuple(
+            tuple(dict.fromkeys(path(node) for node, _ in each)) for each in self._requirements.claims
+        )
 
     @cached_property
     def unchecked(self) -> Mapping[tuple[str, ...], str]:
@@ -92,15 +104,14 @@ class ShapeResult(GraphFacts[Fact]):
     @property
     def assumes(self) -> tuple[str, ...]:
         """Python conditions on the input symbols, which the facts take for granted."""
-        ranges = sorted(self._analysis.inputs.ranges.items())
-        given = [condition for name, assumed in ranges for condition in assumed.conditions(name)]
-        return (*given, *self._limits)
+        return tuple(map(str, self._requirements.assumptions))
 
     @cached_property
     def declared_inputs(self) -> Mapping[str, TensorType]:
-        """The input tensors with their declared types, as `inputs` narrowed them."""
+        """The input tensors with their declared types, as `inputs` and `sizes` narrowed them."""
         names = self.graph.tensor_names
-        return MappingProxyType({names[t]: declared for t, declared in self._analysis.inputs.types.items()})
+        types = with_sizes(self._program, self._analysis.inputs.types, self._asked.sizes)
+        return MappingProxyType({names[tensor]: declared for tensor, declared in types.items()})
 
     @property
     def stats(self) -> Stats:
@@ -131,7 +142,9 @@ class ShapeResult(GraphFacts[Fact]):
         if strangers := sorted(sizes.keys() - self.symbols.keys()):
             known = ", ".join(list(self.symbols)[:20]) or "none"
             raise OptionError(f"there is no symbol {strangers[0]!r} (the model has: {known})")
-        return tuple(condition for condition in self.assumes + self.requires if _is_false(condition, sizes))
+        conditions = (*self._requirements.assumptions, *self._requirements.conditions)
+        numbers = {name: int(size) for name, size in sizes.items()}
+        return tuple(str(condition) for condition in conditions if condition.is_false(numbers))
 
     def shapes_at(self, sizes: Mapping[str, int]) -> dict[str, tuple[int | None, ...] | None]:
         """Each tensor's `Fact.shape_at`. Sizes for which the facts do not hold raise `OptionError`."""
@@ -157,6 +170,7 @@ class ShapeResult(GraphFacts[Fact]):
             "diagnostics": [diagnostic_json(diagnostic) for diagnostic in self.diagnostics],
             "symbols": {name: origin._asdict() for name, origin in self.symbols.items()},
             "requires": list(self.requires),
+            "required_by": [list(map(list, paths)) for paths in self.required_by],
             "unchecked": list(map(list, self.unchecked)),
             "assumes": list(self.assumes),
             "stats": self.stats._asdict(),
@@ -174,11 +188,6 @@ class ShapeResult(GraphFacts[Fact]):
         return f"{title}: {counted(len(self.tensors), 'tensor')}", self.tensors, remarks
 
     @cached_property
-    def _limits(self) -> list[str]:
-        outcomes = {*self._analysis.first.outcomes, *self._analysis.last.outcomes}
-        return tightest({each.condition for outcome in outcomes for each in outcome.assumptions})
-
-    @cached_property
     def _findings(self) -> list[Finding]:
         return findings(self._analysis, self._requirements)
 
@@ -190,11 +199,3 @@ class ShapeResult(GraphFacts[Fact]):
 def analysis_of(result: ShapeResult) -> Analysis:
     """For another analysis of the same program under the same request."""
     return result._analysis
-
-
-def _is_false(condition: str, sizes: Mapping[str, int]) -> bool:
-    """The text is the algebra's own, over identifiers that it made. With a size missing, it may be true."""
-    try:
-        return not eval(condition, {"__builtins__": {"min": min, "max": max}}, dict(sizes))
-    except (NameError, ZeroDivisionError):
-        return False

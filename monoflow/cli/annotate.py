@@ -10,8 +10,6 @@ from pathlib import Path
 
 import graph
 from analyses.diagnostics import OptionError
-from analyses.shapes.engine.assumptions import Range
-from analyses.shapes.result import analysis_of
 from analyses.text import printable
 from lattice.numbering import reachable
 from monoflow.cli.batch import run_on
@@ -60,9 +58,9 @@ def _annotate(model: Model) -> str:
 
 def _general(model: Model) -> Model:
     """The model without the options that hold only in some runs, and that its file cannot record."""
-    if set(analysis_of(model.shapes).inputs.ranges.values()) - {Range(), Range(low=0), Range(low=1)}:
+    if (unlimited := model.without_limits()) is not model:
         complain("note: a model cannot record limits on its sizes, so what is written does not use --assume")
-        model = model.with_options(assume=[f"{name} >= 0" for name in model.may_be_zero()])
+        model = unlimited
     if model.args.aggressive and any("_output_shape_vector" in op.attrs for op in model.graph.operators):
         complain("note: recorded shapes describe one run, so what is written does not use --aggressive")
         model = model.with_options(aggressive=False)

@@ -2,22 +2,31 @@
 
 import json
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from analyses.diagnostics import errors_among
+from analyses.framework.program import SEPARATOR
 from analyses.shapes.report import diagnostic_json
-from analyses.text import counted
+from analyses.text import counted, printable
 from monoflow.cli.batch import find_models, run_on
 from monoflow.cli.model import Model
 from monoflow.cli.options import add_analysis_options, add_batch_options
 from monoflow.cli.output import Status, styled, write
-from monoflow.cli.sections import MAX_TRACED, condition_lines, diagnostic_lines, joined, labelled, verdict
+from monoflow.cli.sections import MAX_TRACED, assumption_lines, diagnostic_lines, joined, labelled, verdict
 
 _MAX_INPUTS = 12
+_MAX_REASONS = 8
 _OUTCOMES = {Status.CLEAN: "passed", Status.MODEL_ERROR: "with errors", Status.UNUSABLE: "not checked"}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_batch_options(parser)
+    parser.add_argument(
+        "--must-accept",
+        action="append",
+        metavar="CONDITION",
+        help="an error unless the model accepts all sizes that meet this, as in 'past + seq <= 4096'",
+    )
     add_analysis_options(parser)
 
 
@@ -54,4 +63,30 @@ def _accepted(model: Model) -> Iterator[str]:
     if len(inputs) > _MAX_INPUTS + 1:
         inputs[_MAX_INPUTS:] = [f"and {len(inputs) - _MAX_INPUTS:,} more inputs"]
     yield from labelled("accepts", inputs)
-    yield from condition_lines(shapes)
+    needs = zip(shapes.requires, shapes.required_by)
+    yield from labelled("requires", [f"{condition}  (for {_nodes(paths)})" for condition, paths in needs])
+    yield from assumption_lines(shapes)
+    yield from _assurance(model)
+
+
+def _assurance(model: Model) -> Iterator[str]:
+    """Whether the conditions are all that the model needs."""
+    by_reason: dict[str, list[tuple[str, ...]]] = {}
+    unchecked = model.shapes.unchecked
+    for path, reason in unchecked.items():
+        by_reason.setdefault(reason, []).append(path)
+    if ignored := errors_among((*model.shapes.diagnostics, *model.types.diagnostics)):
+        yield f"  it may fail at these sizes too, with {counted(len(ignored), 'error')} ignored"
+    elif not by_reason:
+        yield f"  {styled('these are exactly the sizes that it accepts', 'good')}"
+    if by_reason:
+        yield f"  could not vouch for {counted(len(unchecked), 'node')}, which may still fail:"
+    for reason in sorted(by_reason, key=lambda reason: -len(by_reason[reason]))[:_MAX_REASONS]:
+        yield printable(f"    {_nodes(by_reason[reason])}: {reason}")
+    if len(by_reason) > _MAX_REASONS:
+        yield f"    and for {counted(len(by_reason) - _MAX_REASONS, 'more reason')}; --json lists every node"
+
+
+def _nodes(paths: Sequence[tuple[str, ...]]) -> str:
+    first, *others = (SEPARATOR.join(path) for path in paths)
+    return f"{first} and {counted(len(others), 'more node')}" if others else first

@@ -13,6 +13,7 @@ from analyses.dialects import Dialect
 from analyses.fulltypes import ANY, FullType, TypeResult, TypeRules
 from analyses.fulltypes.inference import solve_types
 from analyses.shapes import Fact, ShapeResult, ShapeRules, infer_shapes
+from analyses.shapes.engine.assumptions import Range
 from analyses.shapes.report import Json, diagnostic_json, fact_json
 from analyses.shapes.result import analysis_of
 from monoflow.cli.output import Status
@@ -35,12 +36,16 @@ class Model:
         args = self.args
         if len(inputs := dict(args.inputs)) < len(args.inputs):
             raise OptionError("--input names the same input twice")
+        if len(sizes := dict(args.sizes)) < len(args.sizes):
+            raise OptionError("--size names the same symbol twice")
         return infer_shapes(
             self.graph,
             inputs=inputs,
+            sizes=sizes,
             outputs=args.outputs,
             signature=args.signature,
             assume=args.assume,
+            must_accept=args.must_accept,
             feeds=args.feeds,
             assume_valid_feeds=args.assume_valid_feeds,
             aggressive=args.aggressive,
@@ -63,7 +68,7 @@ class Model:
     @cached_property
     def diagnostics(self) -> list[Diagnostic]:
         """Errors first, and none that the user ignores."""
-        found = (*self._refusals(), *self.shapes.diagnostics, *self.types.diagnostics)
+        found = (*self.shapes.diagnostics, *self.types.diagnostics)
         kept = dict.fromkeys(diagnostic for diagnostic in found if diagnostic.code not in self.args.ignored)
         return sorted(kept, key=lambda diagnostic: get_args(Severity).index(diagnostic.severity))
 
@@ -74,15 +79,23 @@ class Model:
 
     @cached_property
     def unnarrowed(self) -> Model:
-        """The model without `--input`, and without `--assume`, which may use the names given there."""
-        return self.with_options(inputs=[], assume=[]) if self.args.inputs else self
+        """The model with no sizes asked of it. `--assume` goes with `--input`, whose names it may use."""
+        args = self.args
+        if not (args.inputs or args.sizes or args.must_accept):
+            return self
+        return self.with_options(
+            inputs=[], sizes=[], must_accept=[], assume=[] if args.inputs else args.assume
+        )
 
-    def may_be_zero(self) -> list[str]:
-        """The input symbols for which `--assume` admits a size of 0."""
-        bounded = {condition.partition(" >= ")[0] for condition in self.shapes.assumes}
-        return [
-            name for name, at in self.shapes.symbols.items() if at.kind == "input" and name not in bounded
-        ]
+    def without_limits(self) -> Model:
+        """The model with only such assumptions as the types of its inputs can state. Else it is itself."""
+        analysis = analysis_of(self.shapes)
+        inputs, origins = analysis.inputs, analysis.symbols.origins
+        sizes = [(name, size) for name, size in self.args.sizes if inputs.types[origins[name].tensor].shape]
+        ranges = {assumed for name, assumed in inputs.ranges.items() if name not in dict(sizes)}
+        if not inputs.others and ranges <= {Range(), Range(low=0), Range(low=1)}:
+            return self
+        return self.with_options(sizes=sizes, assume=[f"{name} >= 0" for name in inputs.may_be_zero()])
 
     def to_json(self, tensors: Mapping[str, tuple[Fact, FullType]]) -> dict[str, Json]:
         encoded = {
@@ -94,23 +107,3 @@ class Model:
             "tensors": {name: encoded[known] for name, known in tensors.items()},
             "diagnostics": list(map(diagnostic_json, self.diagnostics)),
         }
-
-    def _refusals(self) -> list[Diagnostic]:
-        """An error for each requirement of the model that the sizes given with `--input` do not meet."""
-        if not self.args.inputs:
-            return []
-        general, sizes = self.unnarrowed.shapes, {}
-        for name, (tensor, axis, kind) in general.symbols.items():
-            shape = self.shapes.declared_inputs[tensor].shape if kind == "input" else None
-            if shape and axis < len(shape) and isinstance(size := shape[axis], int):
-                sizes[name] = size
-        if 0 in sizes.values() or self.may_be_zero():  # The requirements are those of sizes from 1 up.
-            return []
-        refusals = []
-        for condition in general.unmet(sizes):
-            names = [name for name in sizes if name in compile(condition, "", "eval").co_names]
-            node = self.graph.producer(self.graph.tensor_numbers[general.symbols[names[0]].tensor])
-            given = " and ".join(f"{name} is {sizes[name]}" for name in names)
-            message = f"the model needs {condition}, but {given}"
-            refusals.append(Diagnostic("error", "input-refused", (self.graph.node_names[node],), message))
-        return refusals

@@ -23,10 +23,19 @@ def add_analysis_options(parser: ArgumentParser) -> None:
         metavar="NAME=AXES",
         help="narrow an input, as in x=1,h,w,3; a ? keeps an axis as declared",
     )
+    group.add_argument(
+        "--size",
+        dest="sizes",
+        action="append",
+        default=[],
+        type=_size,
+        metavar="NAME=N",
+        help="fix an input size by its name, as in seq=512",
+    )
     repeatable("--output", "outputs", "NAME", "a tensor or node that must run (default: a signature, or all)")
     group.add_argument("--signature", metavar="KEY", help="the signature of a SavedModel that must run")
     repeatable("--tag", "tags", "TAG", "choose among the graphs of a SavedModel")
-    repeatable("--assume", "assume", "CONDITION", "a range or divisor of an input size, as in 'past >= 0'")
+    repeatable("--assume", "assume", "CONDITION", "a condition on input sizes, as in 'past >= 0'")
     repeatable("--feed", "feeds", "TENSOR", "a tensor that is fed, so that only its dtype is known")
     group.add_argument("--assume-valid-feeds", action="store_true", help="fed tensors keep their shapes")
     group.add_argument(
@@ -35,6 +44,7 @@ def add_analysis_options(parser: ArgumentParser) -> None:
     group.add_argument("--strict", action="store_true", help="full-type conflicts are errors, not warnings")
     repeatable("--rules", "rules", "MODULE", "a module or .py file with rules or a dialect for custom ops")
     repeatable("--ignore", "ignored", "CODE", "leave out the diagnostics that have this code")
+    parser.set_defaults(must_accept=[])  # Only `check` has the flag.
 
 
 def add_batch_options(parser: ArgumentParser) -> None:
@@ -57,6 +67,13 @@ def count(text: str) -> int:
     if not text.isdecimal():
         raise ArgumentTypeError(f"expected a whole number, found {text!r}")
     return int(text)
+
+
+def _size(text: str) -> tuple[str, int]:
+    name, _, size = (part.strip() for part in text.partition("="))
+    if not name or not size.isdecimal():
+        raise ArgumentTypeError(f"expected NAME=N, as in seq=512, found {text!r}")
+    return name, int(size)
 
 
 def _input(text: str) -> tuple[str, list[int | str | None]]:

@@ -35,7 +35,11 @@ def verdict(model: Model) -> str:
 def condition_lines(shapes: ShapeResult) -> Iterator[str]:
     """A requirement has a line to itself, since it may have `and` and `or` in it."""
     yield from labelled("requires", shapes.requires)
-    yield from labelled("assumes", [", ".join(shapes.assumes)] if shapes.assumes else [])
+    yield from assumption_lines(shapes)
+
+
+def assumption_lines(shapes: ShapeResult) -> Iterator[str]:
+    return labelled("assumes", [", ".join(shapes.assumes)] if shapes.assumes else [])
 
 
 def labelled(label: str, lines: Iterable[str]) -> Iterator[str]:

@@ -46,6 +46,8 @@ def test_json_has_the_documented_parts():
         "diagnostics",
         "symbols",
         "requires",
+        "required_by",
+        "unchecked",
         "assumes",
         "stats",
     ]

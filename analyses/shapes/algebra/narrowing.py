@@ -34,7 +34,7 @@ def narrow(condition: Condition) -> tuple[Symbol, Size] | None:
     if atom.anonymous or atom.low == -inf:
         return None
     low, high = int(atom.low), atom.high
-    step = _forced_step(condition, atom)
+    step = forced_step(condition, atom)
     if bounded_below(condition):
         low = -size.terms.get((), 0)
     elif (direction := _direction(size)) and comparison != "!=":
@@ -114,7 +114,7 @@ def first_passing(test: Callable[[int], bool], low: int, high: Bound) -> int:
     return low
 
 
-def _forced_step(condition: Condition, atom: Symbol) -> int:
+def forced_step(condition: Condition, atom: Symbol) -> int:
     """`d`, if the condition says that the atom is a multiple of it."""
     for monomial in condition.relations[0].size.terms:
         if monomial and isinstance(quotient := monomial[0], Application) and quotient.function == "//":

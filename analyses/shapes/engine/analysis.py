@@ -13,6 +13,7 @@ from analyses.framework.program import Program
 from analyses.framework.request import Request
 from analyses.shapes.algebra import Expr, Size
 from analyses.shapes.algebra.expression import bare
+from analyses.shapes.algebra.statements import Statement
 from analyses.shapes.algebra.substitution import substitute
 from analyses.shapes.algebra.terms import Symbol
 from analyses.shapes.engine.branches import narrow_branches
@@ -53,7 +54,7 @@ def analyse(
     program: Program,
     request: Request,
     types: Mapping[int, TensorType],
-    assume: Iterable[str],
+    assume: Iterable[Statement],
     evaluator: Evaluator,
 ) -> Analysis:
     symbols = SymbolTable(program)

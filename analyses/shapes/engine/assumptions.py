@@ -1,12 +1,15 @@
-"""What facts take for granted: the ranges and divisors that `assume` gives, and the limits of rules."""
+"""What facts take for granted: the conditions that `assume` gives, and the limits of rules."""
 
-import ast
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from math import inf, lcm
+from numbers import Integral
 from typing import NamedTuple
 
 from analyses.diagnostics import OptionError
 from analyses.shapes.algebra import Condition
+from analyses.shapes.algebra.conditions import Relation
+from analyses.shapes.algebra.narrowing import forced_step
+from analyses.shapes.algebra.statements import Statement, between, parse_statements, unbounded
 from analyses.shapes.algebra.terms import Bound
 
 
@@ -26,16 +29,19 @@ class Range(NamedTuple):
         low = own.low if self.low is None else self.low
         return Range(low, min(self.high, own.high), lcm(self.multiple_of, own.multiple_of))
 
-    def conditions(self, name: str) -> list[str]:
+    def conditions(self, name: str) -> list[Statement]:
+        size = unbounded(name)
+        if self.least == self.high:
+            return [between(size, self.least, self.least)]
         return [
-            *([f"{name} >= {self.least}"] if self.least else []),
-            *([f"{name} <= {self.high}"] if self.high != inf else []),
-            *([f"{name} % {self.multiple_of} == 0"] if self.multiple_of != 1 else []),
+            *([between(size, self.least, None)] if self.least else []),
+            *([between(size, None, int(self.high))] if self.high != inf else []),
+            *([between(size % self.multiple_of, 0, 0)] if self.multiple_of != 1 else []),
         ]
 
 
-def tightest(limits: Iterable[Condition]) -> list[str]:
-    """The text of the limits that rules have assumed, without those that another implies."""
+def tightest(limits: Iterable[Condition]) -> list[Statement]:
+    """The limits that rules have assumed, without those that another implies."""
     kept: dict[str, tuple[int, Condition]] = {}
     for limit in limits:
         (size, comparison), *alternatives = limit.relations
@@ -43,56 +49,60 @@ def tightest(limits: Iterable[Condition]) -> list[str]:
         subject = str(size - room) if comparison == ">=" and not alternatives else str(limit)
         if subject not in kept or room < kept[subject][0]:
             kept[subject] = room, limit
-    return sorted(str(limit) for _, limit in kept.values())
+    return sorted((Statement.of(limit) for _, limit in kept.values()), key=str)
 
 
-def read_assumptions(texts: Iterable[str]) -> dict[str, Range]:
-    ranges: dict[str, Range] = {}
-    for text in texts:
+def read_conditions(given: Iterable[str | Condition] | Condition, option: str) -> list[Statement]:
+    """A `Condition` counts by the names of its symbols, as its text would."""
+    statements = []
+    for each in [given] if isinstance(given, str | Condition) else given:
+        if isinstance(each, Condition):
+            each = "0 == 0" if each.holds else "0 == 1" if each.fails else each
         try:
-            _read_condition(ast.parse(text.strip(), mode="eval").body, ranges)
-        except (SyntaxError, ValueError, RecursionError):
-            forms = "'n >= 0', '1 <= n <= 512', 'n == 4' or 'n % 8 == 0'"
-            raise OptionError(f"assume: cannot read {text!r}; the forms are {forms}") from None
-    return ranges
+            statements += parse_statements(str(each))
+        except ValueError:
+            forms = "'1 <= n <= 512', 'n % 8 == 0' or 'past + seq <= 48 or seq == 1'"
+            raise OptionError(f"{option}: cannot read {str(each)!r} as a condition such as {forms}") from None
+    return statements
 
 
-def _read_condition(node: ast.expr, ranges: dict[str, Range]) -> None:
-    match node:
-        case ast.BoolOp(op=ast.And(), values=parts):
-            for part in parts:
-                _read_condition(part, ranges)
-        case ast.Compare(left=first, ops=comparisons, comparators=rest):
-            for left, comparison, right in zip([first, *rest], comparisons, rest):
-                _read_comparison(left, type(comparison), right, ranges)
-        case _:
-            raise ValueError
+def fixed_sizes(sizes: Mapping[str, int]) -> Iterator[Statement]:
+    for name, size in sizes.items():
+        if not isinstance(size, Integral) or not 0 <= size < 2**63:
+            raise OptionError(f"sizes: {name} cannot be {size!r}")
+        yield between(unbounded(name), int(size), int(size))
 
 
-_MIRRORED: dict[type[ast.cmpop], type[ast.cmpop]] = {
-    ast.Lt: ast.Gt,
-    ast.LtE: ast.GtE,
-    ast.Gt: ast.Lt,
-    ast.GtE: ast.LtE,
-    ast.Eq: ast.Eq,
-}
+def split_assumptions(statements: Iterable[Statement]) -> tuple[dict[str, Range], list[Statement]]:
+    """The range of each symbol that they name, and the statements that say more than a range can."""
+    ranges: dict[str, Range] = {}
+    others: dict[Statement, None] = {}
+    for statement in statements:
+        for name in statement.names:
+            ranges.setdefault(name, Range())
+        for clause in statement.clauses:
+            stated = [found for relation in clause.relations if (found := _range_in(relation))]
+            if not clause.holds and not len(stated) == len(clause.relations) == 1:
+                others[statement] = None
+                # As in `past == 0 or seq == 1`, one alternative may lift the default of 1.
+                stated = [(name, Range(0)) for name, allowed in stated if allowed.least == 0]
+            for name, (low, high, step) in stated:
+                known = ranges[name]
+                ranges[name] = Range(None if low is None else max(low, known.low or 0), high, step).within(
+                    known
+                )
+    return ranges, list(others)
 
 
-def _read_comparison(left: ast.expr, how: type[ast.cmpop], right: ast.expr, ranges: dict[str, Range]) -> None:
-    if isinstance(left, ast.Constant) and how in _MIRRORED:
-        left, how, right = right, _MIRRORED[how], left
-    match left, right:
-        case ast.BinOp(ast.Name(name), ast.Mod(), ast.Constant(int(step))), ast.Constant(0):
-            if how is not ast.Eq or not step:
-                raise ValueError
-            known = ranges.get(name, Range())
-            ranges[name] = known._replace(multiple_of=lcm(known.multiple_of, step))
-        case ast.Name(name), ast.Constant(int(number)) if how in _MIRRORED:
-            known = ranges.get(name, Range())
-            if how in (ast.Gt, ast.GtE, ast.Eq):
-                known = known._replace(low=max(known.low or 0, number + (how is ast.Gt)))
-            if how in (ast.Lt, ast.LtE, ast.Eq):
-                known = known._replace(high=min(known.high, number - (how is ast.Lt)))
-            ranges[name] = known
-        case _:
-            raise ValueError
+def _range_in(relation: Relation) -> tuple[str, Range] | None:
+    """The symbol and its range, if the relation says no more than that."""
+    (size, comparison), (atom, *others) = relation, relation.size.symbols
+    if others or comparison == "!=":
+        return None
+    if not size.terms.keys() <= {(atom,), ()}:
+        step = forced_step(Condition((relation,)), atom)
+        return (atom.name, Range(multiple_of=step)) if step > 1 else None
+    sign = size.terms[atom,]
+    edge = -sign * size.terms.get((), 0)
+    low = max(edge, 0) if comparison == "==" or sign > 0 else None
+    return atom.name, Range(low, edge if comparison == "==" or sign < 0 else inf)

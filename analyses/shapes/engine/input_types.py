@@ -1,4 +1,4 @@
-"""The types of a graph's inputs: what the model declares, narrowed by the option `inputs`."""
+"""The types of a graph's inputs: what the model declares, narrowed by the options `inputs` and `sizes`."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -7,6 +7,10 @@ from analyses.diagnostics import OptionError
 from analyses.framework.dialect import DefaultInput
 from analyses.framework.program import Program
 from analyses.framework.request import Request
+from analyses.shapes.algebra import Expr
+from analyses.shapes.algebra.substitution import substitute
+from analyses.shapes.engine.inputs import Inputs
+from analyses.shapes.engine.naming import SymbolTable
 from graph import TensorType
 
 _WORD = re.compile(r"\w+")
@@ -35,6 +39,23 @@ def input_types(
                 merged = tuple(renamed if new == old else new for old, renamed, new in versions)
                 given[tensor] = given[tensor]._replace(shape=merged) if shape else given[tensor]
     return types | given
+
+
+def with_sizes(
+    program: Program, types: Mapping[int, TensorType], sizes: Mapping[str, int]
+) -> Mapping[int, TensorType]:
+    """The types with numbers in the place of these symbols."""
+    narrowed = dict(types)
+    for tensor, fact in Inputs(program, SymbolTable(program), types, ()).facts.items() if sizes else ():
+        for axis, size in enumerate(fact.shape or ()):
+            if isinstance(size, Expr) and not size.names.isdisjoint(sizes):
+                fixed = substitute(
+                    size, {a: sizes[a.name] // a.step for a in size.symbols if a.name in sizes}
+                )
+                shape = list(narrowed[tensor].shape or ())
+                shape[axis] = fixed if isinstance(fixed, int) else str(fixed)
+                narrowed[tensor] = narrowed[tensor]._replace(shape=tuple(shape))
+    return narrowed
 
 
 def _default_input(program: Program, tensor: int) -> TensorType | None:

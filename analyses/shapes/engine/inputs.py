@@ -6,10 +6,16 @@ from functools import partial
 
 from analyses.diagnostics import OptionError
 from analyses.framework.program import Program
-from analyses.shapes.algebra import Expr, Size, parse_size, symbol
+from analyses.shapes.algebra import Condition, Expr, Size, parse_size, symbol
+from analyses.shapes.algebra.conditions import FALSE
+from analyses.shapes.algebra.proofs import implies
+from analyses.shapes.algebra.statements import Statement, all_of
+from analyses.shapes.algebra.substitution import substitute
 from analyses.shapes.containers import declared_fact
-from analyses.shapes.engine.assumptions import Range, read_assumptions
+from analyses.shapes.demands import Demand
+from analyses.shapes.engine.assumptions import Range, split_assumptions
 from analyses.shapes.engine.naming import SymbolTable
+from analyses.shapes.engine.unification import Claim, Unifier
 from analyses.shapes.facts import Fact
 from graph import TensorType
 from graph.attributes import Formula
@@ -22,16 +28,23 @@ _PLACEHOLDERS = frozenset(
 
 class Inputs:
     def __init__(
-        self, program: Program, symbols: SymbolTable, types: Mapping[int, TensorType], assume: Iterable[str]
+        self,
+        program: Program,
+        symbols: SymbolTable,
+        types: Mapping[int, TensorType],
+        assume: Iterable[Statement],
     ) -> None:
         self.types = types
         self.ranges: dict[str, Range] = {}
         """What is assumed of each input symbol."""
+        self.sizes: dict[str, Size] = {}
+        """Each input symbol in that range."""
+        self._assumed, self.others = split_assumptions(assume)
+        """`others` are the assumptions that say more than a range."""
         self.spellings: dict[str, str] = {}
         """The model's own name for each input symbol that it names."""
         self._program = program
         self._symbols = symbols
-        self._assumed = read_assumptions(assume)
         self._by_text: dict[str, Size] = {}
         self._derived: set[str] = set()
         self._named = [
@@ -45,10 +58,33 @@ class Inputs:
         for tensor, axis, text in sorted(self._named, key=lambda found: not found[2].isidentifier()):
             if text not in self._by_text:
                 self._by_text[text] = self._size(tensor, axis, text)
-        self.facts = {tensor: self._fact(tensor, declared) for tensor, declared in types.items()}
-        if strangers := sorted(self._assumed.keys() - self.ranges.keys()):
-            known = ", ".join(list(self.ranges)[:20]) or "none"
-            raise OptionError(f"assume: {strangers[0]!r} is not an input symbol (the model has: {known})")
+        facts = [self._fact(tensor, declared) for tensor, declared in types.items()]
+        self._unifier = self._solve_others()
+        self.facts = dict(zip(types, self._unifier.substituted(facts)))
+
+    def check_names(self, names: Iterable[str], option: str) -> None:
+        if strangers := sorted(set(names) - self.sizes.keys()):
+            known = ", ".join(list(self.sizes)[:20]) or "none"
+            raise OptionError(f"{option}: {strangers[0]!r} is not an input symbol (the model has: {known})")
+
+    def may_be_zero(self) -> set[str]:
+        return {name for name, assumed in self.ranges.items() if not assumed.least}
+
+    def solved(self, name: str) -> Size:
+        """What stands for an input symbol in `facts`."""
+        return substitute(self.sizes[name], self._unifier.solved)
+
+    def assumptions(self) -> list[Statement]:
+        ranges = [each for name, assumed in sorted(self.ranges.items()) for each in assumed.conditions(name)]
+        return [*ranges, *self.others]
+
+    def premises(self, sizes: Mapping[str, Size]) -> list[Condition]:
+        """What `others` say of these sizes."""
+        return [clause for each in self.others for clause in each.over(sizes)]
+
+    def tied_to(self, name: str) -> set[str]:
+        """The symbols that share an assumption with this one."""
+        return {other for each in self.others if name in each.names for other in each.names}
 
     def axis(self, tensor: int, axis: int) -> Size:
         """The symbol of an axis that has no name."""
@@ -100,9 +136,21 @@ class Inputs:
             self._own_ranges.get(wanted, Range())
         )
         try:
-            return symbol(name, assumed.least, assumed.high, assumed.multiple_of)
-        except ValueError as error:
-            raise OptionError(f"assume: {error}") from None
+            self.sizes[name] = symbol(name, assumed.least, assumed.high, assumed.multiple_of)
+        except ValueError:
+            raise OptionError(f"no size is left for {name} by what is assumed and given") from None
+        return self.sizes[name]
+
+    def _solve_others(self) -> Unifier:
+        """An input of unknown rank has no symbols yet, so what is assumed of it simplifies nothing."""
+        known = [each for each in self.others if self.sizes.keys() >= set(each.names)]
+        clauses = [clause for each in known for clause in each.over(self.sizes)]
+        unifier = Unifier(self._symbols.origins)
+        if not (is_empty := implies(clauses, FALSE)):
+            unifier.add([Claim(0, Demand(clause, "it is assumed")) for clause in clauses], lambda _: (0, ""))
+        if is_empty or unifier.contradictions:
+            raise OptionError(f"assume: no size is left by {all_of(known)}")
+        return unifier
 
 
 def _is_name(text: str) -> bool:

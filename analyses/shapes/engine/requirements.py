@@ -1,110 +1,151 @@
 """The input sizes that a model accepts, solved and simplified from what its nodes demand."""
 
-from collections.abc import Iterator, Mapping
-from itertools import product
-from math import prod
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 
-from analyses.shapes.algebra import Condition, Expr, Size, highest, symbol
-from analyses.shapes.algebra.conditions import Relation
-from analyses.shapes.algebra.expression import bare
+from analyses.shapes.algebra import Condition, Expr, equals
+from analyses.shapes.algebra.conditions import FALSE
 from analyses.shapes.algebra.periodic import solve
 from analyses.shapes.algebra.proofs import implies
+from analyses.shapes.algebra.shortening import fewest, shortened
+from analyses.shapes.algebra.statements import Statement, unbounded
 from analyses.shapes.algebra.substitution import substitute
-from analyses.shapes.algebra.terms import Bound, Symbol
+from analyses.shapes.algebra.terms import Symbol
 from analyses.shapes.engine.analysis import Analysis
-from analyses.shapes.engine.assumptions import Range
+from analyses.shapes.engine.assumptions import Range, tightest
+from analyses.shapes.engine.demanders import Demanders
 from analyses.shapes.engine.requirement_text import spell
 from analyses.shapes.engine.unification import Claim, Contradiction
 
-_MAX_CASES = 64
+_MAX_COMPARED = 100
+"""More conditions than this are not held against each other, which takes quadratic time."""
 
 
 class Requirements:
-    """`conditions` are Python, and `contradictions` the claims that no size of some symbol meets together."""
+    """`conditions` hold in every run that succeeds, and no size meets the claims of a contradiction."""
 
     def __init__(self, analysis: Analysis) -> None:
-        self.conditions: list[str] = []
         self.contradictions: list[Contradiction] = []
+        self.clash: list[Statement] = []
+        """Conditions and assumptions that no size meets together."""
         self._analysis = analysis
-        self._cases: dict[Symbol, list[Size]] = {}
-        """Forms that between them cover every accepted value of a symbol."""
-        alone: dict[str, dict[Condition, Claim]] = {}
-        joint: dict[Condition, Claim] = {}
+        self._inputs = inputs = analysis.inputs
+        self._sizes = {
+            name: substitute(inputs.solved(name), analysis.unifier.solved) for name in inputs.sizes
+        }
+        """What stands for each input symbol in the last pass."""
+        self._open: dict[Condition, Claim] = {}
         for condition, claim in self._open_claims():
-            first, *others = condition.symbols
-            (joint if others else alone.setdefault(first.name, {})).setdefault(condition, claim)
-        self._premises = [*joint, *(condition for own in alone.values() for condition in own)]
-        equalities = []
-        for name, assumed in sorted(analysis.inputs.ranges.items()):
-            size = symbol(name, assumed.least, assumed.high, assumed.multiple_of)
-            size = substitute(size, analysis.unifier.solved)
-            if isinstance(size, Expr) and size.names == {name}:
-                self.conditions += self._constrain(next(iter(size.symbols)), assumed, alone.get(name, {}))
-            elif assumed.least != assumed.high:
-                equalities.append(f"{name} == {size}")
-        self.conditions += equalities
-        certain = {condition.relations[0] for condition in joint if len(condition.relations) == 1}
-        for condition in sorted(joint, key=str):
-            is_weaker = len(condition.relations) > 1 and not certain.isdisjoint(condition.relations)
-            if not is_weaker and not any(map(self._follows, condition.relations)):
-                self.conditions.append(str(condition))
+            self._open.setdefault(condition, claim)
+        self.conditions: list[Statement] = self._shortest(list(self._found()))
+
+    @cached_property
+    def claims(self) -> list[list[Claim]]:
+        """For each of `conditions`, the claims that it comes from, in the order of their nodes."""
+        return list(map(self._demanders.of, self.conditions))
+
+    @cached_property
+    def assumptions(self) -> list[Statement]:
+        """What the user assumes, then the limits that rules do."""
+        outcomes = {*self._analysis.first.outcomes, *self._analysis.last.outcomes}
+        limits = tightest({each.condition for outcome in outcomes for each in outcome.assumptions})
+        return [*self._inputs.assumptions(), *limits]
 
     def proves(self, condition: Condition) -> bool:
         """Whether it holds at every accepted size. What was demanded of other symbols is not relied on."""
-        solved, inputs = self._analysis.unifier.solved, self._analysis.inputs.ranges
+        solved = self._analysis.unifier.solved
+        known = {
+            atom: solved[atom] for atom in condition.symbols if atom in solved and atom.name in self._sizes
+        }
         try:
-            known = {
-                atom: solved[atom] for atom in condition.symbols if atom in solved and atom.name in inputs
-            }
             return implies(self._premises, condition.substitute(known))
         except ZeroDivisionError:
             return False
 
-    def _follows(self, relation: Relation) -> bool:
-        """Whether what is required of each symbol alone implies it, as `h % 8` does in a pyramid."""
-        atoms = [atom for atom in relation.size.symbols if atom in self._cases]
-        cases = [self._cases[atom] for atom in atoms]
-        if not atoms or prod(map(len, cases)) > _MAX_CASES:
-            return False
-        condition = Condition((relation,))
-        try:
-            return all(condition.substitute(dict(zip(atoms, case))).holds for case in product(*cases))
-        except ZeroDivisionError:
-            return False
+    @cached_property
+    def _premises(self) -> list[Condition]:
+        return [*self._open, *(clause for each in self.assumptions for clause in each.over(self._sizes))]
+
+    @cached_property
+    def _demanders(self) -> Demanders:
+        return Demanders(self._analysis)
 
     def _open_claims(self) -> Iterator[tuple[Condition, Claim]]:
-        analysis = self._analysis
-        unifier, inputs = analysis.unifier, analysis.inputs.ranges
-        for claim in analysis.claims:
+        unifier = self._analysis.unifier
+        for claim in self._analysis.claims:
             if not unifier.is_disputed(claim):
                 condition = claim.demand.condition.substitute(unifier.solved)
                 if claim not in unifier.premises.values():
                     condition = condition.map_sizes(unifier.simplified)
                 if condition.fails:
                     self.contradictions.append(Contradiction(claim, list(unifier.premises.values())))
-                if condition.relations and all(atom.name in inputs for atom in condition.symbols):
+                if condition.relations and all(atom.name in self._sizes for atom in condition.symbols):
                     yield condition, claim
 
-    def _constrain(self, atom: Symbol, assumed: Range, claims: Mapping[Condition, Claim]) -> list[str]:
-        """All that is required of one symbol, beyond what is assumed."""
-        name, step = atom.name, atom.step
-        assumed = assumed._replace(high=min([assumed.high, *self._highs_by_premises(atom)]))
-        high, found = atom.high, solve(list(claims), atom)
+    def _found(self) -> Iterator[Statement]:
+        """What is required of each symbol alone, then the equalities, then the rest."""
+        alone: dict[Symbol, dict[Condition, Claim]] = {}
+        joint, equalities = [], []
+        for condition, claim in self._open.items():
+            first, *others = condition.symbols
+            if others:
+                joint.append(condition)
+            else:
+                alone.setdefault(first, {})[condition] = claim
+        for name, size in sorted(self._sizes.items()):
+            if isinstance(size, Expr) and size.names == {name}:
+                (atom,) = size.symbols
+                if atom in alone or size is not self._inputs.solved(name):
+                    yield from self._constrain(atom, self._inputs.ranges[name], alone.get(atom, {}))
+            elif size != self._inputs.solved(name):
+                equalities.append(Statement(f"{name} == {size}", (equals(unbounded(name), size),)))
+        yield from equalities
+        joint.sort(key=str)
+        for index, condition in enumerate(joint):
+            if len(condition.relations) > 1 and len(self._open) <= _MAX_COMPARED:
+                others = [*joint[:index], *joint[index + 1 :], *(c for own in alone.values() for c in own)]
+                joint[index] = shortened(condition, others + self._inputs.premises(self._sizes))
+        yield from map(Statement.of, joint)
+
+    def _constrain(self, atom: Symbol, assumed: Range, claims: Mapping[Condition, Claim]) -> list[Statement]:
+        """All that is required of one symbol, beyond its assumed range."""
+        name, step, found = atom.name, atom.step, solve(list(claims), atom)
         if found is not None and not found.early and not found.remainders:
             *others, last = claims.values()
             self.contradictions.append(Contradiction(last, [*self._analysis.unifier.causes([name]), *others]))
             return []
-        if found and found.period > step:
-            self._cases[atom] = [size // step for size in found.forms()]
-        if found and (spelled := spell(name, found, high * step, assumed)) is not None:
+        if found and (spelled := spell(name, found, atom.high * step, assumed)) is not None:
             return spelled
-        hull = Range(int(atom.low) * step, high * step, step).conditions(name)
-        return [*(text for text in hull if text not in assumed.conditions(name)), *map(str, claims)]
+        return [
+            *Range(int(atom.low) * step, atom.high * step, step).conditions(name),
+            *map(Statement.of, claims),
+        ]
 
-    def _highs_by_premises(self, atom: Symbol) -> Iterator[Bound]:
-        """`past + seq <= 48` is listed, so `seq <= 47` need not be."""
-        unifier = self._analysis.unifier
-        for premise in unifier.premises:
-            current = substitute(premise, unifier.solved)
-            if isinstance(current, Expr) and current.terms.get((atom,)) == -1 and len(current.symbols) > 1:
-                yield highest(current + bare(atom)) * atom.step
+    def _shortest(self, found: list[Statement]) -> list[Statement]:
+        """Without those that follow from the assumptions and the others. The longest are dropped first."""
+        kept = {statement: statement.over(self._inputs.sizes) for statement in found}
+        assumed = self._inputs.premises(self._inputs.sizes)
+        are_few = len(kept) <= _MAX_COMPARED
+        if are_few and self._are_impossible([*kept, *self._inputs.others]):
+            self._record_clash(fewest([*kept, *self._inputs.others], self._are_impossible))
+            return list(kept)
+        for statement in sorted(kept, key=lambda each: (len(each.text), each.text), reverse=True):
+            # The others may have been written on the strength of a divisor, so that one stays.
+            is_free = are_few and not (len(statement.names) == 1 and " % " in statement.text)
+            others = [c for other in kept if other != statement for c in kept[other]] if is_free else []
+            if all(implies([*assumed, *others], clause) for clause in kept[statement]):
+                del kept[statement]
+        return list(kept)
+
+    def _are_impossible(self, statements: Iterable[Statement]) -> bool:
+        return implies([clause for each in statements for clause in each.over(self._inputs.sizes)], FALSE)
+
+    def _record_clash(self, statements: Sequence[Statement]) -> None:
+        if any(statement in self._inputs.others for statement in statements):
+            self.clash = list(statements)
+        elif not self.contradictions:
+            claims = {claim: None for each in statements for claim in self._demanders.of(each)[:1]}
+            *others, last = sorted(
+                claims, key=lambda claim: self._analysis.program.dependency_order(claim.node)
+            )
+            self.contradictions.append(Contradiction(last, others))
