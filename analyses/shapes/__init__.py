@@ -19,9 +19,10 @@ from analyses.shapes.explanation import Explanation, Loss, LossKind, Step, Trace
 from analyses.shapes.facts import Axis, Element, Fact, Ratio, Shape, Value
 from analyses.shapes.inference import infer_shapes
 from analyses.shapes.lattice import ShapeLattice
+from analyses.shapes.origins import SymbolOrigin
 from analyses.shapes.patterns import pattern
 from analyses.shapes.report import Json
-from analyses.shapes.result import ShapeResult, SymbolOrigin
+from analyses.shapes.result import ShapeResult
 
 __all__ = [
     "Axis",

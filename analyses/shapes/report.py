@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import TypeAlias
 
 from analyses.diagnostics import Diagnostic
-from analyses.shapes.algebra import Expr
+from analyses.shapes.algebra import Expr, Size
 from analyses.shapes.facts import Fact, Ratio, Value
 
 Json: TypeAlias = "bool | int | float | str | Sequence[Json] | Mapping[str, Json] | None"
@@ -18,6 +18,10 @@ def fact_json(fact: Fact) -> dict[str, Json]:
     if fact.elements == () or any(_encode(element) is not None for element in fact.elements or ()):
         encoded["value"] = _encode(fact.value)
     return encoded
+
+
+def size_json(size: Size | None) -> Json:
+    return str(size) if isinstance(size, Expr) else size
 
 
 def diagnostic_json(diagnostic: Diagnostic) -> dict[str, Json]:

@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 from functools import cached_property
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
+from typing import TYPE_CHECKING, get_args
 
 from analyses.diagnostics import Diagnostic, OptionError, Severity, errors_among
 from analyses.framework.driver import violations
-from analyses.framework.program import SEPARATOR
 from analyses.framework.results import GraphFacts, Stats
 from analyses.shapes import display
 from analyses.shapes.annotation import storable_types
@@ -23,20 +22,13 @@ from analyses.shapes.engine.unchecked import unchecked_nodes
 from analyses.shapes.explanation import Explanation, Loss, Trace, questions
 from analyses.shapes.explanation.losses import Losses
 from analyses.shapes.facts import Fact, without_error_bounds
+from analyses.shapes.origins import SymbolOrigin, symbol_origins
 from analyses.shapes.report import Json, diagnostic_json, fact_json
 from analyses.text import counted
 from graph import TensorType
 
 if TYPE_CHECKING:
     from lattice import Violation
-
-
-class SymbolOrigin(NamedTuple):
-    """The axis whose size a symbol is. For a tensor inside a body, `tensor` has the path to it."""
-
-    tensor: str
-    axis: int
-    kind: Literal["input", "data", "merge"]
 
 
 class ShapeResult(GraphFacts[Fact]):
@@ -69,15 +61,7 @@ class ShapeResult(GraphFacts[Fact]):
     @cached_property
     def symbols(self) -> Mapping[str, SymbolOrigin]:
         """The input symbols, and every other that a fact uses."""
-        program = self._program
-        used = {atom.name for fact in set(self._facts) for atom in fact.symbols}
-        symbols = {}
-        for name, origin in self._analysis.symbols.origins.items():
-            if origin.kind == "input" or name in used:
-                *holders, _ = program.path(program.producer(program.model_tensor(origin.tensor)))
-                place = SEPARATOR.join([*holders, program.tensor_name(origin.tensor)])
-                symbols[name] = SymbolOrigin(place, origin.axis, origin.kind)
-        return MappingProxyType(symbols)
+        return MappingProxyType(symbol_origins(self._analysis, self._facts))
 
     @cached_property
     def requires(self) -> tuple[str, ...]:
@@ -168,7 +152,7 @@ class ShapeResult(GraphFacts[Fact]):
             "model": self.graph.source,
             "tensors": {name: dict(encoded[fact]) for name, fact in self.tensors.items()},
             "diagnostics": [diagnostic_json(diagnostic) for diagnostic in self.diagnostics],
-            "symbols": {name: origin._asdict() for name, origin in self.symbols.items()},
+            "symbols": {name: origin.to_json() for name, origin in self.symbols.items()},
             "requires": list(self.requires),
             "required_by": [list(map(list, paths)) for paths in self.required_by],
             "unchecked": list(map(list, self.unchecked)),

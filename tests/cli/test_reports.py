@@ -57,8 +57,9 @@ def test_json_has_the_documented_parts():
         "value": ["batch", "(w + 1) // 2", 16],
         "full_type": "SHAPE_TENSOR[INT32]",
     }
-    assert report["symbols"]["w"] == {"tensor": "image:0", "axis": 2, "kind": "input"}
+    assert report["symbols"]["w"] == {"tensor": "image:0", "axis": 2, "kind": "input", "low": 1, "high": None}
     assert report["requires"] == ["w <= 512"]
+    assert report["required_by"] == [[["encoded"]]]
     assert monoflow("check", "--json", READER).reports == [report]
 
 
@@ -90,9 +91,10 @@ def test_infer_ends_with_the_costliest_loss_first(tmp_path):
     ]
 
 
+@pytest.mark.parametrize("option", ["--input=image=?,?,{},1", "--size=w={}"])
 @pytest.mark.parametrize(("width", "status"), [(512, 0), (513, 1)])
-def test_sizes_outside_the_requirements_are_an_error(width, status):
-    run = monoflow("check", READER, "--input", f"image=?,?,{width},1", "--json")
+def test_sizes_outside_the_requirements_are_an_error(option, width, status):
+    run = monoflow("check", READER, option.format(width), "--json")
     assert run.status == status
     assert [(d["code"], d["node"]) for d in run.reports[0]["diagnostics"]] == status * [
         ("input-refused", "image"),
@@ -104,6 +106,30 @@ def test_an_ignored_code_is_neither_shown_nor_counted():
     run = monoflow("check", BROKEN, "--ignore", "shape-mismatch")
     assert run.status == 0
     assert "shape-mismatch" not in run.out
+    assert "with 1 error ignored" in run.out
+    assert "exactly" not in run.out
+
+
+def test_must_accept_decides_the_status():
+    assert monoflow("check", READER, "--must-accept", "w <= 2 * h", "--must-accept", "h <= 256").status == 0
+    run = monoflow("check", READER, "--must-accept", "w <= 2 * h", "--must-accept", "h <= 257")
+    assert run.status == 1
+    assert "error[not-accepted] encoded: it needs w <= 512, so it fails at h=257, w=513" in run.out
+
+
+def test_check_says_whether_its_conditions_are_all(tmp_path):
+    nodes = placeholder("x", -1), node("y", "Identity", "x", T=FLOAT)
+    assert monoflow("check", saved(tmp_path, *nodes)).out.endswith("exactly the sizes that it accepts\n")
+    out = monoflow("check", saved(tmp_path, *nodes, node("z", "Mystery", "y"))).out
+    assert "exactly" not in out
+    assert "could not vouch for 1 node, which may still fail:\n    z: " in out
+
+
+def test_annotate_declares_a_fixed_size(tmp_path):
+    out = tmp_path / "fixed.pbtxt"
+    run = monoflow("annotate", READER, "-o", out, "--size", "w=64", "--assume", "h == w")
+    assert (run.status, "does not use --assume" in run.err) == (0, True)
+    assert monoflow("infer", "--json", out).reports[0]["tensors"]["image:0"]["shape"] == ["batch", "h", 64, 1]
 
 
 def test_strict_makes_a_type_conflict_an_error(tmp_path):

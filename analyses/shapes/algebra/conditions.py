@@ -21,8 +21,9 @@ from analyses.shapes.algebra.expression import (
 )
 from analyses.shapes.algebra.extrema import clamp, maximum, minimum
 from analyses.shapes.algebra.premises import assuming
+from analyses.shapes.algebra.printing import folded, format_terms
 from analyses.shapes.algebra.substitution import substitute
-from analyses.shapes.algebra.terms import Function, Symbol, add, precedence
+from analyses.shapes.algebra.terms import Function, Symbol, add, constant, precedence
 
 Comparison = Literal["==", "!=", ">="]
 _TESTS = {"==": eq, "!=": ne, ">=": ge}
@@ -40,15 +41,15 @@ class Relation(NamedTuple):
         return self.comparison == "==" and (lowest(bound - self.size) >= 0 or lowest(bound + self.size) >= 0)
 
     def __str__(self) -> str:
-        terms, comparison = self.size.terms, str(self.comparison)
-        left = from_terms({monomial: c for monomial, c in terms.items() if monomial and c > 0})
-        right = left - self.size
+        terms, comparison = folded(self.size.terms), str(self.comparison)
+        left = {monomial: c for monomial, c in terms.items() if monomial and c > 0}
+        right = add(left, terms, -1)
         if " % " in str(self.size):
-            left, right = self.size, 0
-        elif left == 0:
-            left, right = terms.get((), 0) - self.size, terms.get((), 0)
-            comparison = comparison.replace(">", "<")
-        return f"{left} {comparison} {right}"
+            left, right = terms, {}
+        elif not left:
+            right = constant(terms.get((), 0))
+            left, comparison = add(right, terms, -1), comparison.replace(">", "<")
+        return f"{format_terms(left)} {comparison} {format_terms(right)}"
 
 
 class Condition:
@@ -148,10 +149,9 @@ def compare(size: Size, comparison: Comparison) -> Condition:
             return compare(size // from_terms({(atom,): 1}), comparison)
     if len(size.terms) > 2 and isinstance(plain := without_halves(size), int):
         return compare(plain, comparison)
-    constant = size.terms.get((), 0)
     common = gcd(*(coefficient for monomial, coefficient in size.terms.items() if monomial))
     if comparison != ">=":
-        if constant % common:
+        if size.terms.get((), 0) % common:
             return FALSE if comparison == "==" else TRUE
         if comparison == "==" and (simpler := _without_extremum(size)) is not None:
             return simpler

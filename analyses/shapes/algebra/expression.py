@@ -265,11 +265,14 @@ def symbol(name: str, low: Bound = 1, high: Bound = inf, multiple_of: int = 1) -
     return bare(atom) * multiple_of
 
 
-def unknown(low: Bound = 0, high: Bound = inf) -> Size:
+def unknown(low: Bound = 0, high: Bound | Expr = inf) -> Size:
     """A size that equals no other. Where a rule returns one as an axis, it is named after that axis."""
+    ceiling, high = (high.terms, high.high) if isinstance(high, Expr) else (None, high)
     if low == high:
         return int(low)
-    return bare(Symbol(f"~{next(_serials):015}", *_capped(low, high), anonymous=True))
+    atom = Symbol(f"~{next(_serials):015}", *_capped(low, high), anonymous=True)
+    atom.ceiling = ceiling
+    return bare(atom)
 
 
 def bare(atom: Symbol) -> Expr:

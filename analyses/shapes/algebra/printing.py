@@ -11,8 +11,11 @@ from analyses.shapes.algebra.terms import (
     Symbol,
     Terms,
     add,
+    by_key,
     precedence,
     quotient_by_number,
+    scale,
+    without,
 )
 
 _Factor = tuple[str, bool]
@@ -20,7 +23,7 @@ _Factor = tuple[str, bool]
 
 
 def format_terms(terms: Terms) -> str:
-    terms, parts = _take_remainders(terms)
+    terms, parts = _take_remainders(folded(terms))
     constant = terms.get((), 0)
     monomials = sorted(filter(None, terms), key=precedence)
     if constant and not parts and len(monomials) == 1 == terms[monomials[0]]:
@@ -34,6 +37,40 @@ def format_terms(terms: Terms) -> str:
     parts.remove(first)
     text = ("-" if first[0] < 0 else "") + _magnitude(*first, enclosed=first[0] < 0)
     return text + "".join(f" {'-' if part[0] < 0 else '+'} {_magnitude(*part)}" for part in parts)
+
+
+def folded(terms: Terms) -> Terms:
+    """With terms moved into a `min` or `max` where that is shorter: `n - max(n - 7, 0)` is `min(n, 7)`.
+
+    The result is only for printing, since its new atoms are not in normal form.
+    """
+    for monomial in sorted(terms, key=precedence):
+        for atom in monomial:
+            if isinstance(atom, Operation) and atom.function in ("min", "max"):
+                for operand in atom.operands:
+                    if shorter := _moved_into(terms, monomial, atom, operand):
+                        return folded(shorter)
+    return terms
+
+
+def _moved_into(terms: Terms, monomial: Monomial, extremum: Operation, operand: Terms) -> Terms | None:
+    """Move the terms that cancel against this operand, if the whole then has fewer."""
+    times, factors = terms[monomial], without(monomial, (extremum,)) or ()
+    outside = {inner: tuple(sorted(inner + factors, key=by_key)) for inner in operand}
+    moved = {inner: -c for inner, c in operand.items() if terms.get(outside[inner]) == -c * times}
+    operands = [add(each, moved) for each in extremum.operands]
+    if sum(len(each) or 1 for each in operands) >= len(moved) + sum(
+        len(each) or 1 for each in extremum.operands
+    ):
+        return None
+    sign = 1 if any(c > 0 for each in operands for inner, c in each.items() if inner) else -1
+    atom = Operation()
+    atom.function = "min" if (extremum.function == "min") == (sign > 0) else "max"
+    atom.operands = tuple(scale(each, sign) for each in sorted(operands, key=lambda each: not any(each)))
+    atom.key, atom.divisor, atom.text = f"{extremum.key}'", 0, ""
+    gone = {monomial, *(outside[inner] for inner in moved)}
+    rest = {other: c for other, c in terms.items() if other not in gone}
+    return rest | {tuple(sorted((*factors, atom), key=by_key)): times * sign}
 
 
 def _magnitude(coefficient: int, factors: list[_Factor], enclosed: bool = False) -> str:

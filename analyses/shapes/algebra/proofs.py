@@ -15,7 +15,7 @@ from analyses.shapes.algebra.extrema import maximum, minimum
 from analyses.shapes.algebra.linear import cannot_all_be_nonnegative
 from analyses.shapes.algebra.narrowing import EmptyRangeError, isolate, narrow
 from analyses.shapes.algebra.periodic import runs, solve
-from analyses.shapes.algebra.substitution import replace_application, substitute
+from analyses.shapes.algebra.substitution import applications_in, replace_application, substitute
 from analyses.shapes.algebra.terms import Symbol, by_key, scale
 
 _PROOF_STEPS, _SEARCH_STEPS = 300, 1500
@@ -181,15 +181,7 @@ def _related(conditions: Sequence[Condition], atoms: Iterable[Symbol]) -> list[C
 
 
 def _applications(conditions: Iterable[Condition]) -> Iterator[Application]:
-    """Inner ones first."""
-
-    def within(size: Size) -> Iterator[Application]:
-        for atom in sorted({atom for monomial in terms_of(size) for atom in monomial}, key=by_key):
-            if isinstance(atom, Application):
-                yield from (inner for argument in atom.arguments for inner in within(argument))
-                yield atom
-
-    return (found for condition in conditions for size, _ in condition.relations for found in within(size))
+    return (found for each in conditions for size, _ in each.relations for found in applications_in(size))
 
 
 def _symbols(conditions: Iterable[Condition]) -> list[Symbol]:

@@ -1,6 +1,6 @@
 """Putting sizes in the place of symbols."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 from analyses.shapes.algebra.expression import (
     Application,
@@ -11,10 +11,11 @@ from analyses.shapes.algebra.expression import (
     highest,
     lowest,
     modulo,
+    terms_of,
     unknown,
 )
 from analyses.shapes.algebra.extrema import maximum, minimum, stretched
-from analyses.shapes.algebra.terms import Atom, Symbol
+from analyses.shapes.algebra.terms import Atom, Symbol, by_key
 
 _ON_SIZES: Mapping[str, Callable[..., Size]] = {
     "//": floor_divide,
@@ -28,6 +29,14 @@ _ON_SIZES: Mapping[str, Callable[..., Size]] = {
 def substitute(size: Size, replacements: Mapping[Symbol, Size]) -> Size:
     """The size with these symbols replaced, simplified again."""
     return _substitute(size, replacements, {})
+
+
+def applications_in(size: Size) -> Iterator[Application]:
+    """Inner ones first."""
+    for atom in sorted({atom for monomial in terms_of(size) for atom in monomial}, key=by_key):
+        if isinstance(atom, Application):
+            yield from (inner for argument in atom.arguments for inner in applications_in(argument))
+            yield atom
 
 
 def replace_application(size: Size, atom: Application, by: Size) -> Size:

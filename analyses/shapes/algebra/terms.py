@@ -27,11 +27,13 @@ class Atom:
 class Symbol(Atom):
     """A named integer. When it is known to be a multiple of `step`, the atom stands for name // step."""
 
-    __slots__ = ("anonymous", "name", "step")
+    __slots__ = ("anonymous", "ceiling", "name", "step")
 
     def __init__(self, name: str, low: Bound, high: Bound, step: int = 1, anonymous: bool = False) -> None:
         self.name = self.key = name
         self.low, self.high, self.step, self.anonymous = low, high, step, anonymous
+        self.ceiling: Terms | None = None
+        """A size that an anonymous one never exceeds. It is reported, and no simplification uses it."""
         self.weight = 1
 
     @property

@@ -7,12 +7,15 @@ once, or for a symbol that is replaced, which counts `_REPLACEMENTS` times. That
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from functools import cache
 from typing import NamedTuple
 
 from analyses.framework.program import Program
 from analyses.framework.request import Request
 from analyses.shapes.algebra import Expr, Size
 from analyses.shapes.algebra.expression import bare
+from analyses.shapes.algebra.shortening import Shortener
 from analyses.shapes.algebra.statements import Statement
 from analyses.shapes.algebra.substitution import substitute
 from analyses.shapes.algebra.terms import Symbol
@@ -28,6 +31,7 @@ from analyses.shapes.facts import Fact
 from analyses.shapes.state import is_reference
 from graph import TensorType
 
+_MAX_PREMISES = 100
 _REPLACEMENTS = 4
 """Its two bounds, its divisor and an equality. Two symbols could raise each other's bounds for ever."""
 
@@ -77,9 +81,30 @@ def analyse(
         execution.follow(last.facts)
     unifier = learner.unifier
     facts = unifier.substituted(last.facts)
+    facts = _shortened(facts, inputs, unifier, learner.claims)
     facts = narrow_branches(program, symbols, execution.guards, learner.guarded_claims(last), facts)
     learned = unifier, learner.claims, learner.ranks
     return Analysis(program, request, inputs, symbols, execution, *learned, first, last, facts, visits, bound)
+
+
+def _shortened(facts: list[Fact], inputs: Inputs, unifier: Unifier, claims: Iterable[Claim]) -> list[Fact]:
+    """The facts in the light of the conditions that replace no symbol."""
+    premises = inputs.premises(inputs.current(unifier)) if inputs.others else []
+    for claim in claims:
+        with suppress(ZeroDivisionError):
+            if (
+                not unifier.is_disputed(claim)
+                and (left := claim.demand.condition.substitute(unifier.solved)).relations
+            ):
+                premises.append(left)
+    if not 0 < len(premises := list(dict.fromkeys(premises))) <= _MAX_PREMISES:
+        return facts
+    shortener = Shortener(premises)
+    shorten = cache(shortener.shorten)
+    changed = {
+        f: f.map_sizes(shorten) for f in dict.fromkeys(facts) if not shortener.symbols.isdisjoint(f.symbols)
+    }
+    return list(map(changed.get, facts, facts))
 
 
 class _Imposed:

@@ -74,6 +74,10 @@ class Inputs:
         """What stands for an input symbol in `facts`."""
         return substitute(self.sizes[name], self._unifier.solved)
 
+    def current(self, learned: Unifier) -> dict[str, Size]:
+        """What stands for each input symbol, given all that was learned."""
+        return {name: substitute(self.solved(name), learned.solved) for name in self.sizes}
+
     def assumptions(self) -> list[Statement]:
         ranges = [each for name, assumed in sorted(self.ranges.items()) for each in assumed.conditions(name)]
         return [*ranges, *self.others]

@@ -21,8 +21,8 @@ def spell(name: str, found: Solutions, high: Bound, assumed: Range) -> list[Stat
         return None
     size, parts = unbounded(name), []
     if remainders:
-        before_start = range(assumed.least, min(start, assumed.least + period))
-        if any(n % period in remainders for n in before_start):
+        before_start = range(assumed.least, start)
+        if any(n % period in remainders and n not in early for n in before_start):
             least = next(n for n in range(start, start + period) if n % period in remainders)
             parts.append(between(size, least, None))
         if high < assumed.high:

@@ -9,7 +9,6 @@ from analyses.shapes.algebra.periodic import solve
 from analyses.shapes.algebra.proofs import implies
 from analyses.shapes.algebra.shortening import fewest, shortened
 from analyses.shapes.algebra.statements import Statement, unbounded
-from analyses.shapes.algebra.substitution import substitute
 from analyses.shapes.algebra.terms import Symbol
 from analyses.shapes.engine.analysis import Analysis
 from analyses.shapes.engine.assumptions import Range, tightest
@@ -30,9 +29,7 @@ class Requirements:
         """Conditions and assumptions that no size meets together."""
         self._analysis = analysis
         self._inputs = inputs = analysis.inputs
-        self._sizes = {
-            name: substitute(inputs.solved(name), analysis.unifier.solved) for name in inputs.sizes
-        }
+        self._sizes = inputs.current(analysis.unifier)
         """What stands for each input symbol in the last pass."""
         self._open: dict[Condition, Claim] = {}
         for condition, claim in self._open_claims():

@@ -164,6 +164,20 @@ def test_normal_forms(text, simplified):
     assert parse_size(text) is parse_size(simplified)
 
 
+@pytest.mark.parametrize(
+    ("text", "printed"),
+    [
+        ("past + seq - max(past + seq - 7, 0)", "min(past + seq, 7)"),
+        ("2 * b * (n - max(n - 7, 0)) + 1", "2 * b * min(n, 7) + 1"),
+        ("max(n - 7, 0) + 7", "max(n, 7)"),
+        ("min(n, 5) + m", "m + min(n, 5)"),
+    ],
+)
+def test_terms_move_into_an_extremum_where_that_is_shorter(text, printed):
+    assert str(parse_size(text)) == printed
+    assert printed.removesuffix(" + 1") in str(algebra.equals(parse_size(text), symbol("z", -9)))
+
+
 def test_a_multiple_prints_under_its_own_name():
     h = symbol("h", multiple_of=8)
     assert [str(size) for size in (h, (h + 1) // 2, h // 8 * 8, h % 4)] == ["h", "h // 2", "h", "0"]

@@ -4,30 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from analyses.shapes import ShapeRules, algebra, require
-from analyses.shapes.algebra import parse_size
-from tests.analyses.shapes.graphs import codes, infer, with_inputs
+from tests.analyses.shapes.graphs import codes
+from tests.analyses.shapes.needs import model_that_needs
 
-COMPARISONS = {"==": algebra.equals, "<=": algebra.at_most, "!=": algebra.differs}
-
-
-def model_that_needs(*conditions, **options):
-    """One node for each condition on the axes n and m."""
-    b, x = with_inputs(x=["n", "m"])
-    for index, condition in enumerate(conditions):
-        b.op("Needs", x, text=condition, name=f"node{index}")
-    rules = ShapeRules()
-
-    @rules.register("Needs")
-    def needs(call):
-        sizes = dict(zip("nm", call.shape(0))).__getitem__
-        either = algebra.differs(0, 0)
-        for relation in call.attrs.text("text").split(" or "):
-            how = next(how for how in COMPARISONS if how in relation)
-            either |= COMPARISONS[how](*(parse_size(side, sizes) for side in relation.split(how)))
-        require(either, "the test's condition must hold")
-
-    return infer(b, rules=rules, **options)
+COMPARISONS = ["==", "<=", "!="]
 
 
 @pytest.mark.parametrize(
@@ -41,6 +21,10 @@ def model_that_needs(*conditions, **options):
         (["2 * ((n + 3) // 4) == (n + 1) // 2"], ["n % 4 == 0 or n % 4 == 3"]),
         (["n * m == 6 * n"], ["m == 6"]),
         (["m == 2 * n", "m <= 20"], ["n <= 10", "m == 2 * n"]),
+        (["n // 2 == (n + 1) // 2 or n <= 3"], ["n <= 3 or n % 2 == 0"]),
+        (["n // 2 + (n + 1) // 2 == n", "min(n, m) + max(n, m) == n + m"], []),
+        (["n + m <= 48", "n + m <= 64", "2 * n + m <= 200"], ["m + n <= 48"]),
+        (["n == m or n == 1 or m == 1", "n + 1 <= m"], ["n == 1", "m >= n + 1"]),
         (["n <= m"], ["m >= n"]),
         (["min(n + m, 48) == n + m", "min(n, 48) == n", "n + m <= 48 or n == 1"], ["m + n <= 48"]),
     ],
@@ -59,6 +43,33 @@ def test_requirements_that_no_size_meets_are_an_error():
     assert "'node0'" in result.errors[0].message
 
 
+def test_conditions_on_two_symbols_that_no_size_meets_are_an_error():
+    result = model_that_needs("n * n != m", "n + 1 <= 2 * m", "2 * m <= n or 2 * m + 3 <= n")
+    assert codes(result) == [("error", "contradiction", "node2")]
+
+
+@pytest.mark.parametrize(
+    ("conditions", "demanders"),
+    [
+        (["n <= 512", "n % 8 == 0", "n <= 600", "n <= 512"], {"n <= 512": [0, 3], "n % 8 == 0": [1]}),
+        (["n % 2 == 0", "m != 3", "n % 3 == 0"], {"m <= 2 or m >= 4": [1], "n % 6 == 0": [0, 2]}),
+        (["m == 2 * n", "m <= 20"], {"n <= 10": [0, 1], "m == 2 * n": [0]}),
+    ],
+)
+def test_each_requirement_names_its_nodes(conditions, demanders):
+    result = model_that_needs(*conditions)
+    paths = {text: tuple((f"node{n}",) for n in nodes) for text, nodes in demanders.items()}
+    assert dict(zip(result.requires, result.required_by, strict=True)) == paths
+
+
+def test_shapes_are_simplified_by_what_is_required():
+    assert repr(model_that_needs(gives="min(2 * n, m * m)").tensors["out:0"].shape) == "(min(m * m, 2 * n),)"
+    assert (
+        repr(model_that_needs("2 * n <= m * m", gives="min(2 * n, m * m)").tensors["out:0"].shape)
+        == "(2 * n,)"
+    )
+
+
 number = st.integers(1, 9).map(str)
 sizes = st.recursive(
     st.just("n") | st.integers(0, 40).map(str),
@@ -71,7 +82,7 @@ sizes = st.recursive(
     max_leaves=4,
 )
 relations = st.builds(
-    "{} {} {}".format, sizes.map("({} + n // 3)".format) | sizes, st.sampled_from(list(COMPARISONS)), sizes
+    "{} {} {}".format, sizes.map("({} + n // 3)".format) | sizes, st.sampled_from(COMPARISONS), sizes
 )
 
 

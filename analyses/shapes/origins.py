@@ -1,0 +1,66 @@
+"""What a result says of each symbol: the axis that it names, and its bounds."""
+
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from math import inf
+from typing import Literal, NamedTuple
+
+from analyses.framework.program import SEPARATOR
+from analyses.shapes.algebra import Expr, Size, highest, lowest, minimum
+from analyses.shapes.algebra.expression import bare, from_terms
+from analyses.shapes.algebra.terms import Symbol
+from analyses.shapes.engine.analysis import Analysis
+from analyses.shapes.engine.naming import Origin
+from analyses.shapes.facts import Fact
+from analyses.shapes.report import Json, size_json
+
+
+class _NamedAxis(NamedTuple):
+    tensor: str
+    axis: int
+    kind: Literal["input", "data", "merge"]
+
+
+class SymbolOrigin(_NamedAxis):
+    """The `axis` of `tensor` whose size a symbol is, and its `kind`. It unpacks to these three.
+
+    For a tensor inside a body, `tensor` has the path to it. `low` and `high` are its bounds, or None.
+    """
+
+    low: Size | None = None
+    high: Size | None = None
+
+    def to_json(self) -> dict[str, Json]:
+        return self._asdict() | {"low": size_json(self.low), "high": size_json(self.high)}
+
+
+def symbol_origins(analysis: Analysis, facts: Sequence[Fact]) -> dict[str, SymbolOrigin]:
+    """The input symbols, and every other that a fact uses."""
+    program, versions = analysis.program, dict[str, list[Size]]()
+    for atom in {atom for fact in set(facts) for atom in fact.symbols}:  # a branch may narrow a symbol
+        versions.setdefault(atom.name, []).append(bare(atom) * atom.step)
+    versions |= {name: [size] for name, size in analysis.inputs.sizes.items()}
+    found = {}
+    for name, origin in analysis.symbols.origins.items():
+        if name in versions:
+            *holders, _ = program.path(program.producer(program.model_tensor(origin.tensor)))
+            place = SEPARATOR.join([*holders, program.tensor_name(origin.tensor)])
+            found[name] = entry = SymbolOrigin(place, origin.axis, origin.kind)
+            low, high = min(map(lowest, versions[name])), max(map(highest, versions[name]))
+            highs = [*_ceilings(analysis, origin, versions), *([int(high)] if high < inf else [])]
+            entry.low, entry.high = int(low), minimum(*highs) if highs else None
+    return found
+
+
+def _ceilings(analysis: Analysis, origin: Origin, names: Collection[str]) -> list[Size]:
+    """The size that the axis cannot exceed, if its rule gave one that these symbols can express."""
+    outputs = analysis.last.outcomes[origin.node].facts if origin.kind == "data" else ()
+    with suppress(IndexError, ZeroDivisionError):
+        size = (outputs[origin.tensor - analysis.program.starts[origin.node]].shape or ())[origin.axis]
+        if isinstance(size, Expr) and isinstance(atom := size.atom, Symbol) and atom.ceiling:
+            ceiling = from_terms(atom.ceiling)
+            ceiling = analysis.unifier.simplified(ceiling) if isinstance(ceiling, Expr) else ceiling
+            return (
+                [ceiling] if isinstance(ceiling, int) or all(name in names for name in ceiling.names) else []
+            )
+    return []
