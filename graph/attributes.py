@@ -40,6 +40,13 @@ class TensorType(NamedTuple):
     element: TensorType | None = None
 
 
+def without_shape(declared: TensorType) -> TensorType:
+    """A container stays a scalar, and its element loses its shape."""
+    if declared.container:
+        return declared._replace(element=declared.element and without_shape(declared.element))
+    return TensorType(declared.dtype)
+
+
 class TensorData:
     """A constant tensor whose elements stay encoded until they are asked for."""
 

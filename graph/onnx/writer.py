@@ -7,7 +7,7 @@ from typing import Final
 import onnx
 from google.protobuf.message import DecodeError, Message
 
-from graph.attributes import TensorType
+from graph.attributes import TensorType, without_shape
 from graph.errors import GraphError
 from graph.onnx.dtypes import DTYPES
 from graph.onnx.inference_conflicts import harmful_shapes
@@ -25,7 +25,7 @@ def annotate(path: Path, types: Mapping[str, TensorType], inputs: Mapping[str, T
         raise GraphError(DAMAGED, file=str(path)) from None
 
     def write(graph: onnx.GraphProto, withheld: set[str]) -> None:
-        dtypes = {name: _without_shape(types[name]) for name in withheld}
+        dtypes = {name: without_shape(types[name]) for name in withheld}
         _write_all(graph, {**types, **dtypes}, inputs)
 
     typed = {name for name, inferred in types.items() if inferred.dtype}
@@ -34,10 +34,6 @@ def annotate(path: Path, types: Mapping[str, TensorType], inputs: Mapping[str, T
     write(model.graph, harmful_shapes(model, typed, empty, write))
     encoded: bytes = model.SerializeToString()
     return encoded
-
-
-def _without_shape(inferred: TensorType) -> TensorType:
-    return inferred._replace(shape=None, element=inferred.element and _without_shape(inferred.element))
 
 
 def _write_all(

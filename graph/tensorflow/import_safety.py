@@ -43,17 +43,27 @@ class ImportSafety:
         )
         idle = {node for tensor in absent for node in self._readers[tensor]}
         idle |= {node for node in map(graph.producer, absent) if absent.issuperset(graph.outputs(node))}
-        # An op with no signature is not TensorFlow's to refuse, and a Merge refuses nothing.
+        self._idle = idle.difference(unsigned)
+        # An op with no signature is not TensorFlow's to refuse.
         own = self._suspects.difference(unsigned)
         misled = _closure((tensor for node in own for tensor in graph.outputs(node)), self._results)
-        doubtful = idle.union(own, map(graph.producer, misled)).difference(unsigned)
-        strict = [node for node in doubtful if "Merge" not in graph.operators[node].type]
-        self.exposed = _closure((t for node in strict for t in graph.operands[node]), self._sources)
-        """The tensors of which the import must learn nothing new."""
+        self._doubtful = idle.union(own, map(graph.producer, misled)).difference(unsigned)
+
+    def endangered(self) -> set[int]:
+        """The tensors that lead to a node which gives a reason to fear the import. Being untested is none."""
+        graph = self._graph
+        odd = [node for node in self._suspects if graph.operators[node] in self._sound]
+        misled = [
+            reader
+            for node in self._suspects
+            for port in _misjudged_ports(graph.operators[node])
+            for reader in self._readers[graph.output_starts[node] + port]
+        ]
+        return self._before(self._idle.union(odd, misled))
 
     def withheld(self) -> set[int]:
         graph = self._graph
-        kept_back = self.exposed - self._already_known()
+        kept_back = self._before(self._doubtful) - self._already_known()
         stale = [
             tensor
             for tensor, stored in graph.stored_types.items()
@@ -68,6 +78,11 @@ class ImportSafety:
             if dtype == "resource"
         }
         return kept_back | handles | _closure(misjudged + stale, self._results)
+
+    def _before(self, nodes: Iterable[int]) -> set[int]:
+        """The tensors that could show the import a shape which these nodes refuse. A Merge refuses none."""
+        strict = [node for node in nodes if "Merge" not in self._graph.operators[node].type]
+        return _closure((t for node in strict for t in self._graph.operands[node]), self._sources)
 
     def _sources(self, tensor: int) -> Sequence[int]:
         return self._graph.operands[self._graph.producer(tensor)]
@@ -91,7 +106,8 @@ class ImportSafety:
         if operator.attrs.get("data_format") == "NCHW" and len(shapes[operands[0]] or ()) == 2:
             return False  # Only the kernels take a matrix for an image with no height.
         if operator.type == _CROSS_ENTROPY:  # Only the kernel is sure to broadcast.
-            return shapes[operands[0]] == shapes[operands[1]]
+            logits, labels = (shapes[tensor] or () for tensor in operands)
+            return logits == labels or 1 not in logits + labels
         if _is_taken_for_invariant(operator):
             return all(_implies(shapes[last], shapes[first]) for first, last in zip(operands, outputs))
         believed = operator.type in OPS_WITH_STORED_SHAPES and operator.attrs.get("output_shapes")
@@ -172,7 +188,16 @@ def _is_sound(operator: Operator) -> bool:
 def _needs_shapes(operator: Operator) -> bool:
     """Whether only its tensors' shapes show it to be safe. We are given none for a function's body."""
     doubtful = ("Switch", "VariableV2", "VarHandleOp", _CROSS_ENTROPY)
-    return operator.type in doubtful or _is_taken_for_invariant(operator)
+    may_be_matrix = operator.type.startswith("BiasAdd") and operator.attrs.get("data_format") == "NCHW"
+    return operator.type in doubtful or may_be_matrix or _is_taken_for_invariant(operator)
+
+
+def _misjudged_ports(operator: Operator) -> Sequence[int]:
+    """The outputs to which a shape function is known to give wrong sizes."""
+    if operator.type in ("FractionalMaxPool", "FractionalAvgPool"):
+        return (1, 2)
+    is_wrong = operator.type in ("ExtractVolumePatches", "RaggedTensorToVariant")
+    return (0,) if is_wrong or not _has_usual_window(operator) else ()
 
 
 def _is_taken_for_invariant(operator: Operator) -> bool:

@@ -65,7 +65,7 @@ def annotate(
         }
         safety = ImportSafety(graph, types, exhaustive, unsigned)
         changes = [
-            *_declarations(graph, graph_def, inputs, safety.exposed),
+            *_declarations(graph, graph_def, inputs, safety.endangered() if inputs else ()),
             *_changes(graph, graph_def, unsigned, safety.withheld(), types, full_types),
         ]
         if is_text:
@@ -86,14 +86,14 @@ def _parse_binary(data: bytes, container: str) -> Any:
 
 
 def _declarations(
-    graph: Graph, graph_def: Any, inputs: Mapping[str, TensorType], exposed: Collection[int]
+    graph: Graph, graph_def: Any, inputs: Mapping[str, TensorType], endangered: Collection[int]
 ) -> Iterator[_Change]:
     for name, declared in inputs.items():
         node = graph.producer(tensor := graph.tensor_numbers[name])
         # The reader's own entry points stand after the file's nodes.
         if node >= len(graph_def.node) or any(name in s.inputs.values() for s in graph.signatures.values()):
             raise GraphError(f"{name!r} cannot be narrowed: a signature or a saved function declares it too")
-        if tensor in exposed:
+        if tensor in endangered:
             raise GraphError(
                 f"{name!r} cannot be narrowed: TensorFlow's import might then refuse a later node"
             )

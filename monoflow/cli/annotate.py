@@ -4,14 +4,12 @@ Runtimes trust what is written, so it has to hold in every run that the written 
 """
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Mapping
 from filecmp import cmp
 from pathlib import Path
 
 import graph
 from analyses.diagnostics import OptionError
 from analyses.text import printable
-from lattice.numbering import reachable
 from monoflow.cli.batch import run_on
 from monoflow.cli.files import write_file, write_graph, write_saved_model
 from monoflow.cli.model import Model
@@ -36,9 +34,9 @@ def _annotate(model: Model) -> str:
     source, target = Path(model.path), model.args.out
     # Reported first, so that nothing can fail once the file is replaced.
     report = joined([*diagnostic_lines(model), f"{printable(str(target))}: written, {verdict(model)}"])
-    types, inputs = _general(model).shapes.annotations, _narrowed_inputs(model)
+    general, inputs = _general(model), _narrowed_inputs(model)
     if graph.format_of(source) == "onnx":
-        data = graph.onnx.annotate(source, _without_failing_ancestors(model, types), inputs=inputs)
+        data = graph.onnx.annotate(source, general.shapes.annotations, inputs=inputs)
         absent = _absent_weights(data, source, target)
         write_file(target, data)
         if absent:
@@ -46,7 +44,7 @@ def _annotate(model: Model) -> str:
                 f"warning: {target} keeps weights in {', '.join(absent)}: copy that from beside {source}"
             )
         return report
-    types = _without_failing_operands(model, types)
+    types = (_with_all_branches(general) if inputs else general).shapes.annotations
     full_types, tags = model.types.node_types(), model.args.tags or None
     data = graph.tensorflow.annotate(source, types, full_types, inputs=inputs, tags=tags, exhaustive=True)
     if source.is_dir() and target.suffix.lower() not in (".pb", ".pbtxt"):
@@ -79,26 +77,13 @@ def _narrowed_inputs(model: Model) -> dict[str, graph.TensorType]:
     return narrowed
 
 
-def _without_failing_operands(
-    model: Model, types: Mapping[str, graph.TensorType]
-) -> Mapping[str, graph.TensorType]:
-    """The writer knows a failing node by its failed outputs, which an assignment or a call may not have."""
-    nodes = [model.graph.nodes[error.path[0]] for error in model.shapes.errors]
-    hidden = {name for node in nodes if types.keys() >= set(node.outputs) for name in node.inputs}
-    return {name: found for name, found in types.items() if name not in hidden}
-
-
-def _without_failing_ancestors(
-    model: Model, types: Mapping[str, graph.TensorType]
-) -> Mapping[str, graph.TensorType]:
-    """onnxruntime refuses a model whose shapes lead it to an error, even in a body that never runs."""
-    loaded = model.graph
-    failing = [loaded.node_numbers[error.path[0]] for error in model.shapes.errors]
-    if not failing:
-        return types
-    sources = [[loaded.producer(t) for t in each if t != graph.ABSENT] for each in loaded.operands]
-    hidden = {loaded.tensor_names[t] for node in reachable(sources, failing) for t in loaded.outputs(node)}
-    return {name: found for name, found in types.items() if name not in hidden}
+def _with_all_branches(model: Model) -> Model:
+    """TensorFlow's import also checks a branch that is never taken, so narrower inputs have to suit it."""
+    nodes, facts = model.graph.nodes.values(), model.shapes.tensors
+    untaken = {
+        node.inputs[1] for node in nodes if "Switch" in node.op and any(facts[t].dead for t in node.outputs)
+    }
+    return model.with_options(feeds=[*model.args.feeds, *untaken]) if untaken else model
 
 
 def _absent_weights(data: bytes, source: Path, target: Path) -> list[str]:

@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+import analyses
 import graph
 from tests.cli.running import (
     BROKEN,
@@ -235,6 +236,15 @@ def test_a_branch_that_is_never_taken_learns_nothing(tmp_path):
     assert stored(path)["x:0"] == ("x_0",)
 
 
+def test_an_untaken_branch_that_works_lets_an_input_be_narrowed(tmp_path):
+    never = node("no", "Less", "one", "one", T=INT), node("ways", "Switch", "x", "no", T=FLOAT)
+    path = saved(
+        tmp_path, placeholder("x", -1), constant("one", 1), *never, node("y", "Neg", "ways:1", T=FLOAT)
+    )
+    assert monoflow("annotate", path, "-o", path, "--input", "x=4").status == 0
+    assert run_tensorflow(path, "ways:0", x=(4,)).shape == stored(path)["ways:0"]
+
+
 def test_a_failing_node_with_no_output_learns_nothing(tmp_path):
     tf = pytest.importorskip("tensorflow")
     with tf.Graph().as_default() as built:
@@ -262,3 +272,20 @@ def test_onnxruntime_learns_nothing_of_an_error_in_a_branch(tmp_path, step):
     assert stored(path)["beside"] == ("n", "m")
     feeds = {"x": np.ones((1, 2), "f"), "p": np.array(False)}
     assert onnxruntime.InferenceSession(path).run(["y"], feeds)[0].tolist() == [[1, 1]]
+    assert "h" not in analyses.infer_shapes(graph.load(path)).annotations
+
+
+def test_a_loop_with_no_trips_gives_what_it_gave(tmp_path):
+    """Its scan output has the sizes that onnxruntime infers for the body."""
+    np, onnx, onnxruntime = map(pytest.importorskip, ("numpy", "onnx", "onnxruntime"))
+    text = """<ir_version: 9, opset_import: ["": 18]> main (float[n, 3] x, int64 trips) => (float[] y) {
+        s = Shape(x) grown = Add(s, s) h = ConstantOfShape(grown) beside = Relu(x)
+        y = Loop(trips, "") <body = b (int64 i, bool p) => (bool q, float[] r) {
+            q = Identity(p) r = Neg(h) }> }"""
+    onnx.save(onnx.parser.parse_model(text), path := tmp_path / "model.onnx")
+    out = tmp_path / "out.onnx"
+    assert monoflow("annotate", path, "-o", out).status == 0
+    assert stored(out)["beside"] == ("n", 3)
+    feeds = {"x": np.ones((1, 3), "f"), "trips": np.array(0)}
+    before, after = (onnxruntime.InferenceSession(each).run(None, feeds)[0] for each in (path, out))
+    assert before.shape == after.shape

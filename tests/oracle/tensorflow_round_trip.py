@@ -7,12 +7,12 @@ import graph
 from tests.oracle.tensorflow_runs import imported, tf, v1
 
 
-def annotated(graph_def, types, full_types=()):
+def annotated(graph_def, types, full_types=(), **options):
     with TemporaryDirectory() as folder:
         path = Path(folder, "model.pb")
         path.write_bytes(graph_def.SerializeToString())
         return v1.GraphDef.FromString(
-            graph.tensorflow.annotate(path, types, dict(full_types), exhaustive=True)
+            graph.tensorflow.annotate(path, types, dict(full_types), exhaustive=True, **options)
         )
 
 

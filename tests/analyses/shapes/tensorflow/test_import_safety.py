@@ -8,6 +8,8 @@ from itertools import product
 import numpy as np
 import pytest
 
+import analyses
+import graph
 from graph import TensorType
 from graph.tensorflow.trusted_ops import is_trusted
 from tests.analyses.shapes.tensorflow import kernels
@@ -15,7 +17,7 @@ from tests.analyses.shapes.tensorflow.array_calls import CALLS, Dice
 from tests.analyses.shapes.tensorflow.test_array_kernels import draw
 from tests.oracle.claims import Seen
 from tests.oracle.tensorflow_cases import apply
-from tests.oracle.tensorflow_harness import Input, check
+from tests.oracle.tensorflow_harness import ANONYMOUS, Input, check
 from tests.oracle.tensorflow_round_trip import annotated, faults_of_true_shapes
 from tests.oracle.tensorflow_runs import imported, tf, v1
 
@@ -129,3 +131,51 @@ def test_a_function_whose_variable_holds_another_shape_than_it_declares():
         return tf.raw_ops.ReadVariableOp(resource=handle, dtype=tf.float32)
 
     check(stored, (5,), resolved=False)
+
+
+def test_a_function_that_adds_biases_to_a_matrix():
+    add = tf.function(lambda x, biases: apply("BiasAdd", x, biases, data_format="NCHW")[0])
+    check(add, Input((3, 2), ranked=False), (2,), resolved=False)
+
+
+def imports_once_annotated(built, **narrowed):
+    graph_def = built.as_graph_def()
+    result = analyses.infer_shapes(graph.from_proto(graph_def), inputs=narrowed)
+    inputs = {f"{name}:0": TensorType(None, shape) for name, shape in narrowed.items()}
+    imported(written := annotated(graph_def, result.annotations, inputs=inputs))
+    return graph.from_proto(written)
+
+
+@pytest.mark.parametrize("name", [ANONYMOUS, "shared"])
+@pytest.mark.parametrize("reads_inside", [False, True])
+def test_a_variable_that_a_called_function_reshapes(name, reads_inside):
+    def read(handle):
+        return tf.raw_ops.ReadVariableOp(resource=handle, dtype=tf.float32)
+
+    @tf.function
+    def assign(handle, value):
+        tf.raw_ops.AssignVariableOp(resource=handle, value=v1.placeholder_with_default(value, None))
+        tf.raw_ops.AssignVariableOp(resource=handle, value=value)
+        return read(handle) if reads_inside else value
+
+    with tf.Graph().as_default() as built:
+        size = tf.size(v1.placeholder("float32", [None], "x"))
+        five = tf.fill(size[None] - size + 5, 1.0)
+        handle = tf.raw_ops.VarHandleOp(dtype=tf.float32, shape=[2], shared_name=name)
+        with tf.control_dependencies([done := assign(handle, five)]):
+            tf.add(done if reads_inside else tf.function(read)(handle), five)
+        tf.nn.relu(v1.placeholder("float32", [3]), "beside")
+    written = imports_once_annotated(built)
+    assert written.stored_types[written.tensor_numbers["beside:0"]].shape == (3,)
+
+
+def test_an_input_is_narrowed_unless_there_is_a_reason_to_fear_the_import():
+    with tf.Graph().as_default() as built:
+        x = v1.placeholder("float32", [None, None, None, 1], "x")
+        pooled, rows, _ = apply("FractionalMaxPool", x, pooling_ratio=[1, 1.44, 1.44, 1])
+        logits = tf.reduce_sum(tf.math.lgamma(pooled), [1, 2])
+        apply("SoftmaxCrossEntropyWithLogits", logits, v1.placeholder("float32", [None, 1]))
+        assert imports_once_annotated(built, x=(None, 8, 8, 1)).inputs[0].shape == (None, 8, 8, 1)
+        tf.add(rows, tf.zeros([6], "int64"))
+    with pytest.raises(graph.GraphError, match="might then refuse"):
+        imports_once_annotated(built, x=(None, 8, 8, 1))
