@@ -5,13 +5,13 @@ from functools import partial
 from analyses.shapes import functions
 from analyses.shapes.algebra import at_most, below
 from analyses.shapes.call import Call, Outputs, ShapeRules, like_first
-from analyses.shapes.demands import nonnegative, require, require_rank, same_shape
+from analyses.shapes.demands import may_fail, nonnegative, require, require_rank, same_shape
 from analyses.shapes.facts import Shape
 from analyses.shapes.functions.layout import share
-from analyses.shapes.tensorflow.operands import vector_sizes
+from analyses.shapes.tensorflow.operands import given_sizes, may_fail_above, vector_sizes
 from analyses.shapes.values import movement
 
-rules = ShapeRules("tensorflow")
+rules = ShapeRules("tensorflow", complete=True)
 
 _AXES = {"NHWC": "NHWC", "NCHW": "NCHW", "NCHW_VECT_C": "NCHWV"}
 
@@ -25,6 +25,8 @@ def _square_block(call: Call) -> int:
 @rules.register("SpaceToDepth", "DepthToSpace")
 def _space_and_depth(call: Call) -> Outputs:
     block, axes = _square_block(call), _AXES[call.attrs.choice("data_format", tuple(_AXES), "NHWC")]
+    if axes != "NHWC":
+        may_fail("the kernel for a CPU takes only NHWC")
     sizes = dict(zip(axes, call.shape(0, len(axes))))
     if call.operator.type == "SpaceToDepth":
         sizes["H"], sizes["W"] = (
@@ -59,19 +61,20 @@ def _space_and_batch(to_batch: bool, call: Call) -> Outputs:
     else:
         blocks = vector_sizes(call, 1)
         shape = call.shape(0, min_rank=len(blocks) + 1)
+    may_fail_above(4, len(blocks))
     for block in blocks:
         require(below(0, block), "a block size must be positive", block)
     same_shape((len(blocks), 2), call.shape(-1, 2), what="the margins and the blocks")
-    return (_to_batch if to_batch else _to_space)(shape, blocks, call.integers(-1, 2 * len(blocks)))
+    return (_to_batch if to_batch else _to_space)(shape, blocks, given_sizes(call, -1, 2 * len(blocks)))
 
 
 rules.update(
     {
         "SpaceToBatch SpaceToBatchND": partial(_space_and_batch, True),
         "BatchToSpace BatchToSpaceND": partial(_space_and_batch, False),
-        "DataFormatDimMap": like_first,
     }
 )
+rules.register("DataFormatDimMap", complete=False)(like_first)
 
 
 @rules.register("Diag")
@@ -81,12 +84,12 @@ def _diagonal(call: Call) -> Outputs:
 
 @rules.register("DiagPart")
 def _diagonal_part(call: Call) -> Outputs:
-    shape = call.shape(0)
+    shape = call.shape(0, min_rank=2)
     require_rank(shape, len(shape) + len(shape) % 2)
     return same_shape(shape[: len(shape) // 2], shape[len(shape) // 2 :], what="the halves of the shape")
 
 
-@rules.register("DataFormatVecPermute")
+@rules.register("DataFormatVecPermute", complete=False)
 def _permute_format(call: Call) -> Outputs:
     """The input has a row for each axis, or only for the spatial ones."""
     fact, formats = call.input(0), [call.attrs.text(f"{side}_format") for side in ("src", "dst")]

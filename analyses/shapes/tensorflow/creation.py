@@ -4,34 +4,36 @@ from collections.abc import Iterator
 from itertools import count, islice
 
 from analyses.shapes import functions
-from analyses.shapes.algebra import Size, at_most, below, highest, lowest
+from analyses.shapes.algebra import Size, at_most, below, differs
 from analyses.shapes.call import Call, Outputs, ShapeRules
-from analyses.shapes.demands import nonnegative, require
+from analyses.shapes.demands import may_fail, nonnegative, require
 from analyses.shapes.facts import MAX_EVALUATED, Element, Fact
 from analyses.shapes.tensorflow.operands import (
+    given_sizes,
     integer,
     require_flat,
     require_single,
     result_dtype,
     scalar_size,
+    vector_sizes,
 )
 from analyses.shapes.tensorflow.variants import summed
 from analyses.shapes.values import elements, movement, ratios, tensors
 from analyses.shapes.values.dtypes import FLOATS, INTEGER_RANGES, fit
 
-rules = ShapeRules("tensorflow")
+rules = ShapeRules("tensorflow", complete=True)
 
 
 @rules.register("Fill")
 def _fill(call: Call) -> Outputs:
     require_flat(call, 0)
     require_single(call, 1)
-    return tensors.filled(call.input(1).dtype, call.sizes(0), tensors.only_element(call.input(1)))
+    return tensors.filled(call.input(1).dtype, given_sizes(call, 0), tensors.only_element(call.input(1)))
 
 
 @rules.register("Empty")
 def _empty(call: Call) -> Outputs:
-    return call.sizes(0)
+    return vector_sizes(call, 0)
 
 
 @rules.register("ZerosLike", "OnesLike")
@@ -47,14 +49,16 @@ def _filled_like(call: Call) -> Outputs:
 @rules.register("Range")
 def _range(call: Call) -> Outputs:
     dtype = result_dtype(call)
+    for index in range(3):
+        require_flat(call, index)
+        require_single(call, index)
     if dtype not in INTEGER_RANGES:
         return _float_range(dtype, *[ratios.as_number(tensors.only_element(x)) for x in call.inputs])
     start, limit, step = (integer(call, index) for index in range(3))
     length = functions.range_length(start, limit, step)
-    if lowest(step) >= 0:
-        require(at_most(start, limit), "the start must not be above the limit", start, limit)
-    elif highest(step) <= 0:
-        require(at_most(limit, start), "the start must not be below the limit", start, limit)
+    require(differs(step, 0), "a step must not be 0")
+    require(at_most(start, limit) | below(step, 0), "the start must not be above the limit", start, limit)
+    require(at_most(limit, start) | below(0, step), "the start must not be below the limit", start, limit)
     return tensors.arange(dtype, start, length, step)
 
 
@@ -71,8 +75,10 @@ def _float_range(dtype: str | None, start: Element, limit: Element, step: Elemen
     )
     length, other = (elements.cast(elements.ceil(span), dtype, "int64") for span in spans)
     if length != other or not isinstance(length, Size) or dtype not in FLOATS:
+        may_fail("the start may be past the limit")
         return (None,)
     nonnegative(length, "the number of steps")
+    may_fail("the start may be past the limit", unless=below(0, length))
     if not isinstance(length, int) or length > MAX_EVALUATED:
         return (length,)
     return Fact(dtype, (length,), list(islice(_float_steps(dtype, start, step), length)))
@@ -102,6 +108,7 @@ def _one_hot(call: Call) -> Outputs:
     for value in (2, 3):
         call.shape(value, 0)
     depth, axis = scalar_size(call, 1), call.attrs.integer("axis", -1)
+    require(axis >= -1, "the axis must be -1 or more", axis, code="bad-axis")
     indices, dtype = call.input(0), call.input(2).dtype
     spread = functions.unsqueeze(call.shape(0), (axis,))
     shape = functions.with_axis(spread, axis, depth)

@@ -6,17 +6,32 @@ from functools import reduce as fold
 
 from analyses.shapes import functions
 from analyses.shapes.algebra import Size, differs, equals
-from analyses.shapes.call import Call, Outputs, ShapeRules
-from analyses.shapes.demands import ShapeError, recorded_demands, require, same_shape, same_size
+from analyses.shapes.call import Call, Outputs, ShapeRules, UnknownShape, complete
+from analyses.shapes.demands import (
+    ShapeError,
+    is_empty,
+    may_fail,
+    recorded_demands,
+    require,
+    require_rank,
+    same_shape,
+    same_size,
+)
 from analyses.shapes.facts import Element, Fact, Shape
 from analyses.shapes.state import dereferenced
 from analyses.shapes.tensorflow.grappler import optimised
-from analyses.shapes.tensorflow.operands import common_rank, result_dtype, unchanged
+from analyses.shapes.tensorflow.operands import (
+    common_rank,
+    may_fail_above,
+    may_fail_to_broadcast,
+    result_dtype,
+    unchanged,
+)
 from analyses.shapes.tensorflow.variants import summed
 from analyses.shapes.values import elements, movement, tensors
-from analyses.shapes.values.dtypes import FLOATS
+from analyses.shapes.values.dtypes import FLOATS, INTEGER_RANGES
 
-rules = ShapeRules("tensorflow")
+rules = ShapeRules("tensorflow", complete=True)
 
 _BITS = {
     name: bits
@@ -46,7 +61,28 @@ def _broadcasting(operation: Callable[..., Element] | None, call: Call) -> Fact:
         return call.like(1, dtype)
     if dtype in FLOATS and first.elements and second.elements:
         operation = optimised(operation, call)
+    may_fail_to_broadcast(first.shape or (), second.shape or ())
     return tensors.elementwise(operation, call.inputs, dtype)
+
+
+def _dividing(operation: elements.Binary, call: Call) -> Outputs:
+    result = _broadcasting(operation, call)
+    if result.dtype in INTEGER_RANGES and not (unused := is_empty(complete(result.shape or ()))).holds:
+        for divisor in dict.fromkeys(call.input(1).elements or (None,)):
+            if isinstance(divisor, Size) and result.shape is not None:
+                require(differs(divisor, 0) | unused, "an integer must not be divided by 0")
+            else:
+                may_fail("an integer may be divided by 0")
+    return result
+
+
+@rules.register("Pow")
+def _power(call: Call) -> Outputs:
+    result = _broadcasting(elements.power, call)
+    if result.dtype in INTEGER_RANGES and result.shape is not None:
+        reason = "the exponent of an integer must not be negative"
+        call.require_elements(1, 0, None, reason, unless=is_empty(call.shape(0)))
+    return result
 
 
 def _square(element: Element) -> Element:
@@ -76,20 +112,14 @@ _UNARY: dict[str, elements.Unary | None] = {
     "Atanh Erf Erfc Erfinv Ndtri Lgamma Digamma Dawsn Expint FresnelCos FresnelSin Spence "
     "BesselI0 BesselI0e BesselI1 BesselI1e BesselJ0 BesselJ1 BesselK0 BesselK0e BesselK1 BesselK1e "
     "BesselY0 BesselY1 IsFinite IsInf IsNan Invert PopulationCount Real Imag Angle Conj ComplexAbs "
-    "Sigmoid Relu6 LeakyRelu Elu Selu Softplus Softsign Bucketize": None,
+    "Sigmoid Relu6 LeakyRelu Elu Selu Softplus Softsign": None,
 }
 _BINARY: dict[str, elements.Binary | None] = {
     "Add AddV2": elements.add,
     "Sub": elements.subtract,
     "Mul": elements.multiply,
-    "Div RealDiv": elements.divide,
-    "FloorDiv": elements.floor_divide,
-    "TruncateDiv": _truncated_quotient,
-    "FloorMod": elements.floor_modulo,
-    "Mod TruncateMod": elements.truncate_modulo,
     "Maximum": elements.maximum,
     "Minimum": elements.minimum,
-    "Pow": elements.power,
     "Less": elements.less,
     "LessEqual": elements.less_equal,
     "Greater": elements.greater,
@@ -99,8 +129,23 @@ _BINARY: dict[str, elements.Binary | None] = {
     "SquaredDifference DivNoNan MulNoNan Xdivy Xlogy Xlog1py Atan2 NextAfter Complex Igamma Igammac "
     "IgammaGradA RandomGammaGrad Zeta Polygamma BitwiseAnd BitwiseOr BitwiseXor LeftShift RightShift": None,
 }
+_DIVISIONS: dict[str, elements.Binary] = {
+    "Div RealDiv": elements.divide,
+    "FloorDiv": elements.floor_divide,
+    "TruncateDiv": _truncated_quotient,
+    "FloorMod": elements.floor_modulo,
+    "Mod TruncateMod": elements.truncate_modulo,
+}
 rules.update({ops: partial(_unary, operation) for ops, operation in _UNARY.items()})
 rules.update({ops: partial(_broadcasting, operation) for ops, operation in _BINARY.items()})
+rules.update({ops: partial(_dividing, operation) for ops, operation in _DIVISIONS.items()})
+
+
+@rules.register("Bucketize")
+def _bucketize(call: Call) -> Outputs:
+    boundaries = list(call.attrs.reals("boundaries"))
+    require(boundaries == sorted(boundaries), "the boundaries must be sorted", code="bad-attribute")
+    return call.like(0, "int32")
 
 
 @rules.register("Equal", "NotEqual")
@@ -115,6 +160,7 @@ def _equality(call: Call) -> Outputs:
             result = _broadcasting(operation, call)
         except ShapeError:
             return tensors.scalar("bool", not is_equal)
+    may_fail_above(5, result.rank or 0)
     return None if demands else result
 
 
@@ -126,9 +172,18 @@ def _agreed_shape(call: Call, indices: range) -> Shape | None:
 @rules.register(
     "ReluGrad", "Relu6Grad", "LeakyReluGrad", "EluGrad", "SeluGrad", "SoftplusGrad", "SoftsignGrad"
 )
-@rules.register("ApproximateEqual", "Cross")
+@rules.register("ApproximateEqual")
 def _same_shapes(call: Call) -> Outputs:
+    may_fail_above(8, call.rank(0) or 0)
     return _agreed_shape(call, range(2))
+
+
+@rules.register("Cross")
+def _cross(call: Call) -> Outputs:
+    if (shape := _agreed_shape(call, range(2))) is None:
+        return None
+    require_rank(shape, 1, or_more=True)
+    return (*shape[:-1], same_size(3, shape[-1], what="3 and the last size"))
 
 
 @rules.register("TanhGrad", "SigmoidGrad", "SqrtGrad", "RsqrtGrad", "ReciprocalGrad", "InvGrad")
@@ -140,10 +195,12 @@ def _same_counts(call: Call) -> Outputs:
     return call.like(0)
 
 
-@rules.register("AddN", "AccumulateNV2")
+@rules.register("AddN")
+@rules.register("AccumulateNV2", complete=False)
 def _add_n(call: Call) -> Outputs:
     shape, dtype = _agreed_shape(call, range(len(call.inputs))), result_dtype(call)
     if dtype == "variant":
+        may_fail("the containers may not match")
         return summed(call.inputs)
     # A sum of more than two floats depends on the order in which the kernel takes them.
     if any(fact.elements is None for fact in call.inputs) or (dtype in FLOATS and len(call.inputs) > 2):
@@ -177,7 +234,9 @@ def _clipped(value: Element, low: Element, high: Element) -> Element:
 
 @rules.register("SelectV2")
 def _select_v2(call: Call) -> Outputs:
-    return tensors.elementwise(elements.select, call.inputs, call.input(1).dtype)
+    result = tensors.elementwise(elements.select, call.inputs, call.input(1).dtype)
+    may_fail_above(8, result.rank or 0)
+    return result
 
 
 @rules.register("Select")
@@ -213,7 +272,7 @@ def _bitcast(call: Call) -> Outputs:
     if source == target:
         return unchanged(call)
     if source not in _BITS or target not in _BITS:
-        return None
+        raise UnknownShape
     if _BITS[source] == _BITS[target]:
         return call.like(0, target)
     if _BITS[source] > _BITS[target]:

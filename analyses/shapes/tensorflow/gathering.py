@@ -1,21 +1,24 @@
-"""Gathers, scatters into new tensors, and reductions over segments."""
+"""Gathers, and scatters into new tensors."""
 
 from analyses.shapes import functions
-from analyses.shapes.algebra import Size, lowest, unknown
+from analyses.shapes.algebra import Size, at_most, below, equals, minimum
 from analyses.shapes.call import Call, Outputs, ShapeRules
-from analyses.shapes.demands import is_empty, nonnegative, require_rank, same_shape, same_size
+from analyses.shapes.demands import (
+    is_empty,
+    may_fail,
+    require,
+    require_rank,
+    same_shape,
+)
 from analyses.shapes.facts import Element, Fact, Shape
-from analyses.shapes.functions.indexing import require_index
 from analyses.shapes.tensorflow.operands import (
     scalar_if_known,
-    scalar_size,
     unknown_shape,
-    vector_length,
     vector_sizes,
 )
 from analyses.shapes.values import movement
 
-rules = ShapeRules("tensorflow")
+rules = ShapeRules("tensorflow", complete=True)
 
 
 @rules.register("Gather", "GatherV2")
@@ -35,20 +38,34 @@ def _gather(call: Call) -> Outputs:
     return movement.gather(call.input(0), shape, call.input(1), indices, axis)
 
 
-def _require_within(call: Call, indices: int, shape: Shape) -> None:
-    """The last axis of the indices holds coordinates in a tensor of this shape."""
-    depth, coordinates = call.shape(indices)[-1], call.constants_if_known(indices)
-    if coordinates and isinstance(depth, int) and call.attrs.text("bad_indices_policy", "") != "IGNORE":
-        for axis in range(depth):
-            for pick in (min, max):
-                require_index(pick(coordinates[axis::depth]), shape[axis])
+def _require_within(call: Call, indices: int, depth: Size, shape: Shape) -> None:
+    """The last axis of the indices holds `depth` coordinates in a tensor of this shape."""
+    may_fail("the kernel takes at most 7 coordinates", unless=at_most(minimum(depth, len(shape)), 7))
+    if call.attrs.text("bad_indices_policy", "") != "IGNORE":
+        for axis, size in enumerate(shape):
+            call.require_indices(indices, size, column=axis, unless=at_most(depth, axis))
+
+
+def _require_elements(shape: Shape, places: Shape) -> None:
+    for size in shape:
+        require(below(0, size) | is_empty(places), "an empty tensor must not be indexed", code="bad-index")
+
+
+def gathered_at(call: Call, shape: Shape) -> Shape | None:
+    """The result of reading a tensor of this shape at the coordinates in input 1."""
+    require_rank(shape, 1, or_more=True)
+    *places, depth = indices = call.shape(1, min_rank=1)
+    result = functions.gather_nd(shape, indices)
+    _require_elements(shape, tuple(places))
+    _require_within(call, 1, depth, shape)
+    if result is None:
+        call.result_rank = len(places) + len(shape) - depth
+    return result
 
 
 @rules.register("GatherNd")
 def _gather_nd(call: Call) -> Outputs:
-    fact, indices = call.input(0), call.shape(1)
-    result = functions.gather_nd(call.shape(0), indices)
-    _require_within(call, 1, call.shape(0, min_rank=1))
+    fact, indices, result = call.input(0), call.shape(1), gathered_at(call, call.shape(0))
     sizes, coordinates, depth = fact.static_shape, call.constants_if_known(1), indices[-1]
     if not (fact.elements and sizes and coordinates and isinstance(depth, int)):
         return result
@@ -59,21 +76,47 @@ def _gather_nd(call: Call) -> Outputs:
     return Fact(fact.dtype, result, gathered)
 
 
-def _scattered(call: Call, shape: Shape, indices: int, updates: int) -> Shape:
-    """The updates have the shape that a gather at the same indices would give."""
-    coordinates, given = call.shape_if_ranked(indices), call.shape_if_ranked(updates)
-    if coordinates and given is not None:
-        expected = functions.gather_nd(shape, coordinates)
-        same_shape(expected or given, given, what="the updates and their places")
-        if all(lowest(size) > 0 for size in given):
-            _require_within(call, indices, shape)
+def require_scatter(call: Call, shape: Shape, indices: int = 1) -> None:
+    """The updates follow the indices, and have the shape that a gather there would give.
+
+    A vector of indices has one coordinate for each update.
+    """
+    require_rank(shape, 1, or_more=True)
+    if None in (call.rank(indices), call.rank(indices + 1)):
+        return
+    coordinates = call.shape(indices, min_rank=1)
+    places, depth = (coordinates, 1) if len(coordinates) == 1 else (coordinates[:-1], coordinates[-1])
+    updates = call.shape(indices + 1, min_rank=len(places))
+    indexed = len(shape) + len(places) - len(updates)
+    require(equals(depth, indexed), "the length of an index must fit the ranks", depth, code="rank-mismatch")
+    require(indexed > 0, "an index must not be empty", code="rank-mismatch")
+    same_shape(places + shape[indexed:], updates, what="the updates and their places")
+    _require_elements(shape, coordinates)
+    if len(coordinates) > 1:
+        _require_within(call, indices, indexed, shape)
+    elif call.attrs.text("bad_indices_policy", "") != "IGNORE":
+        call.require_indices(indices, shape[0])
+
+
+def _scattered(call: Call, shape: Shape, indices: int = 1) -> Shape:
+    """These kernels also read a vector of indices as a single index. Only no rows at all fit both ways."""
+    require_scatter(call, shape, indices)
+    if call.rank(indices) == 1:
+        require(equals(shape[0], 0), "the indices must have rank 2 or more", code="rank-mismatch")
     return shape
+
+
+@rules.register("ScatterNdNonAliasingAdd")
+def _scatter_add(call: Call) -> Outputs:
+    if (shape := call.shape_if_ranked(0)) is not None:
+        require_scatter(call, shape)
+    return call.like(0)
 
 
 @rules.register("TensorScatterUpdate")
 def _scatter_update(call: Call) -> Outputs:
     """This is how one size of a shape is replaced. Which of two updates to one place wins is left open."""
-    shape = _scattered(call, call.shape(0, min_rank=1), 1, 2)
+    shape = _scattered(call, call.shape(0))
     fact, places, updates = call.input(0), call.constants_if_known(1), call.input(2).elements
     if len(shape) != 1 or not (fact.elements and places and updates) or len(set(places)) != len(updates):
         return shape
@@ -83,53 +126,9 @@ def _scatter_update(call: Call) -> Outputs:
 
 rules.update(
     {
-        "ScatterNd": lambda call: _scattered(call, vector_sizes(call, 2), 0, 1),
+        "ScatterNd": lambda call: _scattered(call, vector_sizes(call, 2), 0),
         "TensorScatterAdd TensorScatterSub TensorScatterMin TensorScatterMax": (
-            lambda call: _scattered(call, call.shape(0, min_rank=1), 1, 2)
+            lambda call: _scattered(call, call.shape(0))
         ),
-        "ScatterNdNonAliasingAdd": lambda call: call.like(0),
     }
 )
-
-
-def _segment_count(call: Call, ids: int) -> Size:
-    """The ids are sorted, so the last one tells."""
-    known = call.input(ids).elements
-    if known and isinstance(known[-1], Size):
-        return nonnegative(known[-1] + 1, "the number of segments")
-    length = vector_length(call, ids)
-    return 0 if length == 0 else unknown(min(max(lowest(length), 0), 1))
-
-
-def _rows(call: Call, count: Size) -> Shape:
-    return (count, *call.shape(0, min_rank=1)[1:])
-
-
-@rules.register("SegmentSum", "SegmentProd", "SegmentMean", "SegmentMin", "SegmentMax")
-@rules.register("SegmentSumV2", "SegmentProdV2", "SegmentMinV2", "SegmentMaxV2")
-def _sorted_segments(call: Call) -> Outputs:
-    same_size(call.shape(0, min_rank=1)[0], vector_length(call, 1), what="the numbers of rows and of ids")
-    return _rows(call, call.sizes(2, 1)[0] if call.has(2) else _segment_count(call, 1))
-
-
-@rules.register("UnsortedSegmentSum", "UnsortedSegmentProd", "UnsortedSegmentMin", "UnsortedSegmentMax")
-def _unsorted_segments(call: Call) -> Outputs:
-    shape, ids = call.shape(0), call.shape(1)
-    require_rank(shape, len(ids), or_more=True)
-    same_shape(ids, shape[: len(ids)], what="the shapes of the ids and of the rows")
-    return (scalar_size(call, 2), *shape[len(ids) :])
-
-
-_SPARSE_SEGMENTS = ("SparseSegmentSum", "SparseSegmentMean", "SparseSegmentSqrtN")
-
-
-@rules.register(*[op + form for op in _SPARSE_SEGMENTS for form in ("", "WithNumSegments", "Grad")])
-def _sparse_segments(call: Call) -> Outputs:
-    same_size(vector_length(call, 1), vector_length(call, 2), what="the numbers of indices and of ids")
-    return _rows(call, scalar_size(call, 3) if call.has(3) else _segment_count(call, 2))
-
-
-@rules.register(*[f"{op}GradV2" for op in _SPARSE_SEGMENTS])
-def _sparse_segments_sparse_gradient(call: Call) -> Outputs:
-    distinct = unknown()
-    return [Fact(None, None if call.rank(0) is None else _rows(call, distinct)), Fact(None, (distinct,))]

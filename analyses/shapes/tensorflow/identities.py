@@ -4,25 +4,32 @@ from analyses.shapes import functions
 from analyses.shapes.call import Call, Outputs, ShapeRules, complete
 from analyses.shapes.demands import same_shape
 from analyses.shapes.facts import Axis, Fact
+from analyses.shapes.patterns import pattern, scalars
 from analyses.shapes.state import dereferenced
 from analyses.shapes.tensorflow.operands import reported, result_dtype, unchanged
 from analyses.shapes.values import tensors
 
-rules = ShapeRules("tensorflow")
+rules = ShapeRules("tensorflow", complete=True)
 
 rules.update(
     {
         "Const HostConst": lambda call: tensors.constant(call.attrs.tensor("value")),
         "Identity StopGradient PreventGradient Snapshot GuaranteeConst DeepCopy Copy CopyHost Print "
-        "CheckNumerics CheckNumericsV2 DebugGradientIdentity DebugIdentity DebugIdentityV2 DebugIdentityV3 "
-        "MakeUnique CopyToMesh CopyToMeshGrad Relayout RelayoutLike": unchanged,
+        "CheckNumerics CheckNumericsV2 DebugGradientIdentity DebugIdentity DebugIdentityV2 DebugIdentityV3": (
+            unchanged
+        ),
         "RefIdentity DebugGradientRefIdentity": lambda call: call.forward(0),
         "IdentityN": lambda call: [dereferenced(fact) for fact in call.inputs],
-        "NoOp PrintV2 Abort": lambda call: [],
+        "NoOp": scalars,
+        "PrintV2": pattern("[] ->"),
         "Timestamp DeviceIndex": lambda call: (),
         "DebugNanCount": lambda call: (1,),
-        "Rank": lambda call: tensors.scalar("int32", call.rank(0)),
+        "Rank": lambda call: tensors.scalar("int32", call.input(0).rank),
     }
+)
+rules.update(
+    {"MakeUnique CopyToMesh CopyToMeshGrad Relayout RelayoutLike": unchanged, "Abort": scalars},
+    complete=False,
 )
 
 
@@ -52,8 +59,9 @@ def _shape(call: Call) -> Outputs:
 
 @rules.register("Size")
 def _size(call: Call) -> Outputs:
-    shape = call.shape_if_ranked(0)
-    return () if shape is None else Fact(result_dtype(call), (), reported(call, (functions.product(shape),)))
+    if call.input(0).shape is None:
+        return ()
+    return Fact(result_dtype(call), (), reported(call, (functions.product(call.shape(0)),)))
 
 
 @rules.register("FakeParam")

@@ -4,13 +4,14 @@ from itertools import accumulate
 from math import prod
 
 from analyses.shapes import functions
-from analyses.shapes.algebra import Size, equals, highest, lowest, select, unknown
+from analyses.shapes.algebra import Size, equals, lowest, select, unknown
 from analyses.shapes.call import Call, Outputs, ShapeRules
-from analyses.shapes.demands import require, require_rank, same_shape, same_size
+from analyses.shapes.demands import may_fail, require, require_rank, same_shape, same_size
 from analyses.shapes.facts import Element, Fact, Shape
 from analyses.shapes.tensorflow.operands import (
     common_rank,
     constant_if_known,
+    require_flat,
     result_dtype,
     scalar_if_known,
     unknown_shape,
@@ -19,7 +20,7 @@ from analyses.shapes.tensorflow.operands import (
 from analyses.shapes.values import movement, tensors
 from graph.limits import MAX_RANK
 
-rules = ShapeRules("tensorflow")
+rules = ShapeRules("tensorflow", complete=True)
 
 
 @rules.register("Pack")
@@ -52,13 +53,18 @@ def _concat(call: Call, inputs: range, axis: int | None) -> Outputs:
     return movement.concat([call.inputs[index] for index in inputs], shapes, axis or 0)
 
 
+def _concat_axis(call: Call, index: int) -> int | None:
+    require_flat(call, index)
+    return constant_if_known(call, index)
+
+
 rules.update(
     {
-        "Concat": lambda call: _concat(call, range(1, len(call.inputs)), constant_if_known(call, 0)),
-        "ConcatV2": lambda call: _concat(call, range(len(call.inputs) - 1), constant_if_known(call, -1)),
-        "ParallelConcat": lambda call: _concat(call, range(len(call.inputs)), 0),
+        "Concat": lambda call: _concat(call, range(1, len(call.inputs)), _concat_axis(call, 0)),
+        "ConcatV2": lambda call: _concat(call, range(len(call.inputs) - 1), _concat_axis(call, -1)),
     }
 )
+rules.register("ParallelConcat", complete=False)(lambda call: _concat(call, range(len(call.inputs)), 0))
 
 
 @rules.register("ConcatOffset")
@@ -66,9 +72,12 @@ def _concat_offset(call: Call) -> Outputs:
     inputs, axis = range(1, len(call.inputs)), scalar_if_known(call, 0)
     rank = same_size(*[vector_length(call, index) for index in inputs], what="the lengths of the shapes")
     if axis is None or not isinstance(rank, int) or rank > MAX_RANK:
+        may_fail("the shapes may not match")
         return [Fact(None, (rank,))] * len(inputs)
     axis = functions.normalize_axis(axis, rank)
-    starts = accumulate([call.integers(index, rank)[axis] for index in inputs[:-1]], initial=0)
+    shapes = [call.integers(index, rank) for index in inputs]
+    same_shape(*[functions.with_axis(shape, axis) for shape in shapes], what="the sizes of the other axes")
+    starts = accumulate([shape[axis] for shape in shapes[:-1]], initial=0)
     return [tensors.vector(result_dtype(call), functions.with_axis((0,) * rank, axis, at)) for at in starts]
 
 
@@ -101,10 +110,13 @@ def _split_v(call: Call) -> Outputs:
         return [unknown_shape(len(shape)) for _ in given]
     require(given.count(-1) < 2, "at most one size may be -1")
     whole, sizes = shape[axis], list(given)
+    if len(given) == 1:
+        same_size(whole, given[0], what="the axis and its only part")
     candidates = [at for at, size in enumerate(given) if not isinstance(size, int) and lowest(size) < 0]
     if -1 in given or len(candidates) == 1:
         at = given.index(-1) if -1 in given else candidates[0]
         sizes[at] = whole - (sum(given) - given[at])
+        require(equals(given[at], -1) | equals(given[at], sizes[at]), "the parts must add up to the axis")
     else:
         for at in candidates:
             sizes[at] = select(equals(given[at], -1), whole - sum(given) - 1, given[at])
@@ -116,6 +128,7 @@ def _dynamic_stitch(call: Call) -> Outputs:
     count = len(call.inputs) // 2
     row_shapes = []
     for index in range(count):
+        call.require_elements(index, 0, None, "an index must not be negative")
         places, data = call.shape_if_ranked(index), call.shape_if_ranked(count + index)
         if places is not None and data is not None:
             require_rank(data, len(places), or_more=True)
@@ -128,9 +141,7 @@ def _dynamic_stitch(call: Call) -> Outputs:
     known = [places for places in indices if places is not None]
     if len(known) < count:
         return (None, *row)
-    named = [place for places in known for place in places]
-    require(min(named, default=0) >= 0, "an index must not be negative", code="bad-index")
-    shape = (max(named, default=-1) + 1, *row)
+    shape = (max([place for places in known for place in places], default=-1) + 1, *row)
     if (small := movement.small_shape(shape)) is None:
         return shape
     width, in_order = prod(small[1:]), call.operator.type == "DynamicStitch"
@@ -147,12 +158,11 @@ def _dynamic_partition(call: Call) -> Outputs:
     shape, labelled = call.shape(0), call.shape(1)
     require_rank(shape, len(labelled), or_more=True)
     total = functions.product(same_shape(labelled, shape[: len(labelled)], what="data and partitions"))
+    call.require_elements(1, 0, call.output_count - 1, "a partition must exist")
     row, labels = shape[len(labelled) :], call.constants_if_known(1)
     if labels is None:
-        lengths: list[Size] = [unknown(0, highest(total)) for _ in range(call.output_count)]
+        lengths: list[Size] = [unknown(0, total) for _ in range(call.output_count)]
         return [(total if len(lengths) == 1 else length, *row) for length in lengths]
-    for label in {min(labels, default=0), max(labels, default=0)}:
-        require(0 <= label < call.output_count, "a partition must exist", label, code="bad-index")
     rows = call.input(0).with_shape((total, *row))
     columns = [range(size) for size in movement.small_shape(row) or ()]
     chosen = [[at for at, label in enumerate(labels) if label == part] for part in range(call.output_count)]

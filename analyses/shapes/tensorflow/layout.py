@@ -1,14 +1,27 @@
 """Ops that rearrange, repeat or pad one tensor."""
 
 from analyses.shapes import functions
-from analyses.shapes.algebra import Size, at_most, equals, lowest, maximum, select
+from analyses.shapes.algebra import Size, at_most, below, differs, equals, lowest, maximum, select
 from analyses.shapes.call import Call, Outputs, ShapeRules, UnknownShape
-from analyses.shapes.demands import nonnegative, require, require_rank, same_shape, same_size
+from analyses.shapes.demands import (
+    is_empty,
+    may_fail,
+    may_fail_if_empty,
+    nonnegative,
+    require,
+    require_rank,
+    same_shape,
+    same_size,
+)
 from analyses.shapes.facts import Fact, Shape
 from analyses.shapes.functions.layout import distinct_axes
 from analyses.shapes.state import dereferenced
 from analyses.shapes.tensorflow.operands import (
+    axes_if_known,
     constant_if_known,
+    given_sizes,
+    may_fail_above,
+    may_fail_to_broadcast,
     require_flat,
     result_dtype,
     shape_of_rank,
@@ -18,7 +31,7 @@ from analyses.shapes.tensorflow.operands import (
 )
 from analyses.shapes.values import elements, movement, tensors
 
-rules = ShapeRules("tensorflow")
+rules = ShapeRules("tensorflow", complete=True)
 
 
 def _reshaped(call: Call, shape: Shape | None) -> Fact:
@@ -32,12 +45,29 @@ def _reshape(call: Call) -> Outputs:
     try:
         target = call.integers(1)
     except UnknownShape:
+        may_fail("the length of the new shape is not known")
         return _reshaped(call, None)
     result = functions.reshape(shape, target)
+    if shape is not None:
+        _require_room(shape, target)
     if shape is not None and result != target:
         axis = next(axis for axis, (size, wanted) in enumerate(zip(result, target)) if size != wanted)
         result = functions.with_axis(result, axis, _open_size(shape, target, axis, result[axis]))
     return _reshaped(call, result)
+
+
+def _require_room(shape: Shape, target: Shape) -> None:
+    """What is left to check where a size of the target may be 0 or negative."""
+    doubtful = [size for size in target if lowest(size) < 1 and size not in shape and size != -1]
+    if -1 in target:
+        for size in doubtful:
+            require(below(0, nonnegative(size)) | is_empty(shape), "a size must not be 0", size)
+    elif signed := [size for size in doubtful if lowest(size) < 0]:
+        fits = equals(functions.product(shape), functions.product(target))
+        for size in signed:
+            fits |= equals(size, -1)
+            may_fail("a size may be negative", unless=at_most(0, size))
+        require(fits, "the numbers of elements must be equal")
 
 
 def _open_size(shape: Shape, target: Shape, axis: int, usual: Size) -> Size:
@@ -70,13 +100,16 @@ def _squeeze(call: Call) -> Outputs:
     axes = call.attrs.integers("squeeze_dims", ())
     if call.rank(0) is None and len(axes) == 1:
         return call.unranked(0, -1)
-    return _reshaped(call, functions.squeeze(call.shape(0), axes or None))
+    shape = functions.squeeze(call.shape(0), axes or None)
+    if shape is None:
+        call.result_rank = sum(differs(size, 1).indicator() for size in call.shape(0))
+    return _reshaped(call, shape)
 
 
 @rules.register("Transpose", "ConjugateTranspose")
 def _transpose(call: Call) -> Outputs:
     fact, shape = call.input(0), shape_of_rank(call, vector_length(call, 1))
-    order = call.constants_if_known(1)
+    order = axes_if_known(call, 1)
     if order is None:
         return shape if len(set(shape)) < 2 else unknown_shape(len(shape))
     result = movement.transpose(fact, shape, order)
@@ -86,7 +119,7 @@ def _transpose(call: Call) -> Outputs:
 
 @rules.register("InvertPermutation")
 def _invert_permutation(call: Call) -> Outputs:
-    length, order = vector_length(call, 0), call.constants_if_known(0)
+    length, order = vector_length(call, 0), axes_if_known(call, 0)
     if order is None:
         return (length,)
     places = range(len(order))
@@ -97,13 +130,13 @@ def _invert_permutation(call: Call) -> Outputs:
 @rules.register("Tile")
 def _tile(call: Call) -> Outputs:
     shape = shape_of_rank(call, vector_length(call, 1))
-    return movement.tile(call.input(0), shape, call.sizes(1, len(shape)))
+    return movement.tile(call.input(0), shape, given_sizes(call, 1, len(shape)))
 
 
-@rules.register("TileGrad")
+@rules.register("TileGrad", complete=False)
 def _tile_gradient(call: Call) -> Outputs:
     shape = shape_of_rank(call, vector_length(call, 1))
-    repeats = call.sizes(1, len(shape))
+    repeats = given_sizes(call, 1, len(shape))
     require(0 not in repeats, "a repeat count must be positive")
     return tuple([size // count for size, count in zip(shape, repeats)])
 
@@ -114,6 +147,7 @@ def _broadcast_to(call: Call) -> Outputs:
     if shape is None:
         return target
     functions.broadcast_to(shape, target)
+    may_fail_to_broadcast(shape, target)
     # Where the input cannot stretch, its size says more than an unknown element of the target.
     given = call.input(1).elements or (None,) * len(target)
     padded = (1,) * (len(target) - len(shape)) + shape
@@ -128,6 +162,7 @@ def _broadcast_to(call: Call) -> Outputs:
 def _broadcast_args(call: Call) -> Outputs:
     length = maximum(vector_length(call, 0), vector_length(call, 1))
     if any(fact.static_shape is None for fact in call.inputs):
+        may_fail("the lengths of the shapes are not known")
         return (length,)
     first, second = call.integers(0), call.integers(1)
     # The kernel lets negative numbers through, and the larger of two is then not the answer.
@@ -143,13 +178,14 @@ def _padding(call: Call) -> tuple[Shape, Shape, Shape]:
     rows, columns = call.shape(1, 2)
     same_size(2, columns, what="the length of a row of paddings and 2")
     shape = shape_of_rank(call, rows)
-    amounts = call.sizes(1, 2 * len(shape))
+    amounts = given_sizes(call, 1, 2 * len(shape))
     return shape, amounts[::2], amounts[1::2]
 
 
 @rules.register("Pad", "PadV2")
 def _pad(call: Call) -> Outputs:
     fact, (shape, before, after) = call.input(0), _padding(call)
+    may_fail_above(6, len(shape))
     filler = elements.cast(0, "int32", fact.dtype)
     if call.has(2):
         call.shape(2, 0)
@@ -157,23 +193,32 @@ def _pad(call: Call) -> Outputs:
     return movement.padded(fact, before, functions.pad(shape, before, after), filler)
 
 
-@rules.register("MirrorPad")
-def _mirror_pad(call: Call) -> Outputs:
-    shape, before, after = _padding(call)
+def _require_mirror(call: Call, shape: Shape, before: Shape, after: Shape) -> None:
+    may_fail_above(5, len(shape))
     skipped = int(call.attrs.choice("mode", ("REFLECT", "SYMMETRIC")) == "REFLECT")
     for size, *amounts in zip(shape, before, after):
         for amount in amounts:
             require(at_most(amount + skipped, size), "the axis must be long enough to mirror", size, amount)
+
+
+@rules.register("MirrorPad")
+def _mirror_pad(call: Call) -> Outputs:
+    shape, before, after = _padding(call)
+    _require_mirror(call, shape, before, after)
     return functions.pad(shape, before, after)
 
 
 @rules.register("MirrorPadGrad")
 def _mirror_pad_gradient(call: Call) -> Outputs:
-    return tuple([nonnegative(size - before - after) for size, before, after in zip(*_padding(call))])
+    padded, before, after = _padding(call)
+    shape = tuple([size - first - last for size, first, last in zip(padded, before, after)])
+    _require_mirror(call, shape, before, after)
+    return shape
 
 
 def _reversed(call: Call, axes: list[int]) -> Fact:
     fact = call.input(0)
+    may_fail_above(8, fact.rank or 0)
     if fact.elements is None or (sizes := fact.static_shape) is None:
         return call.like(0)
     indices = [range(size)[:: -1 if axis in axes else 1] for axis, size in enumerate(sizes)]
@@ -182,7 +227,7 @@ def _reversed(call: Call, axes: list[int]) -> Fact:
 
 @rules.register("ReverseV2")
 def _reverse_v2(call: Call) -> Outputs:
-    shape, axes = call.shape_if_ranked(0), call.constants_if_known(1)
+    shape, axes = call.shape_if_ranked(0), axes_if_known(call, 1)
     if shape is None or axes is None:
         return call.like(0)
     vector_length(call, 1)
@@ -192,9 +237,10 @@ def _reverse_v2(call: Call) -> Outputs:
 @rules.register("Reverse")
 def _reverse(call: Call) -> Outputs:
     if call.rank(0):
-        shape_of_rank(call, vector_length(call, 1))
+        may_fail_if_empty(shape_of_rank(call, vector_length(call, 1)))
     flags = call.constants_if_known(1)
     if flags is None:
+        may_fail_above(8, call.rank(0) or 0)
         return call.like(0)
     return _reversed(call, [axis for axis, flag in enumerate(flags) if flag])
 
@@ -202,15 +248,19 @@ def _reverse(call: Call) -> Outputs:
 @rules.register("ReverseSequence")
 def _reverse_sequence(call: Call) -> Outputs:
     shape = call.shape(0, min_rank=2)
-    batch = functions.normalize_axis(call.attrs.integer("batch_dim", 0), len(shape))
-    functions.normalize_axis(call.attrs.integer("seq_dim"), len(shape))
+    axes = call.attrs.integer("batch_dim", 0), call.attrs.integer("seq_dim")
+    require(min(axes) >= 0, "an axis must not be negative", min(axes), code="bad-axis")
+    batch, sequence = distinct_axes(axes, len(shape))
+    may_fail_above(5, len(shape))
+    call.require_elements(1, 0, shape[sequence], "a length must lie within the axis")
     size = same_size(shape[batch], vector_length(call, 1), what="the batch and the number of lengths")
     return functions.with_axis(shape, batch, size)
 
 
 @rules.register("Roll")
 def _roll(call: Call) -> Outputs:
-    fact, shifts, axes = call.input(0), call.constants_if_known(1), call.constants_if_known(2)
+    fact, shifts, axes = call.input(0), call.constants_if_known(1), axes_if_known(call, 2)
+    require_flat(call, 1)
     if None not in (call.rank(1), call.rank(2)):
         same_shape(call.shape(1), call.shape(2), what="the numbers of shifts and of axes")
     if fact.shape is None or axes is None:

@@ -1,11 +1,15 @@
 """Ways of reading a call that several families share."""
 
+from itertools import groupby
+
 from analyses.shapes.algebra import Size, equals, lowest, unknown
 from analyses.shapes.call import Call
-from analyses.shapes.demands import require, same_size
+from analyses.shapes.demands import may_fail, require, same_size
 from analyses.shapes.facts import Axis, Fact, Shape
 from analyses.shapes.state import is_reference
 from graph.limits import MAX_RANK
+
+_BROADCAST_RUNS = 5
 
 
 def result_dtype(call: Call) -> str | None:
@@ -30,8 +34,17 @@ def integer(call: Call, index: int) -> Size:
 
 
 def constant_if_known(call: Call, index: int) -> int | None:
-    value = integer(call, index)
-    return value if isinstance(value, int) else None
+    """For an axis or the like, which cannot be checked unless it is a number."""
+    if isinstance(value := integer(call, index), int):
+        return value
+    may_fail(f"input {index} is not a constant")
+    return None
+
+
+def axes_if_known(call: Call, index: int) -> tuple[int, ...] | None:
+    if (axes := call.constants_if_known(index)) is None:
+        may_fail(f"input {index} is not a constant")
+    return axes
 
 
 def scalar_if_known(call: Call, index: int) -> int | None:
@@ -39,14 +52,22 @@ def scalar_if_known(call: Call, index: int) -> int | None:
     return constant_if_known(call, index)
 
 
+def given_sizes(call: Call, index: int, count: int | None = None) -> Shape:
+    """The kernel also refuses a negative element that is not known here."""
+    sizes = call.sizes(index, count)
+    if sizes and None in (call.input(index).elements or (None,)):
+        call.require_elements(index, 0, None, "a size must not be negative")
+    return sizes
+
+
 def scalar_size(call: Call, index: int) -> Size:
     call.shape(index, 0)
-    return call.sizes(index, 1)[0]
+    return given_sizes(call, index, 1)[0]
 
 
 def vector_sizes(call: Call, index: int) -> Shape:
     call.shape(index, 1)
-    return call.sizes(index)
+    return given_sizes(call, index)
 
 
 def require_flat(call: Call, index: int) -> None:
@@ -71,6 +92,24 @@ def require_single(call: Call, index: int) -> None:
     """Many kernels take a vector of one element where their documentation asks for a scalar."""
     for size in call.shape_if_ranked(index) or ():
         require(equals(size, 1), f"input {index} must have one element", size)
+
+
+def may_fail_above(limit: int, rank: int) -> None:
+    """Many kernels are compiled once for each rank up to a limit, which differs among releases."""
+    if rank > limit:
+        may_fail(f"the kernel may refuse more than {limit} axes")
+
+
+def may_fail_to_broadcast(*shapes: tuple[Axis, ...]) -> None:
+    """Kernels merge neighbouring axes that stretch alike, and take five such runs."""
+    if (rank := max(map(len, shapes))) <= _BROADCAST_RUNS:
+        return
+    kinds = [
+        axis if None in sizes or len(set(sizes) - {1}) > 1 else tuple([size == 1 for size in sizes])
+        for axis, sizes in enumerate(zip(*[(1,) * (rank - len(shape)) + shape for shape in shapes]))
+        if set(sizes) != {1}
+    ]
+    may_fail_above(_BROADCAST_RUNS, len(list(groupby(kinds))))
 
 
 def unknown_shape(rank: int) -> Shape:

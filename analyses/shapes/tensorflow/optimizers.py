@@ -3,7 +3,8 @@
 from functools import partial
 from typing import Final
 
-from analyses.shapes.call import Call, Outputs, ShapeRules
+from analyses.shapes.call import Call, Outputs, ShapeRules, complete
+from analyses.shapes.demands import may_fail_if_empty, require_rank
 from analyses.shapes.facts import UNKNOWN, Contents, Fact
 from analyses.shapes.patterns import scalars
 from analyses.shapes.tensorflow.handles import (
@@ -14,7 +15,7 @@ from analyses.shapes.tensorflow.handles import (
     require_same,
     shape_attribute,
 )
-from analyses.shapes.tensorflow.variables import held, updated
+from analyses.shapes.tensorflow.variables import checked_shape, updated
 
 rules = ShapeRules("tensorflow")
 
@@ -46,9 +47,9 @@ _ONLY_FOR_RESOURCES: Final = ("AdamWithAmsgrad", "KerasMomentum")
 
 
 def _apply(layout: str, call: Call) -> Outputs:
-    shape = held(call).shape
+    shape = checked_shape(call)
     for index in range(1, layout.count("v")):
-        slot = held(call, index).shape
+        slot = checked_shape(call, index)
         if slot != shape and slot is not None:
             if shape is not None:
                 require_same(slot, shape, "the sizes of a variable and of its slot")
@@ -58,16 +59,22 @@ def _apply(layout: str, call: Call) -> Outputs:
             call.shape(index, 0)
     if "i" in layout:
         rows = call.shape(layout.index("i"), 1)
-        shape = rows + shape[1:] if shape else None
+        if shape is not None:
+            require_rank(shape, 1, or_more=True)
+            call.require_indices(layout.index("i"), complete(shape)[0])
+            may_fail_if_empty(complete(shape[1:]))
+            shape = rows + shape[1:]
     require_fit(call, layout.index("g"), shape, "the sizes of the gradient and of the variable")
     return updated(call)
 
 
 for _name, _layout in (_LAYOUTS | _SPARSE_LAYOUTS).items():
     for _prefix in ("Resource",) if _name in _ONLY_FOR_RESOURCES else ("Resource", ""):
-        rules.register(f"{_prefix}Apply{_name}")(partial(_apply, _layout))
+        rules.register(f"{_prefix}Apply{_name}", complete=True)(partial(_apply, _layout))
         if _name in _SPARSE_LAYOUTS:
-            rules.register(f"{_prefix}SparseApply{_name}")(partial(_apply, _layout.replace("g", "gi")))
+            rules.register(f"{_prefix}SparseApply{_name}", complete=True)(
+                partial(_apply, _layout.replace("g", "gi"))
+            )
 
 
 @rules.register("ConditionalAccumulator", "ResourceConditionalAccumulator", "SparseConditionalAccumulator")

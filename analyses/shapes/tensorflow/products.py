@@ -8,7 +8,7 @@ from analyses.shapes.facts import Shape
 from analyses.shapes.functions.products import einsum_operands, einsum_ranks
 from analyses.shapes.tensorflow.operands import common_rank
 
-rules = ShapeRules("tensorflow")
+rules = ShapeRules("tensorflow", complete=True)
 
 
 @rules.register("MatMul", "SparseMatMul")

@@ -5,10 +5,12 @@ from functools import partial
 from analyses.shapes import functions
 from analyses.shapes.algebra import Size, below, differs, equals, maximum, unknown
 from analyses.shapes.call import Call, Outputs, ShapeRules
-from analyses.shapes.demands import require, require_rank
+from analyses.shapes.demands import may_fail, require, require_rank
 from analyses.shapes.facts import Axis, Contents, Fact, Shape
 from analyses.shapes.functions.layout import distinct_axes
+from analyses.shapes.tensorflow.handles import parts
 from analyses.shapes.tensorflow.operands import (
+    may_fail_above,
     result_dtype,
     scalar_if_known,
     unknown_shape,
@@ -17,7 +19,7 @@ from analyses.shapes.tensorflow.operands import (
 from analyses.shapes.values import elements, tensors
 from analyses.shapes.values.dtypes import FLOATS
 
-rules = ShapeRules("tensorflow")
+rules = ShapeRules("tensorflow", complete=True)
 
 _STRETCHED_AXES = "stretched axes"
 """The contents of a list of axes that depends on the run. Its parts have the shapes of an operand, padded
@@ -32,6 +34,9 @@ def _reduction(operation: elements.Binary | None, empty: int | None, call: Call)
         return call.unranked(0, 0 if keep else -len(axes or ()))
     shape = call.shape(0)
     if axes is None:
+        stretched = parts(call.input(1), _STRETCHED_AXES)
+        if not stretched or len(stretched[1].shape or ()) > len(shape):
+            may_fail("the axes are not constants")
         return _kept_after_any_axes(call, shape) if keep else _left_after_any_axes(call, shape)
     axes = tuple(distinct_axes(axes, len(shape)))
     neutral = float(empty) if empty is not None and fact.dtype in FLOATS else empty
@@ -39,9 +44,8 @@ def _reduction(operation: elements.Binary | None, empty: int | None, call: Call)
 
 
 def _kept_after_any_axes(call: Call, shape: Shape) -> tuple[Axis, ...]:
-    contents = call.input(1).contents
-    if contents and contents.kind == _STRETCHED_AXES:
-        operand, stretched = (part.shape or () for part in contents.parts)
+    if broadcast := parts(call.input(1), _STRETCHED_AXES):
+        operand, stretched = (part.shape or () for part in broadcast)
         if len(operand) == len(stretched) == len(shape):
             return tuple(map(_size_after_gradient_sum, shape, operand, stretched))
     return tuple([1 if size == 1 else None for size in shape])
@@ -83,6 +87,7 @@ rules.update(
 @rules.register("ArgMax", "ArgMin")
 def _arg_reduction(call: Call) -> Outputs:
     shape, axis = call.shape(0, min_rank=1), scalar_if_known(call, 1)
+    may_fail_above(7, len(shape))
     if axis is None:
         return unknown_shape(len(shape) - 1)
     size = shape[functions.normalize_axis(axis, len(shape))]
@@ -115,6 +120,7 @@ def _broadcast_gradient_args(call: Call) -> Outputs:
     """For each of two shapes, the axes of size 1 once it is padded. Equal shapes give no axes at all."""
     lengths = vector_length(call, 0), vector_length(call, 1)
     if not all(isinstance(length, int) for length in lengths):
+        may_fail("the lengths of the shapes are not known")
         return [unknown_shape(1), unknown_shape(1)]
     first, second = call.integers(0), call.integers(1)
     stretched, dtype = functions.broadcast(first, second), result_dtype(call)

@@ -16,12 +16,12 @@ def plain_matmul(call: Call) -> Output:
     return matmul(call.shape(0, 2), call.shape(1, 2), *flags)
 
 
-@rules.register("_ListToArray", "_ArrayToList")
+@rules.register("_ListToArray", "_ArrayToList", complete=True)
 def _pass_on(call: Call) -> list[Output]:
     return list(call.inputs)
 
 
-@rules.register("CompositeTensorVariantFromComponents")
+@rules.register("CompositeTensorVariantFromComponents", complete=True)
 def _compose(call: Call) -> Output:
     return Fact("variant", (), None, Contents("composite", tuple(map(dereferenced, call.inputs))))
 

@@ -1,6 +1,7 @@
 """TensorArrays and stacks: mutable, but gone when the run ends, so they keep its symbols.
 
 An array's handle carries its size, unless it can grow. An element that was never written reads as zeros.
+Reads and writes also fail for their order, such as a second write to one place, so they are not complete.
 """
 
 from typing import Final
@@ -22,7 +23,7 @@ from analyses.shapes.tensorflow.handles import (
     shape_attribute,
     stacked,
 )
-from analyses.shapes.tensorflow.operands import unchanged
+from analyses.shapes.tensorflow.operands import scalar_size, unchanged
 
 rules = ShapeRules("tensorflow")
 
@@ -36,6 +37,13 @@ def _all_versions(*verbs: str) -> list[str]:
 def _size(call: Call) -> Axis:
     size = parts(call.input(0), "array")
     return size[0].shape[0] if size and size[0].shape else None
+
+
+def _require_places(call: Call, rank: int) -> None:
+    """Input 1 has indices into the array."""
+    call.shape(1, rank)
+    size = _size(call)
+    call.require_elements(1, 0, None if size is None else size - 1, "an index must lie within the array")
 
 
 def _element(call: Call) -> Fact:
@@ -54,9 +62,9 @@ def _declared(call: Call) -> list[PartialShape]:
     return [site.declared[0].shape if site.declared else None for site in sites_of(call.input(0))]
 
 
-@rules.register(*_all_versions(""))
+@rules.register(*_all_versions(""), complete=True)
 def _array(call: Call) -> Outputs:
-    (size,) = call.sizes(0, 1)
+    size = scalar_size(call, 0)
     declared = Fact(call.attrs.text("dtype"), shape_attribute(call, "element_shape"))
     site = call.state.allocate("array", (declared,), outlives_run=False)
     if is_complete(declared.shape):
@@ -81,8 +89,15 @@ def _gradient(call: Call) -> Outputs:
     return [gradient, Fact(None, ())][: call.output_count]
 
 
+@rules.register(*_all_versions("Read"))
+def _read(call: Call) -> Outputs:
+    _require_places(call, 0)
+    return _element(call)
+
+
 @rules.register(*_all_versions("Write"))
 def _write(call: Call) -> Outputs:
+    _require_places(call, 0)
     if len(declared := _declared(call)) == 1:
         require_fit(call, 2, declared[0], "the sizes of an element and of its declaration")
     _put(call, call.input(2))
@@ -91,8 +106,10 @@ def _write(call: Call) -> Outputs:
 
 @rules.register(*_all_versions("Scatter"), "TensorArrayUnpack")
 def _scatter(call: Call) -> Outputs:
-    if len(call.inputs) == 4 and call.rank(2):
-        same_size(call.shape(1, 1)[0], call.shape(2)[0], what="the numbers of indices and of rows")
+    if len(call.inputs) == 4:
+        _require_places(call, 1)
+        if call.rank(2):
+            same_size(call.shape(1, 1)[0], call.shape(2)[0], what="the numbers of indices and of rows")
     _put(call, row(call, -2))
     return call.like(-1)
 
@@ -108,7 +125,9 @@ def _split(call: Call) -> Outputs:
 
 @rules.register(*_all_versions("Gather"), "TensorArrayPack")
 def _gather(call: Call) -> Outputs:
-    count = call.shape(1, 1)[0] if len(call.inputs) == 3 else _packed_size(call)
+    if has_indices := len(call.inputs) == 3:
+        _require_places(call, 1)
+    count = call.shape(1, 1)[0] if has_indices else _packed_size(call)
     wanted = shape_attribute(call, "element_shape")
     # The array learns the shape that is asked of it, and from then on can make zeros of it.
     if any(is_complete(narrowed(wanted, declared)) for declared in _declared(call)):
@@ -130,13 +149,13 @@ def _concat(call: Call) -> Outputs:
     return [Fact(None, (rows, *shape[1:]) if shape else None), Fact(None, (count,))]
 
 
-@rules.register(*_all_versions("Size"))
+@rules.register(*_all_versions("Size"), complete=True)
 def _array_size(call: Call) -> Outputs:
     size = _size(call)
     return Fact("int32", (), (unknown() if size is None else size,))
 
 
-@rules.register("Stack", "StackV2")
+@rules.register("Stack", "StackV2", complete=True)
 def _stack(call: Call) -> Outputs:
     return handle(call, handle_to(call.state.allocate("stack", (UNKNOWN,), outlives_run=False)))
 
@@ -147,5 +166,5 @@ def _push(call: Call) -> Outputs:
     return unchanged(call, 1)
 
 
-rules.register(*_all_versions("Read"), "StackPop", "StackPopV2")(_element)
-rules.register(*_all_versions("Close"), "StackClose", "StackCloseV2")(scalars)
+rules.register("StackPop", "StackPopV2")(_element)
+rules.register(*_all_versions("Close"), "StackClose", "StackCloseV2", complete=True)(scalars)

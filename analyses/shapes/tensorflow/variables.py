@@ -8,15 +8,26 @@ from functools import reduce
 from typing import Final
 
 from analyses.shapes import functions
+from analyses.shapes.algebra import equals
 from analyses.shapes.call import Call, Outputs, ShapeRules, UnknownShape, complete
-from analyses.shapes.facts import ELSEWHERE, UNKNOWN, Contents, Fact, Shape, Site
+from analyses.shapes.demands import is_empty, may_fail, may_fail_if_empty, require_rank
+from analyses.shapes.facts import ELSEWHERE, UNKNOWN, Axis, Contents, Fact, Shape, Site
 from analyses.shapes.lattice import join
-from analyses.shapes.patterns import scalars
+from analyses.shapes.patterns import pattern, scalars
 from analyses.shapes.state import handle_to, sites_of
-from analyses.shapes.tensorflow.handles import require_fit, require_same, shape_attribute
+from analyses.shapes.tensorflow.gathering import gathered_at, require_scatter
+from analyses.shapes.tensorflow.handles import (
+    PartialShape,
+    is_complete,
+    require_fit,
+    require_same,
+    shape_attribute,
+)
 from analyses.shapes.tensorflow.operands import reported
+from analyses.shapes.tensorflow.slicing import require_assignable
+from analyses.shapes.values.dtypes import INTEGER_RANGES
 
-rules = ShapeRules("tensorflow")
+rules = ShapeRules("tensorflow", complete=True)
 
 _RESTORED: Final = Contents("restored")
 _YES: Final = Fact("bool", ())
@@ -31,7 +42,17 @@ def held(call: Call, index: int = 0) -> Fact:
     if call.operator.input_dtypes[index : index + 1] != ("resource",):
         return fact
     found = call.state.read(fact) if fact.contents else None
-    return found[0] if found else UNKNOWN
+    # An anonymous variable is new in each run, and is an empty vector until it is assigned.
+    anonymous = [site for site in sites_of(fact) if site.kind == "variable" and isinstance(site.key, int)]
+    is_assigned = all(call.state.load((_flag("assigned", site),)) == (_YES,) for site in anonymous)
+    return found[0] if found and is_assigned else UNKNOWN
+
+
+def checked_shape(call: Call, index: int = 0) -> PartialShape:
+    """The shape of a variable against which the kernel checks its other inputs."""
+    if not is_complete(shape := held(call, index).shape):
+        may_fail("the shape of the variable is not known")
+    return shape
 
 
 def updated(call: Call) -> Outputs:
@@ -82,11 +103,15 @@ def _assign(call: Call) -> Outputs:
 def _assign_resource(call: Call) -> Outputs:
     """The kernel validates against what is there, which is something only if another node initialises it."""
     state, sites, shape = call.state, sites_of(call.input(0)), None
+    for site in sites:
+        state.store(_flag("assigned", site), (_YES,))
     if not call.attrs.flag("validate_shape", False):
         for site in sites:
             state.store(_initialised(site), (_YES,))
     elif sites and ELSEWHERE not in sites and state.load(map(_initialised, sites)) == (_YES,):
-        shape = held(call).shape
+        shape = checked_shape(call)
+    else:
+        may_fail("the variable may hold another shape")
     if shape is None:
         _replace(call)
     else:
@@ -95,22 +120,61 @@ def _assign_resource(call: Call) -> Outputs:
     return []
 
 
+def _flag(kind: str, site: Site) -> Site:
+    """A cell that holds `_YES` once that is stored, and is unknown if it never is."""
+    return site._replace(kind=kind, declared=(UNKNOWN,))
+
+
 def _initialised(site: Site) -> Site:
-    """A cell that holds `_YES` if the graph assigns to the variable without validation."""
-    return site._replace(kind="initialised", declared=(UNKNOWN,))
+    """Whether the graph assigns to the variable without validation."""
+    return _flag("initialised", site)
 
 
 @rules.register("AssignAdd", "AssignSub", "AssignAddVariableOp", "AssignSubVariableOp")
 def _update(call: Call) -> Outputs:
-    require_fit(call, 1, held(call).shape, _AGAINST)
+    require_fit(call, 1, checked_shape(call), _AGAINST)
     return updated(call)
 
 
-@rules.register(*[f"Scatter{kind}" for kind in _SCATTERS])
+@rules.register(*[prefix + kind for prefix in ("Scatter", "ResourceScatter") for kind in _SCATTERS])
 def _scatter(call: Call) -> Outputs:
-    shape, indices, updates = (call.input(index).shape for index in range(3))
-    if shape and updates and indices is not None:
-        require_same(updates, indices + shape[1:], "the sizes of the updates and of their places")
+    """The updates are rows, or one scalar for all."""
+    shape, indices, updates = checked_shape(call), call.input(1).shape, call.input(2).shape
+    if call.operator.type.endswith("Div") and call.input(2).dtype in INTEGER_RANGES:
+        may_fail("an integer may be divided by 0")
+    if shape is not None and indices is not None:
+        require_rank(shape, 1, or_more=True)
+        _require_rows(call, complete(shape))
+        if updates and call.output_count:
+            require_same(updates, indices + shape[1:], "the sizes of the updates and of their places")
+        elif updates:
+            _expect_same(updates, indices + shape[1:])
+    return updated(call)
+
+
+def _expect_same(shape: tuple[Axis, ...], other: tuple[Axis, ...]) -> None:
+    """How closely the kernels for resources compare the updates differs among releases."""
+    require_rank(shape, len(other))
+    for size, wanted in zip(complete(shape), complete(other)):
+        may_fail("the updates may not fit their places", unless=equals(size, wanted))
+
+
+def _require_rows(call: Call, shape: Shape) -> None:
+    call.require_indices(1, shape[0], unless=is_empty(shape[1:]))
+    may_fail_if_empty(shape[1:])
+
+
+@rules.register(*[prefix + kind for prefix in ("Scatter", "ResourceScatter") for kind in _ND_SCATTERS])
+def _scatter_nd(call: Call) -> Outputs:
+    if (shape := checked_shape(call)) is not None:
+        require_scatter(call, complete(shape))
+    return updated(call)
+
+
+@rules.register("StridedSliceAssign", "ResourceStridedSliceAssign")
+def _assign_slice(call: Call) -> Outputs:
+    shape = checked_shape(call)
+    require_assignable(call, None if shape is None else complete(shape))
     return updated(call)
 
 
@@ -123,11 +187,15 @@ def _held_shape(call: Call) -> Shape:
 @rules.register("ResourceGather")
 def _gather(call: Call) -> Outputs:
     shape, indices, batch = _held_shape(call), call.shape(1), call.attrs.integer("batch_dims", 0)
+    if batch:
+        may_fail("the indices may not fit the batch")
+    elif shape:
+        _require_rows(call, shape)
     # The kernel takes the batch sizes from the variable, and never compares them with the indices'.
     return functions.gather(shape, shape[:batch] + indices[batch:], batch, batch)
 
 
-@rules.register("SymbolicGradient")
+@rules.register("SymbolicGradient", complete=False)
 def _symbolic_gradient(call: Call) -> Outputs:
     """The gradients of a function's arguments, which are the first inputs."""
     for fact in call.inputs:
@@ -145,15 +213,19 @@ rules.update(
     {
         "ReadVariableOp": held,
         "_ReadVariablesOp": lambda call: [held(call, index) for index in range(len(call.inputs))],
-        "ResourceGatherNd": lambda call: functions.gather_nd(_held_shape(call), call.shape(1)),
+        "ResourceGatherNd": lambda call: gathered_at(call, _held_shape(call)),
         "DestroyTemporaryVariable": lambda call: call.input(0).shape,
-        "RefSelect": lambda call: reduce(join, call.inputs[2:], call.input(1)),
-        "IsVariableInitialized VarIsInitializedOp CountUpTo ResourceCountUpTo DestroyResourceOp "
-        "DisableCopyOnRead MutexV2 MutexLock ConsumeMutexLock": scalars,
-        "StridedSliceAssign ResourceStridedSliceAssign": updated,
-        " ".join(f"Scatter{kind}" for kind in _ND_SCATTERS): updated,
-        " ".join(f"ResourceScatter{kind}" for kind in _SCATTERS + _ND_SCATTERS): updated,
-        "Restore RestoreSlice RestoreV2": lambda call: [Fact(contents=_RESTORED)] * call.output_count,
-        "Save SaveV2 SaveSlices MergeV2Checkpoints ShardedFilename ShardedFilespec": scalars,
+        "IsVariableInitialized VarIsInitializedOp DestroyResourceOp DisableCopyOnRead MutexV2 MutexLock "
+        "ConsumeMutexLock": scalars,
+        "ShardedFilename": pattern("[] [] [] -> []"),
+        "ShardedFilespec": pattern("[] [] -> []"),
     }
+)
+rules.update(
+    {
+        "RefSelect": lambda call: reduce(join, call.inputs[2:], call.input(1)),
+        "Restore RestoreSlice RestoreV2": lambda call: [Fact(contents=_RESTORED)] * call.output_count,
+        "CountUpTo ResourceCountUpTo Save SaveV2 SaveSlices MergeV2Checkpoints": scalars,
+    },
+    complete=False,
 )

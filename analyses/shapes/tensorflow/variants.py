@@ -53,7 +53,7 @@ def _get_value(call: Call) -> Outputs:
     return [fact.with_shape(narrowed(fact.shape, wanted.shape)) for fact, wanted in zip(components, declared)]
 
 
-@rules.register("OptionalHasValue")
+@rules.register("OptionalHasValue", complete=True)
 def _has_value(call: Call) -> Output:
     held = OptionalContents.of(call.input(0))
     return Fact("bool", (), (held.is_present,)) if held else ()
@@ -63,7 +63,7 @@ def _entries(call: Call) -> tuple[Fact, ...]:
     return parts(call.input(0), "map") or (UNKNOWN, UNKNOWN)
 
 
-@rules.register("TensorMapInsert")
+@rules.register("TensorMapInsert", complete=True)
 def _insert(call: Call) -> Outputs:
     value, key = _entries(call)
     return container("map", join(value, dereferenced(call.input(2))), join(key, dereferenced(call.input(1))))
@@ -80,8 +80,13 @@ rules.update(
         "OptionalFromValue": lambda call: optional(call.inputs, is_present=True),
         "OptionalNone": lambda call: optional((), is_present=False),
         "EmptyTensorMap": lambda call: container("map", DEAD, DEAD),
+        "TensorMapHasKey TensorMapSize": scalars,
+    },
+    complete=True,
+)
+rules.update(
+    {
         "TensorMapErase": lambda call: call.forward(0),
         "TensorMapStackKeys": lambda call: stacked(unknown(), _entries(call)[1].shape),
-        "TensorMapHasKey TensorMapSize": scalars,
     }
 )

@@ -152,7 +152,7 @@ def _over_size(x: Ratio, y: Ratio) -> Ratio | None:
     magnitude = maximum(top, -top, x.error.magnitude, y.error.magnitude)
     error = _joined(x, y, is_product=True)._replace(magnitude=magnitude, below=False, above=False)
     if top % bottom == 0:
-        return Ratio(top // bottom, 1, not error.rewritable).bounded(error)
+        return _bounded(top // bottom, 1, not error.rewritable, error)
     return Ratio(top, bottom, False).bounded(error)
 
 
@@ -217,7 +217,14 @@ def _ratio(numerator: Size, denominator: Size, exact: bool, error: ErrorBound) -
     if error.roundings > MAX_ROUNDINGS or error.unit * _MAX_SCALE < 1 or largest > _MAX_SCALE:
         return None
     common = math.gcd(denominator, *terms_of(numerator).values()) * (1 if denominator > 0 else -1)
-    return Ratio(numerator // common, denominator // common, exact).bounded(error)
+    return _bounded(numerator // common, denominator // common, exact, error)
+
+
+def _bounded(numerator: Size, denominator: Size, exact: bool, error: ErrorBound) -> Ratio:
+    """An exact constant reads as its value, but large terms may have been rounded before they cancelled."""
+    may_round = not isinstance(error.magnitude, int) or error.magnitude > capacity(error.dtype)
+    is_doubtful = isinstance(numerator, int) and may_round
+    return Ratio(numerator, denominator, exact and not is_doubtful).bounded(error)
 
 
 def _value(x: Ratio) -> Fraction | None:

@@ -34,6 +34,8 @@ class Dice(Random):
         return self.choice((0, 1, 1, 2, 2, 2, 3, 3, 4))
 
     def shape(self, least=0, most=3):
+        if most > 2 > least and self.random() < 0.1:  # kernels have limits on the rank
+            return [self.choice((1, 2, 2)) for _ in range(self.randint(5, 9))]
         return [self.size() for _ in range(self.randint(least, most))]
 
     def axis(self, rank):
@@ -68,7 +70,7 @@ class Dice(Random):
             changed.flat[self.randrange(array.size)] = self.randint(-3, 5)
             return changed
         if how == 1 or not shape:
-            shape.insert(self.randint(0, len(shape)), 1)
+            shape.insert(self.randint(0, len(shape)), self.choice((1, 1, 1, 0, 2)))
         elif how == 2:
             del shape[self.randrange(len(shape))]
         else:
@@ -110,7 +112,7 @@ def quantized(r):
 @_call
 def same_shapes(r):
     shape = r.shape()
-    op = r.op("ReluGrad EluGrad SoftplusGrad TanhGrad RsqrtGrad ApproximateEqual ClipByValue Betainc")
+    op = r.op("ReluGrad EluGrad SoftplusGrad TanhGrad RsqrtGrad ApproximateEqual ClipByValue Betainc Cross")
     count = 3 if op in ("ClipByValue", "Betainc") else 2
     return op, [r.array(shape if count == 2 or r.flag() else [], "float32") for _ in range(count)], {}
 
@@ -251,8 +253,9 @@ def create(r):
             ("Fill", [ints(r.shape()), r.array([])], {}),
             ("Range", [r.between([], -4, 7) for _ in range(3)], {}),
             ("Range", bounds, {}),
+            ("Empty", [ints(r.shape())], {"dtype": "int32", "init": True}),
             ("LinSpace", [*bounds[:2], ints(r.size())], {}),
-            ("OneHot", [indices, ints(r.size()), ints(5), ints(2)], {"axis": r.randint(-1, indices.ndim)}),
+            ("OneHot", [indices, ints(r.size()), ints(5), ints(2)], {"axis": r.randint(-2, indices.ndim)}),
         ]
     )
 
@@ -276,6 +279,8 @@ def strided_slice(r):
     masks["ellipsis_mask"] = r.choice((0, 0, 1, 2, 4))
     if r.random() < 0.2:
         return "StridedSliceGrad", [ints(x.shape), *bounds, strides, r.choice((x, r.array()))], masks
+    if r.random() < 0.3:
+        return "TensorStridedSliceUpdate", [x, *bounds, strides, r.array(r.stretchable(x.shape))], masks
     return "StridedSlice", [x, *bounds, strides], masks
 
 
@@ -285,6 +290,8 @@ def gather(r):
     axis = r.axis(x.ndim)
     batch = r.randint(0, axis % x.ndim)
     indices = r.between([*x.shape[:batch], *r.shape(0, 2)], 0, x.shape[axis] - 1)
+    if not axis and r.flag():
+        return "Gather", [x, indices], {}
     return "GatherV2", [x, indices, ints(axis)], {"batch_dims": batch - indices.ndim * (r.random() < 0.2)}
 
 
@@ -299,6 +306,8 @@ def coordinates(r):
             ("GatherNd", [x, indices], {}),
             ("ScatterNd", [indices, updates, ints(x.shape)], {}),
             (r.op("TensorScatterUpdate TensorScatterAdd TensorScatterSub"), [x, indices, updates], {}),
+            (r.op("TensorScatterMax ScatterNdNonAliasingAdd"), [x, indices, updates], {}),
+            (r.op("InplaceUpdate InplaceAdd"), [x, r.between([2], -3, 5), r.array([2, *x.shape[1:]])], {}),
         ]
     )
 
@@ -310,7 +319,11 @@ def segments(r):
     return r.choice(
         [
             (r.op("SegmentSum SegmentMax SegmentMean"), [x, ids], {}),
-            ("UnsortedSegmentSum", [x, r.between(x.shape[: r.randint(0, 2)], -1, 2), ints(3)], {}),
+            (
+                r.op("UnsortedSegmentSum UnsortedSegmentMax"),
+                [x, r.between(x.shape[: r.randint(0, 2)], -1, 2), ints(3)],
+                {},
+            ),
             (r.op("SparseSegmentSum SparseSegmentMean"), [x, rows, ids], {}),
             ("SparseSegmentSumWithNumSegments", [x, rows, ids, ints(4)], {}),
             (r.op("SparseSegmentMeanGrad SparseSegmentSumGradV2"), [x, ids, np.sort(rows), ints(4)], {}),
@@ -337,7 +350,7 @@ def blocks(r):
 @_call
 def search(r):
     x, vector, rows, bins = r.array(), r.array([r.size()]), r.size(), r.between(r.shape(1, 2), 0, 4)
-    no_weights = np.zeros(0, "float32")
+    weights = np.zeros(r.choice((0, bins.shape)), "float32")
     return r.choice(
         [
             (r.op("Unique UniqueWithCounts"), [vector], {}),
@@ -345,7 +358,7 @@ def search(r):
             ("ListDiff", [vector, r.array([r.size()])], {}),
             (r.op("TopKV2 NthElement"), [x, ints(r.size())], {}),
             ("LowerBound", [r.array([rows, r.size()]), r.array([rows, r.size()])], {}),
-            (r.op("Bincount DenseBincount"), [bins, ints(r.size()), no_weights], {}),
+            (r.op("Bincount DenseBincount"), [bins, ints(r.size()), weights], {}),
             ("UnravelIndex", [r.between(r.shape(0, 1), 0, 3), ints([2, 3])], {}),
             ("HistogramFixedWidth", [bins, ints([0, 4]), ints(r.size())], {}),
         ]
@@ -354,7 +367,7 @@ def search(r):
 
 @_call
 def products(r):
-    op, batch, (i, j, k) = r.op("MatMul BatchMatMul BatchMatMulV2 Einsum"), r.shape(0, 2), r.shape(3, 3)
+    op, batch, (i, j, k) = r.op("MatMul BatchMatMul BatchMatMulV2 Einsum"), r.shape(0, 3), r.shape(3, 3)
     flips, dtype = (r.flag(), r.flag()), r.choice(("int32", "float32"))
     shapes = [
         [*{"MatMul": [], "BatchMatMul": batch}.get(op, r.stretchable(batch)), *matrix[:: -1 if flip else 1]]

@@ -9,7 +9,7 @@ import numpy as np
 
 from analyses.shapes.algebra import Expr, evaluate, symbol
 from analyses.shapes.call import Call, UnknownShape
-from analyses.shapes.demands import ShapeError, recorded_demands
+from analyses.shapes.demands import Caveat, EngineRecord, ShapeError, listener, may_fail
 from analyses.shapes.facts import Fact, Ratio
 from analyses.shapes.tensorflow import RULE_SET
 from analyses.shapes.values import tensors
@@ -32,6 +32,11 @@ def operator_for(op, inputs, attrs):
 
 def run(operator, arrays):
     """The kernel's outputs, or None if it refuses."""
+    return outcome if isinstance(outcome := attempt(operator, arrays), list) else None
+
+
+def attempt(operator, arrays):
+    """The kernel's outputs, or the error with which it refuses."""
     from tensorflow.python.eager import context, execute
 
     kinds, attrs = op_signature(operator.type).attr_kinds, []
@@ -42,24 +47,27 @@ def run(operator, arrays):
     inputs, count = list(map(tf.constant, arrays)), len(operator.output_dtypes)
     try:
         outputs = execute.execute(operator.type.encode(), count, inputs, tuple(attrs), context.context())
-    except tf.errors.OpError:
-        return None
+    except tf.errors.OpError as error:
+        return error
     OPS_RUN.add(operator.type)
     return [np.asarray(output.numpy()) for output in outputs]
 
 
 def infer(operator, facts):
-    """The rule's outputs in aggressive mode, its demands, and the ranks that it demands."""
+    """The rule's outputs in aggressive mode, its demands and caveats, and the call."""
     call = Call(operator, tuple(facts), True, None)
-    with recorded_demands() as demands:
-        try:
-            outputs = RULE_SET.rules.find(operator)(call)
-        except UnknownShape:
-            outputs = []
+    token = listener.set(demands := EngineRecord())
+    try:
+        outputs = RULE_SET.rules.find(operator)(call)
+    except UnknownShape:
+        may_fail("too little is known")
+        outputs = []
+    finally:
+        listener.reset(token)
     outputs = [*outputs, *[None] * call.output_count] if isinstance(outputs, list) else [outputs]
     facts = [output if isinstance(output, Fact) else Fact(None, output) for output in outputs]
     typed = [Fact(dtype, fact.shape, fact.elements) for fact, dtype in zip(facts, operator.output_dtypes)]
-    return RULE_SET.refine(call, typed), demands, call.ranks
+    return RULE_SET.refine(call, typed), demands, call
 
 
 class Blur:
@@ -82,6 +90,12 @@ class Blur:
             elements = [self._size(element, -inf) if abs(element) < 99 else element for element in elements]
         return Fact(dtype, array.shape, elements)
 
+    def truth(self, condition):
+        """None if it depends on a size that was hidden."""
+        return (
+            condition.evaluate(self.sizes) if all(s.name in self.sizes for s in condition.symbols) else None
+        )
+
     def _hits(self, share):
         return self._random.random() < self._chance * share
 
@@ -100,18 +114,41 @@ def faults(operator, arrays, results, blur):
     """What the rule gets wrong about a run that succeeded."""
     facts = list(map(blur.fact, arrays))
     try:
-        outputs, demands, ranks = infer(operator, facts)
+        outputs, demands, call = infer(operator, facts)
     except ShapeError as error:
         return [f"{facts}: {error}"]
-    found = [f"input {index} of rank {rank}" for index, rank in ranks if arrays[index].ndim != rank]
-    for condition, reason in demands:
-        if all(s.name in blur.sizes for s in condition.symbols) and not condition.evaluate(blur.sizes):
-            found.append(f"demands {condition}: {reason}")
+    found = [f"input {index} of rank {rank}" for index, rank in call.ranks if arrays[index].ndim != rank]
+    for demand in _all_demands(demands, call, arrays):
+        if not isinstance(demand, Caveat) and blur.truth(demand.condition) is False:
+            found.append(f"demands {demand.condition}: {demand.reason}")
     for fact, result in zip(outputs, results):
         pairs = [*zip(fact.shape or (), result.shape), *zip(fact.elements or (), _flat(result))]
         if fact.rank not in (None, result.ndim) or not all(_agrees(*pair, blur.sizes) for pair in pairs):
             found.append(f"claims {fact}, ran as {result.shape} {_flat(result)[:17]}")
     return [f"{facts}: {fault}" for fault in found]
+
+
+def missed_refusal(operator, arrays, blur):
+    """For a run that failed: the facts, if the rule vouches for them."""
+    facts = list(map(blur.fact, arrays))
+    if not RULE_SET.rules.is_complete(operator) or any(fact.shape is None for fact in facts):
+        return None
+    try:
+        _, demands, call = infer(operator, facts)
+    except ShapeError:
+        return None
+    is_met = all(blur.truth(demand.condition) for demand in _all_demands(demands, call, arrays))
+    return facts if is_met else None
+
+
+def _all_demands(demands, call, arrays):
+    yield from demands
+    for wanted in call.element_ranges:
+        array = arrays[wanted.operand]
+        if wanted.column is not None:
+            array = array[..., wanted.column : wanted.column + 1]
+        if array.size:
+            yield from (demand for demand, _, _ in wanted.demands(int(array.min()), int(array.max())))
 
 
 def _flat(array):
