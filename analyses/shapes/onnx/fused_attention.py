@@ -1,12 +1,14 @@
 """The attention ops into which onnxruntime's optimiser fuses a transformer, and their helpers."""
 
-from analyses.shapes.algebra import Size, highest, maximum, unknown
-from analyses.shapes.call import Call, Output, Outputs, ShapeRules
-from analyses.shapes.demands import require, same_size
-from analyses.shapes.facts import Fact, Shape
+from analyses.shapes.algebra import Size, at_most, equals, highest, unknown
+from analyses.shapes.call import Call, Outputs, ShapeRules
+from analyses.shapes.demands import may_fail, may_fail_if_empty, require, same_size
+from analyses.shapes.facts import Shape
 from analyses.shapes.functions.layout import share
-from analyses.shapes.onnx.attention import after_past, split_heads
-from analyses.shapes.onnx.operands import positive
+from analyses.shapes.onnx.attention import after_past, grow_caches, split_heads
+from analyses.shapes.onnx.operands import expect, positive
+from analyses.shapes.onnx.side_inputs import SINGLE, given_shape, one_of, require_attribute, single
+from analyses.shapes.patterns import Match
 
 rules = ShapeRules("com.microsoft")
 
@@ -15,91 +17,117 @@ def _projected_size(call: Call, features: Size) -> Size:
     """The hidden size of the values, where one matrix projects the input to queries, keys and values."""
     rows, columns = call.shape(1, 2)
     same_size(features, rows, what="the hidden sizes of the input and the weights")
-    if sizes := call.attrs.integers("qkv_hidden_sizes", ()):
-        require(len(sizes) == 3 and min(sizes) >= 0, "qkv_hidden_sizes must be 3 sizes", code="bad-attribute")
-        return sizes[2]
-    return columns // 3
+    (columns,) = expect(call, 2, (columns,), "the sizes of the weights and the bias")
+    sizes: Shape = call.attrs.integers("qkv_hidden_sizes", ())
+    if sizes:
+        is_valid = len(sizes) == 3 and sizes[0] == sizes[1]
+        require_attribute(is_valid, "qkv_hidden_sizes", "be 3 sizes, of which the first two are equal")
+        same_size(columns, sum(sizes), what="the columns of the weights and the sum of qkv_hidden_sizes")
+    else:
+        sizes = (share(columns, 3, "the number of the weights' columns"),)
+    for size in sizes:
+        require(at_most(1, size), "a hidden size must be positive", size)
+        share(size, positive(call, "num_heads"), "a hidden size")
+    return sizes[-1]
 
 
-@rules.register("Attention", "QAttention", "DecoderMaskedSelfAttention")
+def _check_score_bias(call: Call, index: int, scores: Shape) -> None:
+    if call.has(index):
+        known = dict(zip(("batch", "heads", "length", "total"), scores))
+        Match(call, "_ " * index + "[batch|1 heads|1 length total]", **known)
+
+
+def _check_mask(call: Call, index: int, scores: Shape, *others: Shape) -> None:
+    """A vector has lengths, or where each sequence starts and ends. Other masks have a flag for each key."""
+    batch, _, length, total = scores
+    shapes = (batch,), (3 * batch + 2,), (batch, total), (batch, length, total)
+    one_of(call, index, "the mask", *shapes, *others)
+
+
+@rules.register("Attention", "QAttention", complete=True)
+@rules.register("DecoderMaskedSelfAttention")
 def _projecting_attention(call: Call) -> Outputs:
     batch, length, features = call.shape(0, 3)
+    heads, is_quantized = positive(call, "num_heads"), call.operator.type == "QAttention"
     result = (batch, length, _projected_size(call, features))
-    if call.output_count < 2:
-        return result
-    past = 8 if call.operator.type == "QAttention" else 4
+    may_fail_if_empty((batch, length, features))
+    mask, past = (5, 8) if is_quantized else (3, 4)
+    if call.attrs.flag("do_rotary", False) or not call.has(2) or call.has(past) > (call.output_count > 1):
+        may_fail("onnxruntime's CPU kernel needs a bias, an output for a past, and no rotation")
     if call.has(past) and call.attrs.flag("past_present_share_buffer", False):
+        may_fail("an input's value says how much of the buffer is in use")
         return [result, call.shape(past, 5)]
-    return [result, after_past(call, past, (2, *split_heads(result, positive(call, "num_heads"))))]
+    present = after_past(call, past, (2, *split_heads(result, heads)))
+    scores = (batch, heads, length, present[3])
+    if len(square := given_shape(call, mask) or ()) == 4:
+        expect(call, mask, (batch, 1, square[3], square[3]), "the sizes of the input and the mask")
+        require(at_most(present[3], square[3]), "the mask must cover the keys", square[3], present[3])
+        may_fail("onnxruntime's CPU kernel takes no mask of rank 4")
+    else:
+        _check_mask(call, mask, scores, (2 * batch,), (batch, 1), (1, 1))
+    if is_quantized:
+        single(call, "the input's scale or zero point", 3, 6)
+        for index in (4, 7):
+            one_of(call, index, "a scale or zero point", *SINGLE, (3 * result[2],))
+    else:
+        _check_score_bias(call, 5, scores)
+        if call.has(past) and (call.has(5) or len(set(call.attrs.integers("qkv_hidden_sizes", ()))) > 1):
+            may_fail("onnxruntime takes no past with a bias for the scores, or with unequal hidden sizes")
+    return [result, present]
 
 
-@rules.register("MultiHeadAttention")
+@rules.register("MultiHeadAttention", complete=True)
 def _multi_head_attention(call: Call) -> Outputs:
-    return _attend(call, past=6, shares_buffer=call.has(8))
+    return _attend(call, bias=3, mask=4, shares_buffer=call.has(8))
 
 
 @rules.register("DecoderMaskedMultiHeadAttention")
 def _decoder_attention(call: Call) -> Outputs:
-    return _attend(call, past=5, shares_buffer=call.attrs.flag("past_present_share_buffer", False))
+    return _attend(call, bias=10, mask=3, shares_buffer=call.attrs.flag("past_present_share_buffer", False))
 
 
-def _attend(call: Call, past: int, shares_buffer: bool) -> Outputs:
-    heads = positive(call, "num_heads")
-    query = call.shape(0, min_rank=3)
-    batch, length = query[:2]
-    key: Shape
-    value: Shape
-    if not call.has(1):  # queries, keys and values are packed in one tensor
-        key = value = (batch, heads, length, query[4] if len(query) == 5 else query[2] // (3 * heads))
-    elif len(key := call.shape(1, min_rank=3)) == 5:  # keys and values are
-        key = value = (batch, heads, key[1], key[4])
-    elif len(key) == 4:
-        value = call.shape(2, 4)
+def _keys_and_values(call: Call, heads: int) -> tuple[Shape, Shape]:
+    """Each with its heads before its length, from whichever layout the inputs have."""
+    if not call.has(2):
+        may_fail("onnxruntime's CPU kernel takes no packed inputs")
+    if not call.has(1):
+        require(not call.has(2), "a value must come with a key", code="missing-input")
+        if call.rank(0) == 3:
+            batch, length, hidden = call.shape(0)
+            return ((batch, heads, length, hidden // (3 * heads)),) * 2
+        sizes = Match(call, "[batch key $num_heads 3 head]")
     else:
-        key, value = split_heads(call.shape(1, 3), heads), split_heads(call.shape(2, 3), heads)
+        batch, _, _, head = split_heads(call.shape(0, 3), heads)
+        if not call.has(2):
+            sizes = Match(call, "_ [batch key $num_heads 2 head]", batch=batch, head=head)
+        elif len(call.shape(1)) == 4:
+            sizes = Match(call, "_" + " [batch $num_heads key head]" * 2, batch=batch, head=head)
+        else:
+            Match(call, "[batch _ hidden] [batch key hidden] [batch key _]")
+            return split_heads(call.shape(1), heads), split_heads(call.shape(2, 3), heads)
+    return ((sizes["batch"], heads, sizes["key"], sizes["head"]),) * 2
+
+
+def _attend(call: Call, bias: int, mask: int, shares_buffer: bool) -> Outputs:
+    """After the mask come a bias for the scores, the past keys and the past values."""
+    heads, past = positive(call, "num_heads"), mask + 2
+    batch, length = call.shape(0, min_rank=3)[:2]
+    key, value = _keys_and_values(call, heads)
+    may_fail_if_empty((batch, length), key, value)
     result = (batch, length, heads * value[3])
+    expect(call, bias, (heads * (2 * key[3] + value[3]),), "the hidden sizes and the size of the bias")
+    if shares_buffer or call.has(9):
+        may_fail("an input's value says how much of the buffer is in use")
     if shares_buffer and call.has(past):
-        caches = [call.shape(past, 4), call.shape(past + 1, 4)]
-        return [result, *caches, (batch, heads, length, unknown())]
-    keys, values = after_past(call, past, key), after_past(call, past + 1, value)
+        return [result, call.shape(past, 4), call.shape(past + 1, 4), (batch, heads, length, unknown())]
+    if call.has(past):  # the kernel holds both caches to the key's head size
+        may_fail("the kernel misreads past values of another head size", equals(key[3], value[3]))
+    keys, _ = grow_caches(call, past, key, key)
+    values = (*keys[:3], value[3])
     scores = (batch, heads, length, keys[2])
+    _check_mask(call, mask, scores)
+    _check_score_bias(call, mask + 1, scores)
     return [result, keys, values, scores]
-
-
-def _grouped_head_size(call: Call, hidden: Size) -> Size:
-    """Without a key, the query holds the heads of the keys and the values too."""
-    packed = 0 if call.has(1) else 2 * positive(call, "kv_num_heads")
-    return share(hidden, positive(call, "num_heads") + packed, "the query's hidden size")
-
-
-@rules.register("GroupQueryAttention", "SparseAttention")
-def _grouped_attention(call: Call) -> list[Output]:
-    """A cache that is longer than the whole sequence is a buffer, and keeps its length."""
-    batch, length, hidden = call.shape(0, 3)
-    heads, head_size = positive(call, "num_heads"), _grouped_head_size(call, hidden)
-    is_sparse = call.operator.type == "SparseAttention"
-    (total,) = call.sizes(7 if is_sparse else 6, 1)
-    is_fixed = is_sparse or call.attrs.flag("sliding_window_cache", False)
-
-    def present(past: int) -> Shape:
-        if not call.has(past):
-            is_packed = call.attrs.integer("kv_cache_bit_width", 0) == 4
-            return (batch, positive(call, "kv_num_heads"), total, unknown() if is_packed else head_size)
-        cache = call.shape(past, 4)
-        return cache if is_fixed else (batch, cache[1], maximum(cache[2], total), cache[3])
-
-    is_quantized = any(call.attrs.text(name, "NONE") != "NONE" for name in ("k_quant_type", "v_quant_type"))
-    caches = [Fact(None if is_quantized else call.input(0).dtype, present(past)) for past in (3, 4)]
-    scores = (batch, heads, length, total)
-    return [(batch, length, heads * head_size), *caches, scores]
-
-
-@rules.register("PagedAttention")
-def _paged_attention(call: Call) -> list[Output]:
-    tokens, hidden = call.shape(0, 2)
-    head_size = call.attrs.integer("v_head_size", 0) or _grouped_head_size(call, hidden)
-    caches = [call.input(index).shape for index in (3, 4) if call.has(index)]
-    return [(tokens, positive(call, "num_heads") * head_size), *caches]
 
 
 @rules.register("PackedAttention")
