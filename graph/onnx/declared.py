@@ -61,8 +61,9 @@ class StoredTypes(Mapping[int, TensorType]):
             tensor = self._numbers.get(value.name, -1)
             if tensor >= 0 and (key := value.type.SerializeToString()):
                 stored = decoded.get(key) or decoded.setdefault(key, declared_type(value.type))
-                if stored.shape is not None or tensor not in types:
-                    types[tensor] = stored
+                if stored.shape is None and (earlier := types.get(tensor)):
+                    stored = earlier._replace(dtype=stored.dtype or earlier.dtype)
+                types[tensor] = stored
         return types
 
     def __getitem__(self, tensor: int) -> TensorType:

@@ -12,10 +12,10 @@ from analyses.framework.state import Access
 from analyses.shapes.algebra import Expr, equals, highest, lowest
 from analyses.shapes.call import OMITTED, Call
 from analyses.shapes.demands import Demand, ShapeError
+from analyses.shapes.engine.believed_types import with_stored_types
 from analyses.shapes.engine.evaluation import Evaluator, Outcome, failed
 from analyses.shapes.engine.merges import LoopHead, leave_loop, merge
 from analyses.shapes.engine.naming import SymbolTable
-from analyses.shapes.engine.stored import with_stored_types
 from analyses.shapes.facts import DEAD, UNKNOWN, Fact
 from analyses.shapes.lattice import ShapeLattice, height_above
 from analyses.shapes.state import StateAccess, Surroundings, Write, sites_of

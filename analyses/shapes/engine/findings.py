@@ -8,8 +8,9 @@ from analyses.shapes.algebra import Size
 from analyses.shapes.call import OMITTED
 from analyses.shapes.demands import ShapeError
 from analyses.shapes.engine.analysis import Analysis
+from analyses.shapes.engine.believed_types import stored_types
 from analyses.shapes.engine.requirements import Requirements
-from analyses.shapes.engine.stored import stale_types, stored_types
+from analyses.shapes.engine.stored import stale_types
 from analyses.shapes.engine.unification import Claim
 from analyses.shapes.facts import Fact, format_shape
 from graph.ir import NEWEST
@@ -111,12 +112,8 @@ def _missing_rules(analysis: Analysis) -> Iterator[Finding]:
 
 
 def _stale(analysis: Analysis) -> Iterator[Finding]:
-    program = analysis.program
-    for tensor, stored in stale_types(program, analysis.facts):
-        fact = analysis.facts[tensor]
-        recorded = (stored.dtype or "") + ("" if stored.shape is None else format_shape(stored.shape))
-        message = f"{program.tensor_name(tensor)} is stored as {recorded}, but is {_describe(fact)}"
-        yield _finding(analysis, "warning", "stale-shape", program.producer(tensor), message)
+    for node, remark in stale_types(analysis):
+        yield Finding(analysis.program.diagnostic(node, remark), node)
 
 
 def _unknown_versions(analysis: Analysis) -> Iterator[Finding]:

@@ -51,7 +51,7 @@ class Inputs:
             (tensor, axis, text)
             for tensor, declared in types.items()
             for axis, text in enumerate(declared.shape or ())
-            if isinstance(text, str) and _is_name(text)
+            if isinstance(text, str) and is_axis_name(text)
         ]
         self._own_ranges = {name: found for *_, text in self._named for name, found in _ranges_in(text)}
         # The model's own identifiers are named first, so that they keep their spelling.
@@ -157,7 +157,7 @@ class Inputs:
         return unifier
 
 
-def _is_name(text: str) -> bool:
+def is_axis_name(text: str) -> bool:
     """In a file, `0`, `-2`, `*` and `None` say only that the axis is dynamic."""
     if isinstance(text, Formula):
         return "?" not in text
