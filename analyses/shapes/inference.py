@@ -1,6 +1,7 @@
 """The entrance to the shape analysis."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 
 from analyses.dialects.builtin import program_for
 from analyses.framework.dialect import Dialect
@@ -72,4 +73,5 @@ def infer_shapes(
         analysis.inputs.check_names(sizes, "sizes")
         for option, statements in {"assume": assumed, "must_accept": wanted}.items():
             analysis.inputs.check_names([name for each in statements for name in each.names], option)
-        return ShapeResult(analysis, Asked(sizes, wanted, general if inputs or sizes else None))
+        unlimited = partial(run, {}, []) if inputs or sizes or assumed else None
+        return ShapeResult(analysis, Asked(sizes, wanted, general if inputs or sizes else None, unlimited))

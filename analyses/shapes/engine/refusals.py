@@ -1,4 +1,4 @@
-"""Errors for sizes that the user gives, assumes or needs, and that the model does not accept."""
+"""Sizes that the user gives, assumes or needs, or that the model declares, and that it does not accept."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
@@ -9,6 +9,7 @@ from analyses.shapes.algebra.conditions import FALSE
 from analyses.shapes.algebra.proofs import implies, witness
 from analyses.shapes.algebra.statements import Statement, all_of
 from analyses.shapes.engine.analysis import Analysis
+from analyses.shapes.engine.frozen_axes import frozen_axes
 from analyses.shapes.engine.requirements import Requirements
 
 
@@ -19,12 +20,15 @@ class Asked(NamedTuple):
     must_accept: Sequence[Statement]
     general: Callable[[], Analysis] | None
     """If the inputs are narrowed, it analyses the model as it is declared."""
+    unlimited: Callable[[], Analysis] | None
+    """If anything is narrowed or assumed, it analyses the model without any of that."""
 
 
 def refusals(analysis: Analysis, requirements: Requirements, asked: Asked) -> Iterator[Diagnostic]:
     if asked.general:
         yield from _refused_sizes(analysis, asked.general())
     yield from _refused_assumptions(analysis, requirements)
+    yield from frozen_axes(analysis, requirements, asked.unlimited)
     if asked.must_accept:
         yield from _unaccepted(analysis, requirements, asked.must_accept)
 

@@ -92,7 +92,7 @@ def test_one_contradiction_is_one_error_that_erases_nothing_else():
     five = needs(b, b.op("Relu", x), 5, "five")
     needs(b, y, 7)
     result = infer(b)
-    assert codes(result) == [("error", "contradiction", "five")]
+    assert codes(result) == [("error", "contradiction", "five"), ("warning", "frozen-axis", "MatMul")]
     assert "'three'" in result.errors[0].message
     assert (shape(result, y), shape(result, five)) == ([2, 7], [2, 5])
 

@@ -39,7 +39,7 @@ def test_claims_hold_and_sizes_are_resolved(case):
         )
 
     report = check(build, *case.placeholders(), sizes=sizes_for(case)).report
-    assert not report["diagnostics"]
+    assert {entry["code"] for entry in report["diagnostics"]} <= {"frozen-axis"}
     for port, tensor in outputs:
         assert claims.is_resolved(report, tensor.name) == (port not in case.open), report["tensors"][
             tensor.name

@@ -19,7 +19,7 @@ def test_claims_hold(case):
         return [case.build(op, *placeholders) for op in case.ops]
 
     report = check(build, *case.placeholders(), sizes=sizes_for(case), resolved=False).report
-    assert not report["diagnostics"]
+    assert {entry["code"] for entry in report["diagnostics"]} <= {"frozen-axis"}
 
 
 def test_the_rest_of_a_tensor_array():
