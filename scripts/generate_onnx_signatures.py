@@ -10,6 +10,7 @@ from pathlib import Path
 import onnx
 from onnxruntime.capi.onnxruntime_pybind11_state import get_all_operator_schema, schemadef
 
+from analyses.dialects.onnx.signatures import BITS
 from graph.onnx.dtypes import DTYPES
 
 Schema = onnx.defs.OpSchema | schemadef.OpSchema
@@ -20,36 +21,50 @@ DOMAINS = ("", "ai.onnx.ml", "ai.onnx.preview", "com.microsoft", "com.microsoft.
 NAMES = {f"tensor({onnx.TensorProto.DataType.Name(number).lower()})": name for number, name in DTYPES.items()}
 
 
-def notation(parameter: Parameter, variables: dict[str, str]) -> str:
+def dtypes_of(parameter: Parameter) -> set[str | None]:
+    return {NAMES.get(kind) if "tensor" in kind.split("(")[0] else "variant" for kind in parameter.types}
+
+
+def notation(parameter: Parameter, variables: dict[str, str], dtypes: set[str | None], is_input: bool) -> str:
     from_onnx = hasattr(parameter, "type_str")
     variable = parameter.type_str if from_onnx else parameter.typeStr
     homogeneous = parameter.is_homogeneous if from_onnx else parameter.isHomogeneous
     variadic = parameter.option.name == "Variadic"
-    dtypes = {NAMES.get(kind) if "tensor" in kind.split("(")[0] else "variant" for kind in parameter.types}
     if len(dtypes) == 1 and None not in dtypes:
-        word = dtypes.pop()
+        word = str(*dtypes)
     elif variadic and not homogeneous:
         word = "?"
+    elif variable in variables:
+        word = variables[variable]
     else:
-        word = variables.setdefault(variable, chr(ord("A") + len(variables)))
+        word = variables[variable] = chr(ord("A") + len(variables))
+        if is_input and dtypes and None not in dtypes:
+            word += f"/{sum(BITS[dtype] for dtype in dtypes if dtype):x}"
     return word + "*" * variadic
 
 
-def signature(schema: Schema) -> str:
+def signature(schemas: list[Schema]) -> str:
+    """That of the last schema. An input may have a dtype if any of them allows it."""
     variables: dict[str, str] = {}
-    sides = (schema.inputs, schema.outputs)
-    return ">".join(",".join(notation(parameter, variables) for parameter in side) for side in sides)
+    inputs = [
+        notation(
+            given, variables, set().union(*(dtypes_of(s.inputs[i]) for s in schemas if s.inputs[i:])), True
+        )
+        for i, given in enumerate(schemas[-1].inputs)
+    ]
+    outputs = [notation(result, variables, dtypes_of(result), False) for result in schemas[-1].outputs]
+    return f"{','.join(inputs)}>{','.join(outputs)}"
 
 
 def signatures() -> str:
-    ops: dict[str, dict[int, str]] = defaultdict(dict)
-    # Where both know a version of an op, the standard's own schema comes last and wins.
+    ops: dict[str, dict[int, list[Schema]]] = defaultdict(lambda: defaultdict(list))
+    # Where both know a version of an op, the standard's own schema comes last.
     for schema in (*get_all_operator_schema(), *onnx.defs.get_all_schemas_with_history()):
         if schema.domain in DOMAINS:
-            ops[f"{schema.domain or 'ai.onnx'}:{schema.name}"][schema.since_version] = signature(schema)
+            ops[f"{schema.domain or 'ai.onnx'}:{schema.name}"][schema.since_version].append(schema)
     lines = []
     for op, versions in sorted(ops.items()):
-        history = sorted(versions.items())
+        history = [(since, signature(versions[since])) for since in sorted(versions)]
         changes = [now for before, now in zip([(0, ""), *history], history) if before[1] != now[1]]
         lines.append(" ".join([op, *(f"{since}:{text}" for since, text in changes)]))
     return "\n".join(lines) + "\n"

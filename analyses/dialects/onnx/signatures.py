@@ -1,8 +1,9 @@
-"""The dtypes of ONNX's ops: which inputs must agree, and what the outputs are.
+"""The dtypes of ONNX's ops: which each input takes, which must agree, and what the outputs are.
 
 `signatures.txt` has a line for each op: `domain:type`, then `opset:inputs>outputs` for each opset in
 which the dtypes changed. A parameter is a dtype, a capital letter for a type variable, or `?` for any
-type. With `*` after it, the last one repeats.
+type. With `*` after it, the last one repeats. Where an input brings a variable in, `/` and a hexadecimal
+sum of `BITS` may follow: the dtypes that it can stand for.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -24,6 +25,9 @@ NEWEST_OPSETS: Final[Mapping[str, int]] = {
 }
 """For each domain, the last opset that the signatures and the rules were written for."""
 
+BITS: Final[Mapping[str, int]] = {"variant": 1} | {name: 1 << number for number, name in DTYPES.items()}
+
+_OLDEST_RUNNABLE_OPSET: Final = 7
 _NAMED_DTYPES: Final = {name.upper(): name for name in DTYPES.values()} | {
     "FLOAT": "float32",
     "DOUBLE": "float64",
@@ -109,12 +113,24 @@ def _resolve(
     signature = next((text for since, text in reversed(history) if int(since) <= opset), ">")
     inputs, outputs = signature.split(">")
     bound: dict[str, str] = {}
-    for place, (parameter, dtype) in enumerate(zip(_parameters(inputs, len(given)), given)):
+    masks: dict[str, int] = {}
+    for place, (word, dtype) in enumerate(zip(_parameters(inputs, len(given)), given)):
+        parameter, _, allowed = word.partition("/")
+        if allowed and _is_enforced(domain, opset):
+            masks[parameter] = int(allowed, 16)
+        if dtype and dtype in BITS and not BITS[dtype] & masks.get(parameter, -1):
+            options = ", ".join(name for name, bit in BITS.items() if bit & masks[parameter])
+            raise DtypeMismatchError(f"input {place} must be one of {options}, found {dtype}")
         if dtype and parameter != "?":
             expected = bound.setdefault(parameter, dtype) if parameter.isupper() else parameter
             if dtype != expected:
                 raise DtypeMismatchError(f"input {place} must be {expected}, found {dtype}")
     return tuple([name if name.islower() else bound.get(name) for name in _parameters(outputs, output_count)])
+
+
+def _is_enforced(domain: str, opset: int) -> bool:
+    """A later opset may allow more dtypes, and the runtimes of the first ones did not hold models to them."""
+    return (_OLDEST_RUNNABLE_OPSET if domain == "ai.onnx" else 1) <= opset <= NEWEST_OPSETS[domain]
 
 
 def _parameters(side: str, count: int) -> list[str]:

@@ -7,6 +7,7 @@ from analyses.shapes.algebra import (
     below,
     ceil_divide,
     clamp,
+    differs,
     highest,
     lowest,
     maximum,
@@ -23,7 +24,7 @@ _FAR = 2**31 - 2
 
 def slice_axis(size: Size, start: Size | None, stop: Size | None, step: Size = 1) -> tuple[Size, Size]:
     """The first index and the length of Python's `[start:stop:step]`."""
-    require(step != 0, "a step must not be 0")
+    require(differs(step, 0), "a step must not be 0")
     if lowest(step) >= 0:
         first = 0 if start is None else _position(start, size, 0, size)
         end = size if stop is None else _position(stop, size, 0, size)
@@ -32,7 +33,7 @@ def slice_axis(size: Size, start: Size | None, stop: Size | None, step: Size = 1
         first = size - 1 if start is None else _position(start, size, -1, size - 1)
         end = -1 if stop is None else _position(stop, size, -1, size - 1)
         return first, ceil_divide(maximum(first - end, 0), -step)
-    return unknown(-1), unknown(0, highest(size))
+    return unknown(-1), unknown(0, size)
 
 
 def _position(index: Size, size: Size, low: int, high: Size) -> Size:
@@ -77,7 +78,7 @@ def gather_nd(shape: Shape, indices: Shape, batch_dims: int = 0) -> Shape | None
 
 def range_length(start: Size, limit: Size, step: Size) -> Size:
     """The length of Python's `range`."""
-    require(step != 0, "a step must not be 0")
+    require(differs(step, 0), "a step must not be 0")
     if lowest(step) >= 0:
         return ceil_divide(maximum(limit - start, 0), step)
     if highest(step) <= 0:

@@ -2,9 +2,20 @@
 
 from collections.abc import Iterable, Sequence
 
-from analyses.shapes.algebra import Expr, Size, differs, divides, equals, lowest, maximum, select, unknown
+from analyses.shapes.algebra import (
+    Expr,
+    Size,
+    at_most,
+    differs,
+    divides,
+    equals,
+    lowest,
+    maximum,
+    select,
+    unknown,
+)
 from analyses.shapes.algebra.expression import total
-from analyses.shapes.demands import ShapeError, nonnegative, require, require_rank, same_size
+from analyses.shapes.demands import ShapeError, may_fail, nonnegative, require, require_rank, same_size
 from analyses.shapes.facts import Shape
 
 
@@ -51,13 +62,15 @@ def reshape(shape: Shape | None, target: Sequence[Size]) -> Shape:
     open_axes = [axis for axis, size in enumerate(target) if size == -1]
     require(len(open_axes) < 2, "at most one size of a new shape may be -1")
     for size in target:
-        if isinstance(size, int) and size != -1:
+        if size != -1 and (isinstance(size, int) or (open_axes and _may_be_open(size, shape))):
             nonnegative(size)
     if not open_axes:
         # A size that can be negative may be the -1.
         open_axes = [axis for axis, size in enumerate(target) if _may_be_open(size, shape)]
         if shape is not None and not open_axes:
             same_size(product(shape), product(target), what="the numbers of elements")
+        elif shape is not None:
+            _require_fit_unless_open(shape, target, [target[axis] for axis in open_axes])
     if shape is None or len(open_axes) != 1:
         return tuple([unknown() if axis in open_axes else size for axis, size in enumerate(target)])
     (axis,) = open_axes
@@ -70,6 +83,16 @@ def reshape(shape: Shape | None, target: Sequence[Size]) -> Shape:
 
 def _may_be_open(size: Size, shape: Shape | None) -> bool:
     return lowest(size) < 0 and size not in (shape or ())
+
+
+def _require_fit_unless_open(shape: Shape, target: Sequence[Size], doubtful: Sequence[Size]) -> None:
+    fits = equals(product(shape), product(target))
+    for size in doubtful:
+        require(at_most(-1, size), "a new size must be -1 or more", size)
+        fits |= equals(size, -1)
+        if len(doubtful) > 1:
+            may_fail("a computed size may be -1", unless=at_most(0, size))
+    require(fits, "the numbers of elements must be equal", product(shape), product(target))
 
 
 def _or_left(size: Size, left: Size) -> Size:

@@ -2,21 +2,23 @@
 
 import math
 import operator
+import re
 from collections.abc import Callable, Mapping
 from functools import reduce
 from typing import Final
 
 from analyses.dialects.onnx.signatures import cast_dtype
 from analyses.shapes import functions
-from analyses.shapes.algebra import Expr, lowest, maximum
-from analyses.shapes.call import Call, ShapeRule, ShapeRules
-from analyses.shapes.demands import same_shape
+from analyses.shapes.algebra import Expr, Size, differs, lowest, maximum
+from analyses.shapes.call import Call, ShapeRule, ShapeRules, complete
+from analyses.shapes.demands import is_empty, may_fail, require, same_shape, same_size
 from analyses.shapes.facts import Element, Fact, Ratio
+from analyses.shapes.onnx.operands import expect_scalar, may_fail_if_unknown, switch
 from analyses.shapes.values import elements, ratios, tensors
-from analyses.shapes.values.dtypes import INTEGER_RANGES, WIDE_FLOATS, fit
+from analyses.shapes.values.dtypes import FLOATS, INTEGER_RANGES, WIDE_FLOATS, fit
 from analyses.shapes.values.rounding import assume_at_most
 
-rules = ShapeRules("ai.onnx")
+rules = ShapeRules("ai.onnx", complete=True)
 
 _EXACT_POWERS: Final = 2**24
 """Runtimes take powers in floating point, even of integers."""
@@ -43,9 +45,29 @@ def _binary(operation: elements.Binary | None, dtype: str | None = None) -> Shap
 def _variadic(operation: elements.Binary | None) -> ShapeRule:
     def rule(call: Call) -> Fact:
         dtype = call.input(0).dtype
-        return reduce(lambda a, b: tensors.elementwise(operation, (a, b), dtype), call.inputs)
+        return reduce(lambda a, b: tensors.elementwise(operation, (a, b), dtype), _terms(call))
 
     return rule
+
+
+def _terms(call: Call) -> list[Fact]:
+    """The inputs of an op that takes any number. They broadcast only since opset 8."""
+    indices = range(max(len(call.inputs), 1))
+    if call.operator.version < 8:
+        same_shape(*map(call.shape, indices))
+    return list(map(call.input, indices))
+
+
+def _require_divisor(call: Call, result: Fact) -> Fact:
+    """An integer cannot be divided by 0."""
+    if result.dtype not in FLOATS:
+        may_fail_if_unknown(call, 1)
+        for divisor in dict.fromkeys(call.input(1).elements or ()):
+            if isinstance(divisor, Size) and not (nonzero := differs(divisor, 0)).holds:
+                may_fail("a divisor may be 0", unless=nonzero)
+                if result.shape is not None:
+                    require(nonzero | is_empty(complete(result.shape)), "a divisor must not be 0")
+    return result
 
 
 def _on_floats(operation: Callable[[float], Element]) -> elements.Unary:
@@ -100,7 +122,7 @@ rules.update({op: _binary(operation, "bool") for op, operation in _COMPARISONS.i
 rules.update(
     {
         "Acos Acosh Asin Asinh Atan Atanh Cos Cosh Erf Exp Expm1 Log Log1p Sin Sinh Tan Tanh "
-        "Celu Elu Gelu HardSigmoid HardSwish LeakyRelu Mish Selu Shrink Sigmoid Softplus Softsign Swish "
+        "Celu Elu HardSigmoid HardSwish LeakyRelu Mish Selu Shrink Sigmoid Softplus Softsign Swish "
         "ThresholdedRelu": lambda call: call.like(0),
         "GeGLU SwiGLU": lambda call: same_shape(call.shape(0), call.shape(1)),
         "Identity": lambda call: call.forward(0),
@@ -124,7 +146,7 @@ def _divide(call: Call) -> Fact:
             return ratios.observed_as(result, elements.divide(ratios.from_size(1, dtype), y))
         return result
 
-    return tensors.elementwise(quotient, (a, b), dtype)
+    return _require_divisor(call, tensors.elementwise(quotient, (a, b), dtype))
 
 
 @rules.register("PRelu", since=7)
@@ -137,12 +159,17 @@ def _parametric_relu(call: Call) -> Fact:
     return result
 
 
+@rules.register("Gelu")
+def _gelu(call: Call) -> Fact:
+    call.attrs.choice("approximate", ("none", "tanh"), "none")
+    return call.like(0)
+
+
 @rules.register("Sum")
 def _sum(call: Call) -> Fact:
+    terms = _terms(call)
     # Sums of floats depend on the order in which a runtime takes them.
-    return tensors.elementwise(
-        elements.add if len(call.inputs) == 2 else None, call.inputs, call.input(0).dtype
-    )
+    return tensors.elementwise(elements.add if len(terms) == 2 else None, terms, terms[0].dtype)
 
 
 @rules.register("IsInf")
@@ -155,8 +182,11 @@ def _is_infinite(call: Call) -> Fact:
 
 @rules.register("Mod")
 def _modulo(call: Call) -> Fact:
-    operation = elements.truncate_modulo if call.attrs.flag("fmod", False) else elements.floor_modulo
-    return tensors.elementwise(operation, (call.input(0), call.input(1)), call.input(0).dtype)
+    a, b, truncates = call.input(0), call.input(1), switch(call, "fmod")
+    if a.dtype in FLOATS and call.operator.version < 28:
+        require(truncates, "before opset 28, floats need fmod", code="bad-attribute")
+    operation = elements.truncate_modulo if truncates else elements.floor_modulo
+    return _require_divisor(call, tensors.elementwise(operation, (a, b), a.dtype))
 
 
 @rules.register("BitShift")
@@ -204,6 +234,7 @@ def _where(call: Call) -> Fact:
 @rules.register("Clip")
 def _clip(call: Call) -> Fact:
     fact = call.input(0)
+    expect_scalar(call, 1, 2)
     if fact.elements is None:
         return call.like(0)
     values = fact.elements
@@ -228,14 +259,23 @@ def _cast(call: Call) -> Fact:
 
 @rules.register("BitCast")
 def _reinterpret(call: Call) -> Fact:
+    source, target = call.input(0).dtype, cast_dtype(call.operator)
+    if source and target:
+        same_size(_bits(source), _bits(target), what="the widths of the dtypes")
     return Fact(None, call.input(0).shape)
+
+
+def _bits(dtype: str) -> int:
+    return int(found[0]) if (found := re.search(r"\d+", dtype)) else 8
 
 
 @rules.register("Softmax", "LogSoftmax", "Hardmax", "LogCumSumExp")
 def _along_axis(call: Call) -> Fact:
     default = 0 if call.operator.type == "LogCumSumExp" else -1 if call.operator.version >= 13 else 1
     axis, rank = call.attrs.integer("axis", default), call.rank(0)
-    # Before opset 11 the axis may be the rank itself, as in Flatten. Of an empty input, it is not checked.
-    if rank is not None and call.operator.version >= 11 and all(map(lowest, call.shape(0))):
-        functions.normalize_axis(axis, rank)
+    if rank is not None and not -rank <= axis < rank:
+        may_fail("the axis is out of range")
+        # Before opset 11 the axis may be the rank itself, as in Flatten. An empty input is not checked.
+        if call.operator.version >= 11 and all(map(lowest, call.shape(0))):
+            functions.normalize_axis(axis, rank)
     return call.like(0)

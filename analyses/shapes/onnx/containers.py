@@ -8,6 +8,7 @@ from analyses.shapes.algebra import (
     at_most,
     below,
     ceil_divide,
+    differs,
     divides,
     highest,
     lowest,
@@ -16,14 +17,14 @@ from analyses.shapes.algebra import (
 )
 from analyses.shapes.call import Call, Output, ShapeRules, complete
 from analyses.shapes.containers import MAX_LISTED_ITEMS, ListContents, OptionalContents
-from analyses.shapes.demands import require
+from analyses.shapes.demands import ShapeError, may_fail, may_fail_if_empty, require
 from analyses.shapes.facts import DEAD, UNKNOWN, Axis, Fact
 from analyses.shapes.lattice import join
 from analyses.shapes.onnx.arranging import concatenated
-from analyses.shapes.onnx.operands import note_difference
+from analyses.shapes.onnx.operands import may_fail_if_unknown, may_fail_unless_scalar, note_difference
 from analyses.shapes.values import movement, tensors
 
-rules = ShapeRules("ai.onnx")
+rules = ShapeRules("ai.onnx", complete=True)
 
 
 def _listed(items: Sequence[Fact]) -> Fact:
@@ -37,7 +38,12 @@ def _sequence(call: Call) -> ListContents:
 def _position(call: Call, index: int, length: Size | None, spare: int = 0) -> Size | None:
     """A position counted from the front, by default the last. With `spare`, it may be just past the end."""
     position = tensors.only_element(call.input(index)) if call.has(index) else None
-    if length is not None:
+    may_fail_if_unknown(call, index)
+    may_fail_unless_scalar(call, index)
+    if length is None:
+        if call.has(index) or not spare:
+            may_fail("the length of the sequence is not known")
+    else:
         require(below(0, length + spare), "the sequence must not be empty", code="bad-index")
         if not call.has(index):
             return length + spare - 1
@@ -72,6 +78,8 @@ def _item(call: Call) -> Fact:
 @rules.register("SequenceInsert")
 def _insert(call: Call) -> Fact:
     (element, length, items, *_), item = _sequence(call), call.input(1)
+    if element.dtype and item.dtype and element.dtype != item.dtype:
+        raise ShapeError(f"the item must be {element.dtype}, found {item.dtype}", "dtype-mismatch")
     position = _position(call, 2, length, spare=1)
     if isinstance(position, int) and position <= len(items):
         items = (*items[:position], item, *items[position:])
@@ -103,6 +111,7 @@ def _split(call: Call) -> Fact:
     axis = functions.normalize_axis(call.attrs.integer("axis", 0), len(shape))
     keep = call.attrs.flag("keepdims", True)
     split = call.input(1) if call.has(1) else tensors.scalar("int64", 1)
+    may_fail_if_unknown(call, 1)
 
     def piece(*sizes: Axis) -> Fact:
         return Fact(fact.dtype, (*shape[:axis], *sizes, *shape[axis + 1 :]))
@@ -114,10 +123,12 @@ def _split(call: Call) -> Fact:
         return _listed(movement.split(fact, axis, functions.split(shape, axis, call.sizes(1))))
     # Given a split, the standard ignores keepdims and onnxruntime does not. PyTorch's unbind relies on that.
     if not keep and (split.rank, chunk) != (0, 1):
+        may_fail("onnxruntime may drop an axis that is longer than 1")
         return ListContents(Fact(fact.dtype)).fact()
     if not keep and call.has(1):
         note_difference(call, "onnxruntime obeys keepdims although a split is given")
     if split.rank != 0 or not isinstance(chunk, Size):
+        may_fail("the pieces are not known")
         return ListContents(piece(None)).fact()
     require(at_most(1, chunk), "the size of the pieces must be positive", chunk)
     length = ceil_divide(whole, chunk)
@@ -134,17 +145,21 @@ def _split(call: Call) -> Fact:
 def _concat(call: Call) -> Output:
     sequence = element, length, items, *_ = _sequence(call)
     axis, stacks = call.attrs.integer("axis"), call.attrs.flag("new_axis", False)
-    require(length != 0, "the sequence must not be empty")
+    require(differs(unknown() if length is None else length, 0), "the sequence must not be empty")
     listed = sequence.is_listed and all(item.shape is not None for item in items)
     if not listed and element.shape is None:
+        may_fail("the ranks of the items are not known")
         return Fact(element.dtype)
     shapes = [complete(item.shape or ()) for item in (items if listed else (element,))]
     if stacks:
         shapes = [functions.unsqueeze(shape, (axis,)) for shape in shapes]
+    may_fail_if_empty(*shapes)
     if listed:
         return concatenated(items, shapes, axis)
     size = shapes[0][functions.normalize_axis(axis, len(shapes[0]))]
     differ = not stacks and (element.shape or ())[axis] is None
+    if (element.shape or ()).count(None) > differ:
+        may_fail("the items may differ in shape")
     total = unknown() if length is None or differ else size * length
     return Fact(element.dtype, functions.with_axis(shapes[0], axis, total))
 
@@ -169,4 +184,6 @@ def _has_element(call: Call) -> Fact:
 def _element(call: Call) -> Fact:
     element, is_present = _opened(call.input(0))
     require(is_present is not False, "the optional must hold a value", code="missing-input")
+    if is_present is not True:
+        may_fail("the optional may hold no value")
     return UNKNOWN if element.dead else element

@@ -6,14 +6,15 @@ from typing import Final
 from analyses.attributes import BadAttributeError
 from analyses.dialects.onnx.signatures import dtype_attribute
 from analyses.shapes import functions
-from analyses.shapes.algebra import Size, unknown
+from analyses.shapes.algebra import Size, differs, unknown
 from analyses.shapes.call import Call, Output, ShapeRules, UnknownShape
-from analyses.shapes.demands import nonnegative, require
+from analyses.shapes.demands import may_fail, may_fail_if_empty, nonnegative, require
 from analyses.shapes.facts import MAX_EVALUATED, Contents, Element, Fact, Ratio, Shape
+from analyses.shapes.onnx.operands import expect, expect_scalar, may_fail_if_unknown, may_fail_unless_scalar
 from analyses.shapes.values import elements, movement, ratios, tensors
 from analyses.shapes.values.dtypes import FLOATS, fit, round_float
 
-rules = ShapeRules("ai.onnx")
+rules = ShapeRules("ai.onnx", complete=True)
 
 ALL_NONZERO: Final = Contents("nonzero")
 """Marks a vector without zeros, since exporters write a range as NonZero of such a vector."""
@@ -49,9 +50,12 @@ def _constant(call: Call) -> Fact:
 
 @rules.register("ConstantOfShape")
 def _constant_of_shape(call: Call) -> Fact:
-    zero = Fact("float32", (), [0.0])
+    zero = Fact("float32", (1,), [0.0])
     value = tensors.constant(call.attrs.tensor("value")) if "value" in call.attrs else zero
     element = tensors.only_element(value)
+    may_fail_if_unknown(call, 0)
+    if (value.shape, call.rank(0)) != ((1,), 1):
+        may_fail("its shape must be a vector, and its value one of one element")
     try:
         shape = call.sizes(0)
     except UnknownShape:
@@ -64,7 +68,7 @@ def _constant_of_shape(call: Call) -> Fact:
 
 @rules.register("Shape")
 def _shape(call: Call) -> Output:
-    if call.rank(0) is None:
+    if call.input(0).shape is None:
         return (unknown(),)
     shape = call.shape(0)
     start, end = call.attrs.integer("start", 0), call.attrs.integer("end", len(shape))
@@ -73,12 +77,16 @@ def _shape(call: Call) -> Output:
 
 @rules.register("Size")
 def _size(call: Call) -> Output:
-    return () if call.rank(0) is None else tensors.scalar("int64", functions.product(call.shape(0)))
+    return () if call.input(0).shape is None else tensors.scalar("int64", functions.product(call.shape(0)))
 
 
 @rules.register("Range")
 def _range(call: Call) -> Output:
     dtype = call.input(0).dtype
+    expect_scalar(call, 0, 1, 2)
+    may_fail_if_unknown(call, 2)
+    if all(fact.elements and not fact.symbols for fact in call.inputs):  # onnx's inference looks at these
+        may_fail_unless_scalar(call, 0, 1, 2)
     start, limit, step = (ratios.as_number(tensors.only_element(call.input(index))) for index in range(3))
     if isinstance(start, Size) and isinstance(limit, Size) and isinstance(step, Size):
         return tensors.arange(dtype, start, functions.range_length(start, limit, step), step)
@@ -101,6 +109,8 @@ def _is_exact(element: Element) -> bool:
 
 def _float_range_length(start: Element, limit: Element, step: Element, dtype: str) -> Size:
     require(step != 0, "a step must not be 0")
+    if isinstance(step, Ratio):
+        may_fail("the step may be 0", unless=differs(step.numerator, 0))
     if isinstance(start, float) and isinstance(limit, float) and isinstance(step, float):
         # The difference and the quotient may each be rounded to the dtype, or not.
         spans = [limit - start, round_float(limit - start, dtype) or 0.0]
@@ -121,6 +131,9 @@ def _one_hot(call: Call) -> Output:
     indices, values = call.input(0), call.input(2)
     depth = elements.cast(tensors.only_element(call.input(1)), call.input(1).dtype, "int64")
     depth = nonnegative(depth, "the depth") if isinstance(depth, Size) else unknown()
+    expect_scalar(call, 1)
+    expect(call, 2, (2,), "the number of values and 2")
+    may_fail_if_empty((depth,))
     shape = call.shape(0)
     axis = functions.normalize_axis(call.attrs.integer("axis", -1), len(shape) + 1)
     result = (*shape[:axis], depth, *shape[axis:])
@@ -150,5 +163,7 @@ def _eye(call: Call) -> Output:
 
 @rules.register("Multinomial")
 def _multinomial(call: Call) -> Output:
-    # onnxruntime takes other ranks too.
+    may_fail_if_empty(call.shape_if_ranked(0) or (), (call.attrs.integer("sample_size", 1),))
+    if call.rank(0) != 2:
+        may_fail("onnxruntime takes only some other ranks than 2")
     return call.shape(0)[0] if call.rank(0) == 2 else None, nonnegative(call.attrs.integer("sample_size", 1))

@@ -5,17 +5,18 @@ from math import prod
 from typing import Final
 
 from analyses.shapes import functions
-from analyses.shapes.algebra import Expr, Size, at_most, equals, highest, lowest, maximum, unknown
+from analyses.shapes.algebra import Condition, Expr, Size, at_most, equals, highest, lowest, maximum, unknown
+from analyses.shapes.algebra.conditions import FALSE
 from analyses.shapes.algebra.expression import from_terms
 from analyses.shapes.call import Call, Output, ShapeRules
-from analyses.shapes.demands import is_empty, require, same_shape
-from analyses.shapes.facts import Element, Fact
+from analyses.shapes.demands import is_empty, may_fail, may_fail_if_empty, require, same_shape, same_size
+from analyses.shapes.facts import Element, Fact, Shape
 from analyses.shapes.functions.layout import distinct_axes
-from analyses.shapes.onnx.operands import note_difference
+from analyses.shapes.onnx.operands import expect, note_difference
 from analyses.shapes.values import elements, movement
 from analyses.shapes.values.dtypes import INTEGER_RANGES, fit
 
-rules = ShapeRules("ai.onnx")
+rules = ShapeRules("ai.onnx", complete=True)
 
 _LARGEST: Final = (2**31 - 1, 2**63 - 1)
 _COMBINATIONS: Final[Mapping[str, elements.Binary]] = {
@@ -36,13 +37,19 @@ def _slice(call: Call) -> Output:
         starts, ends = call.attrs.integers("starts"), call.attrs.integers("ends")
         named = call.attrs.integers("axes", range(len(starts)))
     elif (given := _sliced_axes(call)) is None:
-        return tuple([unknown(0, highest(size)) for size in shape])
+        may_fail("its axes are not known")
+        return tuple([unknown(0, size) for size in shape])
     else:
         named, starts, ends = given, call.integers(1, len(given)), call.integers(2, len(given))
     axes = functions.normalize_axes(named, len(shape))
     require(len(starts) == len(ends) == len(axes), "each axis needs a start and an end", code="bad-attribute")
     if call.operator.version >= 10:
         distinct_axes(named, len(shape))
+    elif len(set(axes)) < len(axes):
+        may_fail("an axis is named twice")
+    for index in filter(call.has, range(1, 5)):
+        if call.input(index).shape != (0,):
+            expect(call, index, (len(axes),), "the numbers of axes and of their limits")
     steps = call.integers(4, len(axes)) if call.has(4) and call.input(4).shape != (0,) else (1,) * len(axes)
     firsts, lengths, strides = list[Size]([0] * len(shape)), list(shape), list[Size]([1] * len(shape))
     for axis, start, end, step in zip(axes, starts, ends, steps):
@@ -64,7 +71,7 @@ def _slice_axis(size: Size, start: Size, end: Size, step: Size) -> tuple[Size, S
     if lowest(step) < 0:
         # To onnxruntime the largest end means "to the front", and to the standard "nothing".
         if end in _LARGEST or _cropped(end) is not None or (lowest(start) < -1 and highest(start) >= 0):
-            return unknown(), unknown(0, highest(size))
+            return unknown(), unknown(0, size)
         if lowest(start) < -1 and not at_most(-size, start).holds:
             start = 0 if highest(start) <= -_LARGEST[0] else maximum(start + size, 0)
     else:
@@ -88,17 +95,18 @@ def _cropped(index: Size) -> Size | None:
     return crop if is_crop else None
 
 
-@rules.register("Gather", complete=True)
+@rules.register("Gather")
 def _gather(call: Call) -> Fact:
     shape = call.shape(0)
     axis = functions.normalize_axis(call.attrs.integer("axis", 0), len(shape))
-    call.require_indices(1, shape[axis], wraps=True, unless=is_empty(functions.with_axis(shape, axis)))
+    call.require_indices(1, shape[axis], wraps=True)
     return movement.gather(call.input(0), shape, call.input(1), call.shape(1), axis)
 
 
 @rules.register("GatherElements")
 def _gather_elements(call: Call) -> Fact:
     shape = call.shape(1, call.rank(0))
+    _require_elements_within(call, call.shape(0, len(shape)), shape)
     return _picked(call.input(0), shape, _element_places(call))
 
 
@@ -106,7 +114,12 @@ def _gather_elements(call: Call) -> Fact:
 def _gather_slices(call: Call) -> Output:
     batch = call.attrs.integer("batch_dims", 0)
     require(batch >= 0, "batch_dims must not be negative", batch, code="bad-attribute")
-    shape = functions.gather_nd(call.shape(0), call.shape(1), batch)
+    data, indices = call.shape(0), call.shape(1)
+    shape = functions.gather_nd(data, indices, batch)
+    for size, other in zip(data[:batch], indices):
+        may_fail("onnxruntime takes only some batch sizes that differ", unless=equals(size, other))
+    may_fail_if_empty(data[:batch])
+    _require_coordinates(call, data[batch:], indices[-1], unless=is_empty(shape or ()))
     return shape if shape is None or batch else _picked(call.input(0), shape, _slice_places(call))
 
 
@@ -116,6 +129,7 @@ def _scatter_elements(call: Call) -> Fact:
         return call.like(0)
     shape = call.shape(0, rank)
     same_shape(call.shape(1, rank), call.shape(2, rank), what="the sizes of indices and updates")
+    _require_elements_within(call, shape, call.shape(1, rank))
     return _scattered(call, _element_places(call)).with_shape(shape)
 
 
@@ -123,14 +137,67 @@ def _scatter_elements(call: Call) -> Fact:
 def _scatter_slices(call: Call) -> Fact:
     if call.rank(0) is None or call.rank(1) is None:
         return call.like(0)
-    if (expected := functions.gather_nd(call.shape(0), call.shape(1))) is not None:
+    shape, (*rows, depth) = call.shape(0), call.shape(1, min_rank=1)
+    if not isinstance(depth, int) and (rank := call.rank(2)) is not None:
+        depth = same_size(
+            depth, len(rows) + len(shape) - rank, what="the length of an index and the axes left"
+        )
+    if (expected := functions.gather_nd(shape, (*rows, depth))) is not None:
         same_shape(expected, call.shape(2, len(expected)), what="the sizes of updates and their places")
+    _require_coordinates(call, shape, depth)
     return _scattered(call, _slice_places(call))
 
 
-@rules.register("TensorScatter", "ReverseSequence")
-def _rewrite_in_place(call: Call) -> Fact:
+@rules.register("TensorScatter")
+def _update_cache(call: Call) -> Fact:
+    if call.rank(0) is None:
+        return call.like(0)
+    cache = call.shape(0, min_rank=2)
+    axis = functions.normalize_axis(call.attrs.integer("axis", -2), len(cache))
+    require(axis > 0, "the axis must not be the batch's", code="bad-axis")
+    length = call.shape(1, len(cache))[axis]
+    expect(call, 1, functions.with_axis(cache, axis, length), "the sizes of the cache and the update")
+    require(at_most(length, cache[axis]), "the update must fit the cache", length, cache[axis])
+    is_linear = call.attrs.choice("mode", ("linear", "circular"), "linear") == "linear"
+    if call.has(2):
+        expect(call, 2, cache[:1], "batch sizes")
+        last = cache[axis] - length if is_linear else None
+        call.require_elements(
+            2, 0, last, "the update must be written within the cache", unless=is_empty(cache)
+        )
+    may_fail_if_empty(cache)
     return call.like(0)
+
+
+@rules.register("ReverseSequence")
+def _reverse(call: Call) -> Fact:
+    batch, time = call.attrs.integer("batch_axis", 1), call.attrs.integer("time_axis", 0)
+    require(
+        batch != time and max(batch, time) < 2, "the batch and time axes must be 0 and 1", code="bad-axis"
+    )
+    if call.rank(0) is not None and min(batch, time) >= 0:
+        shape = call.shape(0, min_rank=2)
+        expect(call, 1, (shape[batch],), "batch sizes")
+        call.require_elements(1, 0, shape[time], "a length must lie within the time axis")
+    else:
+        may_fail("its axes are not known")
+    return call.like(0)
+
+
+def _require_elements_within(call: Call, shape: Shape, indices: Shape) -> None:
+    """An index stands for its own coordinate along one axis, so the other coordinates must fit too."""
+    axis = functions.normalize_axis(call.attrs.integer("axis", 0), len(shape))
+    for size, count in zip(functions.with_axis(shape, axis), functions.with_axis(indices, axis)):
+        require(at_most(count, size), "the indices must not be larger than the data", count, size)
+    call.require_indices(1, shape[axis], wraps=True)
+
+
+def _require_coordinates(call: Call, shape: Shape, depth: Size, unless: Condition = FALSE) -> None:
+    if not isinstance(depth, int):
+        may_fail("the length of an index is not known")
+        return
+    for column, size in enumerate(shape[:depth]):
+        call.require_indices(1, size, wraps=True, column=column, unless=unless)
 
 
 def _element_places(call: Call) -> list[int] | None:

@@ -1,18 +1,19 @@
 """Matrix products, Einstein summation and determinants."""
 
+import re
 from functools import reduce
 
 from analyses.shapes import functions
 from analyses.shapes.algebra import Size, unknown
 from analyses.shapes.call import Call, Output, ShapeRules
-from analyses.shapes.demands import same_size
+from analyses.shapes.demands import may_fail, may_fail_if_empty, same_size
 from analyses.shapes.facts import Fact, Shape
 from analyses.shapes.functions.products import einsum_operands, einsum_ranks
 from analyses.shapes.onnx.operands import compare_runtimes
 from analyses.shapes.values import elements, movement
 from analyses.shapes.values.dtypes import INTEGER_RANGES, fit
 
-rules = ShapeRules("ai.onnx")
+rules = ShapeRules("ai.onnx", complete=True)
 
 
 @rules.register("MatMul")
@@ -54,11 +55,20 @@ def _einsum(call: Call) -> Shape:
     ranks = einsum_ranks(equation)
     shapes = [call.shape(index, ranks.get(index)) for index in range(len(call.inputs))]
     result, firsts = functions.einsum(equation, shapes, stretch=True), dict[str, Size]()
+    batch_ranks = set()
     for subscripts, shape in zip(einsum_operands(equation), shapes):
-        before, _, after = subscripts.partition("...")
+        (before, _, after), own = subscripts.partition("..."), dict[str, Size]()
+        batch_ranks.add(len(shape) - len(before + after))
         for letter, size in zip(before + after, shape[: len(before)] + shape[len(shape) - len(after) :]):
+            same_size(own.setdefault(letter, size), size, what="the sides of a diagonal")
             if firsts.setdefault(letter, size) == 1 and letter in equation.partition("->")[2]:
                 compare_runtimes(call, "onnxruntime stretches a lettered axis of size 1", size, 1)
+    _, arrow, output = equation.partition("->")
+    if len(batch_ranks - {0}) > ("..." in output or not arrow):
+        may_fail("onnxruntime neither sums over an ellipsis nor adds axes to one")
+    if not re.fullmatch(r"[a-zA-Z., >-]*", equation) or any(output.count(letter) > 1 for letter in firsts):
+        may_fail("its equation is not well formed")
+    may_fail_if_empty(*shapes)
     return result
 
 
@@ -69,7 +79,7 @@ def _determinant(call: Call) -> Shape:
     return shape[:-2]
 
 
-@rules.register("GroupedMatMul")
+@rules.register("GroupedMatMul", complete=False)
 def _grouped_matmul(call: Call) -> Shape:
     rows, columns = functions.matmul(
         call.shape(0, 2), call.shape(1, 3)[1:], transpose_b=call.attrs.flag("transB", False)

@@ -22,11 +22,11 @@ from analyses.shapes.algebra.periodic import is_impossible
 from analyses.shapes.algebra.substitution import substitute
 from analyses.shapes.algebra.terms import Symbol
 from analyses.shapes.call import Call, Output, ShapeRules, UnknownShape
-from analyses.shapes.demands import require
+from analyses.shapes.demands import may_fail, require
 from analyses.shapes.facts import Fact, Shape
-from analyses.shapes.onnx.operands import note_difference
+from analyses.shapes.onnx.operands import may_fail_if_left_out, note_difference
 
-rules = ShapeRules("ai.onnx")
+rules = ShapeRules("ai.onnx", complete=True)
 
 _MAX_DOUBTFUL = 2
 
@@ -34,14 +34,20 @@ _MAX_DOUBTFUL = 2
 @rules.register("Reshape")
 def _reshape(call: Call) -> Fact:
     shape = call.shape_if_ranked(0)
+    if call.has(1):
+        call.shape(1, 1)
+    allows_zero = call.attrs.integer("allowzero", 0) == 1
     target = call.integers(1) if call.operator.version >= 5 else call.attrs.integers("shape")
     doubtful = [axis for axis, size in enumerate(target) if size != -1 and lowest(size) < 1]
-    if doubtful and not call.attrs.flag("allowzero", False):
+    if doubtful and not allows_zero:
         target = _with_zeros_copied(shape, target, doubtful)
         for size in target if -1 in target else ():
             require(size == -1 or at_most(1, size), "the sizes beside -1 must be positive", size)
+    if doubtful and (-1 in target or any(lowest(size) < 0 for size in target)):
+        for size in [target[axis] for axis in doubtful]:
+            may_fail("a size beside -1 may be 0", unless=differs(size, 0))
     result = functions.reshape(shape, target)
-    if shape is not None and -1 in target and call.attrs.flag("allowzero", False):
+    if shape is not None and -1 in target and allows_zero:
         # Beside a 0, onnxruntime leaves out the zeros of both shapes. That is the same only if they pair off.
         ours, theirs = (Counter(s for s in sizes if s != -1 and lowest(s) < 1) for sizes in (target, shape))
         if ours and ours != theirs:
@@ -131,24 +137,35 @@ def _flatten(call: Call) -> Output:
 
 
 def _axes(call: Call) -> tuple[int, ...] | None:
-    return call.constants_if_known(1) if call.has(1) else call.attrs.integers("axes", ())
+    axes = call.constants_if_known(1) if call.has(1) else call.attrs.integers("axes", ())
+    if axes is None:
+        may_fail("its axes are not known")
+    return axes
 
 
 @rules.register("Squeeze")
 def _squeeze(call: Call) -> Output:
     shape, axes = call.shape(0), _axes(call)
+    may_fail_if_left_out(call, 1)
+    if call.has(1):
+        call.shape(1, 1)
     if axes is None:
         # Several axes may name the same one.
         return (None,) * (len(shape) - 1) if call.input(1).shape == (1,) else None
     result = functions.squeeze(shape, axes or None)
     if not axes and (call.has(1) or "axes" in call.attrs) and result != shape:
         raise UnknownShape  # runtimes differ on whether an empty list means every axis or none
+    if result is None:
+        call.result_rank = sum(differs(size, 1).indicator() for size in shape)
     return call.input(0).with_shape(result)
 
 
 @rules.register("Unsqueeze")
 def _unsqueeze(call: Call) -> Output:
     shape, axes = call.shape(0), _axes(call)
+    require(call.has(1) or "axes" in call.attrs, "the axes must be given", code="missing-input")
+    if call.has(1) and call.rank(1):
+        call.shape(1, 1)
     if axes is None:
         rank = len(shape) + len(call.integers(1))
         return (1 if all(size == 1 for size in shape) else None,) * rank

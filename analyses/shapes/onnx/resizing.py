@@ -6,22 +6,33 @@ onnxruntime multiplies a size by a scale in float32. The specification, and onnx
 import math
 from collections.abc import Sequence
 from fractions import Fraction
+from typing import Final
 
-from analyses.shapes import functions
-from analyses.shapes.algebra import Size, at_most, divides, equals, unknown
+from analyses.shapes.algebra import Condition, Size, at_most, divides, equals, unknown
+from analyses.shapes.algebra.conditions import FALSE, TRUE
 from analyses.shapes.call import Call, ShapeRules, UnknownShape
-from analyses.shapes.demands import require
+from analyses.shapes.demands import may_fail, may_fail_if_empty, require
 from analyses.shapes.facts import MAX_ELEMENTS, Element, Ratio, Shape
+from analyses.shapes.functions.layout import distinct_axes
+from analyses.shapes.onnx.operands import may_fail_if_unknown
 from analyses.shapes.values import elements, ratios
 from analyses.shapes.values.dtypes import round_float
 from analyses.shapes.values.rounding import assume_at_most
 
-rules = ShapeRules("ai.onnx")
+rules = ShapeRules("ai.onnx", complete=True)
 
+_TRANSFORMATION: Final = "coordinate_transformation_mode"
+_CHOICES: Final = {
+    _TRANSFORMATION: (
+        *("half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "align_corners", "asymmetric"),
+        *("tf_half_pixel_for_nn", "tf_crop_and_resize"),
+    ),
+    "nearest_mode": ("round_prefer_floor", "round_prefer_ceil", "floor", "ceil", ""),
+}
 _ROUNDED = "onnxruntime rounds a size times its scale to float32, and other runtimes may give another size"
 
 
-@rules.register("Upsample")
+@rules.register("Upsample", complete=False)
 def _upsample_image(call: Call) -> Shape:
     batch, channels, height, width = call.shape(0, 4)
     height = _scaled(call, height, call.attrs.real("height_scale"))
@@ -31,6 +42,7 @@ def _upsample_image(call: Call) -> Shape:
 @rules.register("Upsample", since=7)
 def _upsample_by_attribute(call: Call) -> Shape:
     scales = call.attrs.reals("scales")
+    _check_mode(call, [_is_one(scale) for scale in scales])
     return tuple([_scaled(call, size, scale) for size, scale in zip(call.shape(0, len(scales)), scales)])
 
 
@@ -45,21 +57,52 @@ def _resize_by_scales(call: Call) -> Shape:
 def _resize(call: Call) -> Shape:
     scales, sizes = _length(call, 2), _length(call, 3)
     require(scales != 0 or sizes != 0, "either scales or sizes must be given", code="missing-input")
+    if scales != 0 and sizes != 0:
+        may_fail("it may have both scales and sizes")
     if sizes == 0 or (scales and not sizes):
         return _scale(call, 2, *_resized_axes(call, 2))
     shape, axes = _resized_axes(call, 3)
     if scales != 0 and not sizes:
         return _replace(shape, axes, [unknown() for _ in axes])
-    wanted = call.sizes(3, len(axes))
+    may_fail_if_unknown(call, 3)
     policy = call.attrs.choice(
         "keep_aspect_ratio_policy", ("stretch", "not_larger", "not_smaller"), "stretch"
     )
+    if sizes and sizes < len(axes) and (policy == "not_smaller" or 0 in shape[sizes:]):
+        call.warn("shape-mismatch", "there are too few sizes, and onnxruntime may take 0 for the others")
+        raise UnknownShape
+    wanted = call.sizes(3, len(axes))
     if policy != "stretch":
+        may_fail_if_empty(shape, wanted)
         wanted = _in_proportion(call, [shape[axis] for axis in axes], wanted, policy == "not_larger")
     else:
         for axis, size in zip(axes, wanted):
             require(at_most(1, size) | equals(shape[axis], 0), "only an empty axis can be resized to 0", size)
-    return _replace(shape, axes, wanted)
+            require(at_most(1, shape[axis]) | equals(size, 0), "an empty axis must stay empty", size)
+    result = _replace(shape, axes, wanted)
+    _check_mode(call, list(map(equals, shape, result)))
+    return result
+
+
+def _check_mode(call: Call, is_kept: Sequence[Condition]) -> None:
+    """onnxruntime interpolates only along the axes of an image that has its channels first or last."""
+    if any(call.attrs.text(name, options[0]) not in options for name, options in _CHOICES.items()):
+        may_fail("an attribute has an unknown value")
+    mode, rank = call.attrs.text("mode", "nearest"), len(is_kept)
+    is_smoothed, excludes = call.attrs.flag("antialias", False), call.attrs.flag("exclude_outside", False)
+    if (is_smoothed and mode == "nearest") or (excludes and mode != "cubic" and not is_smoothed):
+        may_fail("its attributes do not suit its mode")
+    ranks = {"nearest": (rank or 1,), "linear": (2, 3, 4, 5), "cubic": (2, 4)}.get(mode, ())
+    if rank not in ranks:
+        may_fail("onnxruntime does not have this mode for this rank")
+    elif mode != "nearest" and rank > 3:
+        channels = is_kept[1] | is_kept[3] if (mode, rank) == ("linear", 4) else is_kept[1]
+        for condition in (is_kept[0], channels):
+            may_fail("onnxruntime does not interpolate batches or channels", unless=condition)
+
+
+def _is_one(scale: Element) -> Condition:
+    return TRUE if ratios.as_number(scale) == 1 else FALSE
 
 
 def _length(call: Call, index: int) -> int | None:
@@ -74,7 +117,10 @@ def _resized_axes(call: Call, target: int) -> tuple[Shape, Sequence[int]]:
     if rank is None and (axes or not (rank := _length(call, target)) or rank > MAX_ELEMENTS):
         raise UnknownShape
     shape = call.shape(0, rank)
-    return shape, functions.normalize_axes(axes, len(shape)) or range(len(shape))
+    resized = distinct_axes(axes, len(shape)) or range(len(shape))
+    if call.attrs.text(_TRANSFORMATION, "") == "tf_crop_and_resize" and _length(call, 1) != 2 * len(resized):
+        may_fail("the region of interest may not have two limits for each axis")
+    return shape, resized
 
 
 def _replace(shape: Shape, axes: Sequence[int], sizes: Sequence[Size]) -> Shape:
@@ -85,6 +131,8 @@ def _replace(shape: Shape, axes: Sequence[int], sizes: Sequence[Size]) -> Shape:
 def _scale(call: Call, index: int, shape: Shape, axes: Sequence[int]) -> Shape:
     scales = call.input(index).elements or (None,) * len(axes)
     require(len(scales) == len(axes), "there must be a scale for each resized axis", len(scales), len(axes))
+    kept = dict(zip(axes, map(_is_one, scales)))
+    _check_mode(call, [kept.get(axis, TRUE) for axis in range(len(shape))])
     if _crops(call, len(axes)):
         call.depends_on_runtime(
             "onnxruntime scales the whole input, and the specification only the region of interest"
@@ -94,17 +142,23 @@ def _scale(call: Call, index: int, shape: Shape, axes: Sequence[int]) -> Shape:
 
 def _crops(call: Call, count: int) -> bool:
     """Whether the region of interest may be longer or shorter than the input."""
-    if call.attrs.text("coordinate_transformation_mode", "") != "tf_crop_and_resize" or _length(call, 1) == 0:
+    if call.attrs.text(_TRANSFORMATION, "") != "tf_crop_and_resize" or _length(call, 1) == 0:
         return False
     region = call.input(1).elements or (None,) * (2 * count)
     return any(elements.subtract(end, start) != 1 for start, end in zip(region, region[count:]))
 
 
 def _scaled(call: Call, size: Size, scale: Element) -> Size:
-    if isinstance(scale := ratios.as_number(scale), float):
-        if not math.isfinite(scale):
-            return unknown()
+    if isinstance(scale := ratios.as_number(scale), float) and math.isfinite(scale):
         require(scale > 0, f"a scale must be positive, found {scale}")
+    elif isinstance(scale, Ratio):
+        for part in (scale.numerator, scale.denominator):
+            may_fail("a scale may not be positive", unless=at_most(1, part))
+    else:
+        may_fail("a scale is not known")
+        return unknown()
+    if call.operator.type == "Upsample" and not (isinstance(scale, float) and scale >= 1):
+        may_fail("a scale may be less than 1")
     if isinstance(size, int) and isinstance(scale, float):
         scaled = _whole(_single(_single(size) * scale))
         if isinstance(scaled, int) and scaled != math.floor(size * Fraction(scale)):

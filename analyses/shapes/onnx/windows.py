@@ -5,6 +5,7 @@ from typing import NamedTuple
 from analyses.attributes import BadAttributeError
 from analyses.shapes.algebra import Size
 from analyses.shapes.call import Call
+from analyses.shapes.demands import may_fail
 from analyses.shapes.facts import Shape
 from analyses.shapes.onnx.operands import note_difference
 
@@ -26,6 +27,8 @@ def windows(call: Call, kernel: Shape) -> list[Window]:
     pads = per_axis(call, "pads", 2 * rank, 0) if is_explicit else (0,) * 2 * rank
     if given and not is_explicit and (any(given) or mode != "VALID"):
         note_difference(call, "onnxruntime puts auto_pad before pads")
+    if min((0, *given)) < 0 or (given and not is_explicit):
+        may_fail("its pads are negative, or stand beside auto_pad")
     strides, dilations = per_axis(call, "strides", rank, 1), per_axis(call, "dilations", rank, 1)
     if min((1, *strides, *dilations)) < 1:
         raise BadAttributeError(f"strides and dilations must be positive, found {strides} and {dilations}")
@@ -36,6 +39,8 @@ def windows(call: Call, kernel: Shape) -> list[Window]:
 
 
 def per_axis(call: Call, name: str, count: int, default: int) -> tuple[int, ...]:
+    if name in call.attrs and not call.attrs.integers(name):
+        may_fail(f"attribute {name!r} is empty")
     values = call.attrs.integers(name, ()) or (default,) * count
     if len(values) != count:
         raise BadAttributeError(f"attribute {name!r} must have {count} values, found {list(values)}")
