@@ -2,17 +2,17 @@
 
 import json
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from analyses.diagnostics import errors_among
-from analyses.framework.program import SEPARATOR
+from analyses.shapes.display import by_reason, some_nodes
 from analyses.shapes.report import diagnostic_json
 from analyses.text import counted, printable
 from monoflow.cli.batch import find_models, run_on
 from monoflow.cli.model import Model
 from monoflow.cli.options import add_analysis_options, add_batch_options
 from monoflow.cli.output import Status, styled, write
-from monoflow.cli.sections import MAX_TRACED, assumption_lines, diagnostic_lines, joined, labelled, verdict
+from monoflow.cli.sections import MAX_TRACED, condition_lines, diagnostic_lines, joined, labelled, verdict
 
 _MAX_INPUTS = 12
 _MAX_REASONS = 8
@@ -63,30 +63,21 @@ def _accepted(model: Model) -> Iterator[str]:
     if len(inputs) > _MAX_INPUTS + 1:
         inputs[_MAX_INPUTS:] = [f"and {len(inputs) - _MAX_INPUTS:,} more inputs"]
     yield from labelled("accepts", inputs)
-    needs = zip(shapes.requires, shapes.required_by)
-    yield from labelled("requires", [f"{condition}  (for {_nodes(paths)})" for condition, paths in needs])
-    yield from assumption_lines(shapes)
+    yield from condition_lines(shapes)
     yield from _assurance(model)
 
 
 def _assurance(model: Model) -> Iterator[str]:
     """Whether the conditions are all that the model needs."""
-    by_reason: dict[str, list[tuple[str, ...]]] = {}
     unchecked = model.shapes.unchecked
-    for path, reason in unchecked.items():
-        by_reason.setdefault(reason, []).append(path)
+    groups = by_reason(unchecked)
     if ignored := errors_among((*model.shapes.diagnostics, *model.types.diagnostics)):
         yield f"  it may fail at these sizes too, with {counted(len(ignored), 'error')} ignored"
-    elif not by_reason:
+    elif not groups:
         yield f"  {styled('these are exactly the sizes that it accepts', 'good')}"
-    if by_reason:
+    if groups:
         yield f"  could not vouch for {counted(len(unchecked), 'node')}, which may still fail:"
-    for reason in sorted(by_reason, key=lambda reason: -len(by_reason[reason]))[:_MAX_REASONS]:
-        yield printable(f"    {_nodes(by_reason[reason])}: {reason}")
-    if len(by_reason) > _MAX_REASONS:
-        yield f"    and for {counted(len(by_reason) - _MAX_REASONS, 'more reason')}; --json lists every node"
-
-
-def _nodes(paths: Sequence[tuple[str, ...]]) -> str:
-    first, *others = (SEPARATOR.join(path) for path in paths)
-    return f"{first} and {counted(len(others), 'more node')}" if others else first
+    for reason, paths in list(groups.items())[:_MAX_REASONS]:
+        yield printable(f"    {some_nodes(paths)}: {reason}")
+    if len(groups) > _MAX_REASONS:
+        yield f"    and for {counted(len(groups) - _MAX_REASONS, 'more reason')}; --json lists every node"

@@ -15,7 +15,7 @@ from monoflow.cli.output import CommandError, Status, complain, describe_failure
 _COMMANDS = {
     "infer": "print the dtype and shape of every tensor, then the diagnostics",
     "check": "print the diagnostics and the input sizes that a model accepts",
-    "explain": "say why a tensor has its shape, or where the knowledge was lost",
+    "explain": "say why a tensor has its shape, or why the model has a requirement",
     "annotate": "write a model again with the results in it",
     "view": "draw the graph with shapes on its edges, in a .html or .dot file",
 }

@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 
 from analyses.fulltypes import ANY, FullType, tensor_of
 from analyses.shapes import Fact
+from analyses.shapes.display import some_nodes
 from analyses.shapes.facts import format_shape
 from analyses.text import aligned, counted, printable
 from monoflow.cli.batch import find_models, run_on
@@ -55,6 +56,7 @@ def _as_json(model: Model) -> str:
 
 def _as_text(model: Model) -> str:
     shapes, tensors = model.shapes, _listed(model)
+    unchecked = shapes.unchecked if model.status is Status.CLEAN else {}
     cells = {known: _cells(*known) for known in set(tensors.values())}
     heading, *rows = aligned([("tensor", "dtype", "shape"), *((n, *cells[k]) for n, k in tensors.items())])
     count = counted(len(tensors), "matching tensor" if model.args.filters else "tensor")
@@ -64,6 +66,11 @@ def _as_text(model: Model) -> str:
         [
             f"{styled(model.path, 'bold')}: {count}, {verdict(model)}",
             *condition_lines(shapes),
+            *(
+                [printable(f"  could not vouch for {some_nodes(unchecked)} (see 'monoflow check')")]
+                if unchecked
+                else []
+            ),
         ],
         list(_loss_lines(model)),
     ]

@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from analyses.shapes import ShapeResult, Trace
+from analyses.shapes import ShapeResult
+from analyses.shapes.display import with_demanders
 from analyses.text import counted, printable
 from monoflow.cli.model import Model
 from monoflow.cli.output import styled
@@ -23,7 +24,7 @@ def diagnostic_lines(model: Model) -> Iterator[str]:
         label = styled(f"{severity}[{code}]", severity)
         yield f"{printable(model.path)}: {label} {styled(' > '.join(path), 'bold')}: {printable(message)}"
         for trace in model.shapes.causes(diagnostic) if number < MAX_TRACED else ():
-            yield from _cause_lines(trace)
+            yield from trace.as_cause("  ")
 
 
 def verdict(model: Model) -> str:
@@ -34,24 +35,11 @@ def verdict(model: Model) -> str:
 
 def condition_lines(shapes: ShapeResult) -> Iterator[str]:
     """A requirement has a line to itself, since it may have `and` and `or` in it."""
-    yield from labelled("requires", shapes.requires)
-    yield from assumption_lines(shapes)
-
-
-def assumption_lines(shapes: ShapeResult) -> Iterator[str]:
-    return labelled("assumes", [", ".join(shapes.assumes)] if shapes.assumes else [])
+    yield from labelled("requires", with_demanders(shapes.requires, shapes.required_by))
+    yield from labelled("assumes", [", ".join(shapes.assumes)] if shapes.assumes else [])
 
 
 def labelled(label: str, lines: Iterable[str]) -> Iterator[str]:
     for line in lines:
         yield f"  {label:9}{printable(line)}"
         label = ""
-
-
-def _cause_lines(trace: Trace) -> list[str]:
-    heading = f"  {trace.size} is {trace.part} of {trace.tensor}"
-    first, *others = trace.steps
-    if others or first.note not in ("", "an input"):
-        return [printable(f"{heading}, from"), *trace.lines("    ")]
-    origin = "" if first.tensor == trace.tensor else f", from {first.part} of {first.tensor}"
-    return [printable(f"{heading}{origin} ({first.op})")]

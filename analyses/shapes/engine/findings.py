@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from analyses.diagnostics import Diagnostic, Severity
-from analyses.shapes.algebra import Size
 from analyses.shapes.call import OMITTED
 from analyses.shapes.demands import ShapeError
 from analyses.shapes.engine.analysis import Analysis
@@ -24,8 +23,6 @@ class Finding(NamedTuple):
 
     diagnostic: Diagnostic
     node: int
-    sizes: tuple[Size, ...] = ()
-    """Those that clash."""
 
 
 def findings(analysis: Analysis, requirements: Requirements) -> list[Finding]:
@@ -68,7 +65,7 @@ def _error(analysis: Analysis, node: int, error: ShapeError) -> Finding:
         # It fails only on what other nodes demand, which proves nothing unless it is sure to run too.
         severity, code = "error" if analysis.execution.is_sure(node) else "warning", "contradiction"
         message += f", given what {_listed(_demanders(analysis, node)) or 'other nodes'} must have"
-    return _finding(analysis, severity, code, node, message)._replace(sizes=error.sizes)
+    return _finding(analysis, severity, code, node, message)
 
 
 def _demanders(analysis: Analysis, node: int) -> list[str]:

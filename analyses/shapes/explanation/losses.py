@@ -2,11 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from functools import partial
 from math import prod
 from typing import Literal, NamedTuple
 
 from analyses.framework.roles import Role
 from analyses.shapes.algebra import Expr, Size
+from analyses.shapes.algebra.shortening import fewest
+from analyses.shapes.algebra.substitution import substitute
+from analyses.shapes.algebra.terms import Symbol, by_key
 from analyses.shapes.engine.analysis import Analysis
 from analyses.shapes.explanation.probing import Spot, carriers, has_rule, is_index_type, reapply, stand_in
 from analyses.shapes.explanation.records import Loss, LossKind
@@ -37,10 +42,17 @@ _WORDING: Mapping[LossKind, tuple[str, str]] = {
         "the shape depends on {detail}",
         "if it is in fact fixed, state it with a Reshape; if constants decide it, try --aggressive",
     ),
+    "sizes": (
+        "no one formula gives the shape for all sizes of {detail}",
+        "fix them with --size, or narrow them with --assume",
+    ),
 }
 _HIDE_VALUES = ("no-rule", "feed", "error", "call")
 """A value that is unknown for any other reason is just data."""
 _MAX_SHOWN = 4
+_MAX_TRIED = 8
+_TRIAL_SIZES = (24, 61)
+"""Not small, since a tensor with one element has few shapes that its values could decide."""
 
 
 class Gap(NamedTuple):
@@ -200,9 +212,12 @@ class Losses:
 
     def _describe(self, gap: Gap) -> Loss:
         program, kind = self._program, self._kind(gap)
+        names = self._deciding_symbols(gap) if kind == "data" else []
+        kind = "sizes" if names else kind
+        detail = " and ".join(names[:_MAX_SHOWN]) or self._detail(gap, kind)
         node = program.producer(gap.tensor)
         op = program.model_operator(node).type
-        words = {"op": op, "tensor": program.tensor_place(gap.tensor), "detail": self._detail(gap, kind)}
+        words = {"op": op, "tensor": program.tensor_place(gap.tensor), "detail": detail}
         cause, remedy = (template.format_map(words) for template in _WORDING[kind])
         return Loss(kind, program.path(node), op, cause, remedy)
 
@@ -222,9 +237,56 @@ class Losses:
         unknown = [
             tensor for tensor in operands if facts[tensor].elements is None or _lacks_value(facts[tensor])
         ]
-        deciding = [tensor for tensor in unknown if _lacks_value(facts[tensor])] or unknown
+        deciding = (
+            self._deciding_values(gap, unknown) or [t for t in unknown if _lacks_value(facts[t])] or unknown
+        )
         names = [program.tensor_place(tensor) for tensor in deciding[:_MAX_SHOWN]]
         return f"the values in {', '.join(names)}" if names else "what happens at run time"
+
+    def _deciding_symbols(self, gap: Gap) -> list[str]:
+        """The symbols with numbers for which the rule would know the shape, whatever the values are."""
+        facts = {tensor: self._facts[tensor] for tensor in carriers(self._program, gap.tensor)}
+        atoms = sorted({atom for fact in facts.values() for atom in fact.symbols}, key=by_key)
+
+        def suffice(fixed: list[Symbol]) -> bool:
+            verdicts = set()
+            for size in _TRIAL_SIZES:
+                numbers = {atom: int(min(max(size, atom.low), atom.high)) for atom in fixed}
+                with suppress(ZeroDivisionError):
+                    change = partial(substitute, replacements=numbers)
+                    verdicts.add(self._closes(gap, {t: fact.map_sizes(change) for t, fact in facts.items()}))
+            return verdicts - {None} == {True}
+
+        is_closed = len(atoms) <= _MAX_TRIED and suffice(atoms)
+        return [atom.name for atom in fewest(atoms, suffice)] if is_closed else []
+
+    def _deciding_values(self, gap: Gap, unknown: list[int]) -> list[int]:
+        """Those of the small tensors with whose values the rule would know the shape."""
+        filled = {t: ones for t in unknown[:_MAX_TRIED] if (ones := _filled_with_ones(self._facts[t]))}
+
+        def suffice(known: list[int]) -> bool:
+            return bool(self._closes(gap, {tensor: filled[tensor] for tensor in known}))
+
+        return fewest(list(filled), suffice) if suffice(list(filled)) else []
+
+    def _closes(self, gap: Gap, instead: Mapping[int, Fact]) -> bool | None:
+        """Whether the rule knows this part of the shape with these operands. None if it refuses them."""
+        program, node = self._program, self._program.producer(gap.tensor)
+        if gap.part == "value" or not has_rule(program, node):
+            return False
+        outcome = reapply(self._analysis, node, [instead.get(t, self._facts[t]) for t in program.data(node)])
+        if (shape := outcome.facts[gap.tensor - program.starts[node]].shape) is None:
+            return None if outcome.error else False
+        sizes = () if gap.part == "rank" else shape[gap.part : gap.part + 1]
+        return not any(size is None or (isinstance(size, Expr) and size.anonymous) for size in sizes)
+
+
+def _filled_with_ones(fact: Fact) -> Fact | None:
+    """A small tensor with ones for what is unknown of its value."""
+    if (shape := fact.static_shape) is None or not 0 < prod(shape) <= MAX_ELEMENTS or fact.contents:
+        return None
+    one = True if fact.dtype == "bool" else 1.0 if "float" in (fact.dtype or "") else 1
+    return Fact(fact.dtype, shape, [one if e is None else e for e in fact.elements or [None] * prod(shape)])
 
 
 def _lacks_value(fact: Fact) -> bool:

@@ -1,28 +1,21 @@
-"""The questions that a result answers: why this shape, and whence the sizes that clash."""
+"""The questions that a result answers: why this shape or requirement, and whence the sizes that clash."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
-from analyses.shapes.algebra import Expr
 from analyses.shapes.engine.analysis import Analysis
+from analyses.shapes.engine.assumptions import read_conditions
 from analyses.shapes.engine.findings import Finding
-from analyses.shapes.engine.unification import Contradiction
+from analyses.shapes.engine.requirements import Requirements
+from analyses.shapes.engine.unification import Claim, Contradiction
+from analyses.shapes.explanation.blame import Blame
 from analyses.shapes.explanation.losses import Gap, Losses
-from analyses.shapes.explanation.probing import (
-    has_rule,
-    holds_indices,
-    is_index_type,
-    reapply,
-    with_stand_ins,
-)
-from analyses.shapes.explanation.records import Explanation, Step, Trace
-from analyses.shapes.explanation.tracing import Place, Tracer
+from analyses.shapes.explanation.probing import is_index_type
+from analyses.shapes.explanation.records import TRACED_NEEDS, Explanation, Need, Requirement, Step, Trace
+from analyses.shapes.explanation.tracing import Tracer
 from analyses.shapes.facts import format_shape
 
 _MAX_ELEMENTS = 8
 """A longer value is not explained."""
-_MAX_SUSPECTS = 32
-_MAX_CAUSES = 6
 
 
 def explain(analysis: Analysis, name: str) -> Explanation:
@@ -55,50 +48,34 @@ def explain(analysis: Analysis, name: str) -> Explanation:
 
 def causes(analysis: Analysis, finding: Finding, disputes: Iterable[Contradiction]) -> tuple[Trace, ...]:
     """A trace for each size of the node's inputs that takes part in its error."""
-    claims = [dispute.claim for dispute in disputes if dispute.claim.node == finding.node]
-    is_own = analysis.last.outcomes[finding.node].error is not None
-    tracer = Tracer(analysis, (analysis.last if is_own else analysis.first).facts)
-    places = [
-        (i, p) for i, tensor in enumerate(analysis.program.data(finding.node)) for p in tracer.places(tensor)
-    ]
-    if is_own:
-        clashing = list(_clashing(analysis, finding, places))
-    else:
-        names = {atom.name for claim in claims for atom in claim.demand.condition.symbols}
-        clashing = [p for _, p in places if isinstance(p.size, Expr) and p.size.names & names]
+    if error := analysis.last.outcomes[finding.node].error:
+        is_at_fault = finding.diagnostic.code in (error.code, "contradiction")
+        return Blame(analysis, analysis.last, finding.node).for_error(error) if is_at_fault else ()
+    conditions = [each.claim.demand.condition for each in disputes if each.claim.node == finding.node]
+    return Blame(analysis, analysis.first, finding.node).for_symbols(conditions)
+
+
+def explain_requirements(analysis: Analysis, subject: str | None = None) -> tuple[Requirement, ...]:
+    """The requirement that `subject` spells, or else those on its input symbols. Without one, all of them."""
+    requirements, program = Requirements(analysis), analysis.program
+    chosen = list(enumerate(requirements.conditions))
+    if subject is not None:
+        asked = [] if subject.isidentifier() else read_conditions(subject, "explain")
+        names = {name for each in asked for name in each.names} or {subject}
+        analysis.inputs.check_names(names, "explain")
+        clauses = {clause for each in asked for clause in each.clauses}
+        spelled = [(i, each) for i, each in chosen if each.text == subject or set(each.clauses) == clauses]
+        chosen = spelled or [(index, each) for index, each in chosen if not names.isdisjoint(each.names)]
+
+    def need(claim: Claim, is_traced: bool) -> Need:
+        (condition, reason), op = claim.demand, program.model_operator(claim.node).type
+        traces = Blame.for_claim(analysis, claim) if is_traced else ()
+        return Need(program.path(claim.node), op, reason, str(condition), traces)
+
     return tuple(
-        Trace(
-            analysis.program.tensor_place(place.tensor),
-            str(place.spot),
-            str(place.size),
-            tracer.steps(place),
-        )
-        for place in list(dict.fromkeys(clashing))[:_MAX_CAUSES]
+        Requirement(str(each), tuple(need(c, n < TRACED_NEEDS) for n, c in enumerate(requirements.claims[i])))
+        for i, each in chosen
     )
-
-
-def _clashing(analysis: Analysis, finding: Finding, places: list[tuple[int, Place]]) -> Iterator[Place]:
-    """A size takes part if the error goes or changes once that size is left open."""
-    node, error = finding.node, analysis.last.outcomes[finding.node].error
-    if not (error and finding.sizes and has_rule(analysis.program, node)):
-        return
-    inputs = analysis.last.solution.inputs(node)
-    suspects: list[tuple[int, Place]] = []
-    lengths: list[tuple[int, Place]] = []
-    for operand, place in places:
-        # A symbol for the length of a value hides the value too, so a length is the last to be suspected.
-        if holds_indices(inputs[operand]):
-            (lengths if place.spot.part == "axis" else suspects).append((operand, place))
-        elif place.spot.part == "axis":
-            suspects.append((operand, place))
-    unseen = Counter(finding.sizes) - Counter(place.size for _, place in suspects)
-    suspects += [(operand, place) for operand, place in lengths if place.size in unseen]
-    if unseen.keys() <= {place.size for _, place in suspects}:
-        suspects = [(operand, place) for operand, place in suspects if place.size in finding.sizes]
-    for operand, place in suspects[:_MAX_SUSPECTS]:
-        after = reapply(analysis, node, with_stand_ins(inputs, [(operand, place.spot)])).error
-        if after is None or after.message != error.message:
-            yield place
 
 
 def _first_dead(analysis: Analysis, tensor: int) -> int:

@@ -4,10 +4,14 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from analyses.shapes.facts import Fact
 from analyses.shapes.report import Json, fact_json
-from analyses.text import aligned, printable
+from analyses.text import aligned, counted, printable
 
-LossKind: TypeAlias = Literal["no-rule", "merge", "data", "feed", "input-rank", "state", "call", "error"]
+LossKind: TypeAlias = Literal[
+    "no-rule", "merge", "data", "sizes", "feed", "input-rank", "state", "call", "error"
+]
 
+TRACED_NEEDS = 3
+"""Of the nodes that demand a requirement, so many have their sizes traced."""
 _FIRST_STEPS, _LAST_STEPS = 4, 5
 
 
@@ -40,7 +44,7 @@ class Step(NamedTuple):
 class Trace(NamedTuple):
     """How a part of a tensor came about. Each step stands after those that it was computed from.
 
-    Internal: `lines`.
+    Internal: `lines`, `as_cause`.
     """
 
     tensor: str
@@ -59,6 +63,15 @@ class Trace(NamedTuple):
         for loss in self.losses:
             lines += [f"{indent}lost at {loss}", f"{indent}to get it back: {printable(loss.remedy)}"]
         return lines
+
+    def as_cause(self, indent: str = "") -> list[str]:
+        """Under an error or a demand. A size that nothing changed takes one line."""
+        heading = f"{indent}{self.size} is {self.part} of {self.tensor}"
+        first, *others = self.steps
+        if others or first.note not in ("", "an input"):
+            return [printable(f"{heading}, from"), *self.lines(f"{indent}  ")]
+        origin = "" if first.tensor == self.tensor else f", from {first.part} of {first.tensor}"
+        return [printable(f"{heading}{origin} ({first.op})")]
 
     def to_json(self) -> dict[str, Json]:
         steps = [step._asdict() for step in self.steps]
@@ -81,3 +94,36 @@ class Explanation(NamedTuple):
     def to_json(self) -> dict[str, Json]:
         traces = [trace.to_json() for trace in self.traces]
         return {"tensor": self.tensor, **fact_json(self.fact), "traces": traces}
+
+
+class Need(NamedTuple):
+    """What one node demands, and where each size that takes part in that came from."""
+
+    path: tuple[str, ...]
+    op: str
+    reason: str
+    condition: str
+    causes: tuple[Trace, ...]
+
+    def lines(self) -> list[str]:
+        heading = f"{' > '.join(self.path)} ({self.op}) needs {self.condition}: {self.reason}"
+        return [printable(f"  {heading}"), *(line for each in self.causes for line in each.as_cause("    "))]
+
+    def to_json(self) -> dict[str, Json]:
+        return self._asdict() | {"path": list(self.path), "causes": [each.to_json() for each in self.causes]}
+
+
+class Requirement(NamedTuple):
+    """One of a result's `requires`, with the nodes that demand it."""
+
+    condition: str
+    needs: tuple[Need, ...]
+
+    def __repr__(self) -> str:
+        lines = [line for need in self.needs[:TRACED_NEEDS] for line in need.lines()]
+        if others := self.needs[TRACED_NEEDS:]:
+            lines.append(f"  and {counted(len(others), 'more node')}")
+        return "\n".join([printable(f"requires {self.condition}"), *lines])
+
+    def to_json(self) -> dict[str, Json]:
+        return {"condition": self.condition, "needs": [need.to_json() for need in self.needs]}

@@ -1,9 +1,11 @@
 """Follows a size back to the inputs, constants and nodes that it was made from."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from analyses.shapes.algebra import Expr, Size
+from analyses.shapes.algebra.expression import Application
+from analyses.shapes.algebra.terms import Symbol
 from analyses.shapes.engine.analysis import Analysis
 from analyses.shapes.explanation.probing import (
     Spot,
@@ -72,34 +74,59 @@ class Tracer:
         is_ruled = has_rule(program, node) and place.spot.part != "contents"
         if same and (isinstance(size, Expr) or not is_ruled):
             return same[:1]
-        probed = list(self._probed(node, place)) if is_ruled else []
+        probed = self._probed(node, place) if is_ruled else []
         if isinstance(size, Expr):
             return self._covering(size, node, [p for p in probed if isinstance(p.size, Expr)], offered)
         held = [p for p in same if p.spot.part == "contents"]
-        return [p for p in probed if p.size == size][:1] or probed or held[:1]
+        return (
+            [p for p in probed if p.size == size and self._is_handed_on(p, place)][:1] or probed or held[:1]
+        )
 
-    def _probed(self, node: int, place: Place) -> Iterator[Place]:
+    def _probed(self, node: int, place: Place) -> list[Place]:
         """The sizes of the inputs on which the node's rule makes this one depend."""
         operands = self._program.data(node)
-        inputs = [self._facts[tensor] for tensor in operands]
-        # To many rules a 1, a 0 or a -1 is not just another size.
-        offered = {
+        found = {
             (operand, p.spot): p
             for operand, tensor in enumerate(operands)
             for p in self.places(tensor)
-            if p.spot.part != "contents" and (isinstance(p.size, Expr) or p.size > 1 or p.size == place.size)
+            if p.spot.part != "contents"
         }
-        valued = {i for i, fact in enumerate(inputs) if holds_indices(fact)}
-        axes = [key for key in offered if key[1].part == "axis"]
-        trials = [[key for key in axes if key[0] not in valued]]
+
+        def used(trials: Iterable[list[tuple[int, Spot]]]) -> list[Place]:
+            return [
+                found[key]
+                for spots in filter(None, trials)
+                for key in stood_in(self._left_open(spots, place), spots)
+            ]
+
+        # To many rules a 1, a 0 or a -1 is not just another size.
+        offered = [
+            k for k, p in found.items() if isinstance(p.size, Expr) or p.size > 1 or p.size == place.size
+        ]
+        valued = {operand for operand, tensor in enumerate(operands) if holds_indices(self._facts[tensor])}
+        trials = [[key for key in offered if key[1].part == "axis" and key[0] not in valued]]
         for operand in sorted(valued)[:_MAX_PROBED]:
             trials += [
                 [k for k in offered if k[0] == operand and k[1].part == p] for p in ("element", "axis")
             ]
-        for spots in filter(None, trials):
-            facts = reapply(self._analysis, node, with_stand_ins(inputs, spots)).facts
-            size = sizes_in(facts[place.tensor - self._program.starts[node]]).get(place.spot)
-            yield from (offered[key] for key in stood_in(size, spots))
+        # An open length hides a value, such as the scales of a Resize, so then each axis is tried alone.
+        alone = [[key] for key in found if key[1].part == "axis" and key[0] not in valued]
+        return used(trials) or used(alone[:_MAX_PROBED])
+
+    def _is_handed_on(self, parent: Place, place: Place) -> bool:
+        """Whether it is no chance that they are equal, as it is if a kernel of 3 leaves 3 rows."""
+        operand = self._program.data(self._program.producer(place.tensor)).index(parent.tensor)
+        size = self._left_open([(operand, parent.spot)], place)
+        atom = size.atom if isinstance(size, Expr) else None
+        is_choice = isinstance(atom, Application) and atom.function not in ("//", "%")
+        return not isinstance(size, Expr) or isinstance(atom, Symbol) or is_choice
+
+    def _left_open(self, spots: Sequence[tuple[int, Spot]], place: Place) -> Size | None:
+        """What the rule gives at this place, with stand-ins at these spots of its inputs."""
+        node = self._program.producer(place.tensor)
+        inputs = with_stand_ins([self._facts[tensor] for tensor in self._program.data(node)], spots)
+        facts = reapply(self._analysis, node, inputs).facts
+        return sizes_in(facts[place.tensor - self._program.starts[node]]).get(place.spot)
 
     def _covering(self, size: Expr, node: int, chosen: list[Place], offered: list[Place]) -> list[Place]:
         """`chosen`, with a parent for each symbol that they lack: an input's size, or else its origin."""

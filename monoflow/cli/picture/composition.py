@@ -1,18 +1,20 @@
 """Turns a result into a picture: the graph, or a part of it, and every body that this runs."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import starmap
 from typing import NamedTuple
 
 from analyses import GraphFacts
 from analyses.diagnostics import Diagnostic
 from analyses.shapes import Fact, ShapeResult
+from analyses.shapes.display import Path, by_reason, some_nodes
 from analyses.text import counted, printable
 from graph import ABSENT, Operator
 from monoflow.cli.picture.findings import Placed, placed_findings
 from monoflow.cli.picture.folding import enclosing, fold
 from monoflow.cli.picture.labels import clipped, op_of, type_of
-from monoflow.cli.picture.places import Place, Trail
-from monoflow.cli.picture.records import MARKS, NONE, Group, Mark, Node, Picture, Tensor
+from monoflow.cli.picture.places import Place, Trail, place_of
+from monoflow.cli.picture.records import MARKS, NONE, Group, Mark, Node, Picture, Pointer, Tensor
 from monoflow.cli.picture.wiring import Wiring
 
 _MAX_LINES = 4
@@ -42,11 +44,17 @@ def compose(
     if centre:
         name = printable(facts.graph.node_names[centre.node])
         summary.append(f"shown within {counted(radius, 'edge')} of {name}")
+
+    def pointer(text: str, paths: Sequence[Path]) -> Pointer:
+        node = composer.number_of(place_of(result, paths[0]))
+        return Pointer(printable(text), printable(some_nodes(paths)), node)
+
     input_symbols = {name for name, origin in result.symbols.items() if origin.kind == "input"}
     picture = Picture(
         title=printable(title),
         summary=tuple(summary),
-        requires=tuple(map(printable, result.requires)),
+        requires=tuple(map(pointer, result.requires, result.required_by)),
+        unchecked=tuple(starmap(pointer, by_reason(result.unchecked).items())),
         types=[type_of(fact, input_symbols) for fact in composer.types],
         tensors=composer.tensors,
         ops=list(map(op_of, composer.ops)),

@@ -8,7 +8,7 @@ from analyses.framework.program import SEPARATOR
 from analyses.shapes import ShapeResult
 from analyses.text import counted, printable
 from graph import Operator
-from monoflow.cli.picture.places import Place, places_at
+from monoflow.cli.picture.places import Place, place_of, places_at
 from monoflow.cli.picture.records import Finding, Mark
 from monoflow.cli.sections import MAX_TRACED
 
@@ -46,8 +46,4 @@ def _placed(
     places = places_at(result, path)
     if len(places) > 1 and mark == "error":
         places = [place for place in places if any(fact.failed for fact in place.outputs)]
-    # If it is not clear which body is meant, the node that holds them is marked.
-    while len(places) != 1:
-        path = path[:-1]
-        places = places_at(result, path)
-    return Placed(finding, places[0])
+    return Placed(finding, places[0] if len(places) == 1 else place_of(result, path))

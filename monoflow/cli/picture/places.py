@@ -41,6 +41,13 @@ def places_at(top: GraphFacts[Fact], path: Sequence[str]) -> list[Place]:
     return found
 
 
+def place_of(top: GraphFacts[Fact], path: Sequence[str]) -> Place:
+    """If it is not clear which body is meant, the node that holds them."""
+    while len(places := places_at(top, path)) != 1:
+        path = path[:-1]
+    return places[0]
+
+
 def find_node(top: GraphFacts[Fact], name: str) -> Place:
     """The node that a user means by its name or by one of its tensors'."""
     places = places_at(top, name.split(SEPARATOR))

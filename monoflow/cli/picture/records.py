@@ -66,12 +66,21 @@ class Finding(NamedTuple):
     nodes: tuple[int, ...] = ()
 
 
+class Pointer(NamedTuple):
+    """A requirement, or a reason why nodes are unchecked, with the first `node` that it concerns."""
+
+    text: str
+    places: str
+    node: int
+
+
 class Picture(NamedTuple):
     """Group 0 is the graph that shows first. Only a loop's back edge leads to a node with a lower number."""
 
     title: str
     summary: tuple[str, ...]
-    requires: tuple[str, ...]
+    requires: tuple[Pointer, ...]
+    unchecked: tuple[Pointer, ...]
     types: list[Type]
     tensors: list[Tensor]
     ops: list[Op]

@@ -3,6 +3,8 @@
 import pytest
 
 from analyses import OptionError
+from analyses.shapes.explanation.questions import explain_requirements
+from analyses.shapes.result import analysis_of
 from tests.analyses.shapes.graphs import coin, cond, functional_loop, grow, infer, loop, with_inputs
 
 
@@ -145,6 +147,40 @@ def test_causes_are_the_sizes_that_clash_and_not_their_lookalikes():
         ("left:0", "axis 1", "x:0"),
         ("w:0", "axis 0", "w:0"),
     ]
+
+
+def test_causes_where_two_axes_clash_in_the_same_way():
+    b, x, mask = with_inputs(x=[5, 5], mask=[64, 64])
+    b.op("AddV2", x, mask)
+    result = infer(b)
+    assert [(t.tensor, t.part) for t in result.causes(result.errors[0])] == [
+        ("x:0", "axis 0"),
+        ("mask:0", "axis 0"),
+    ]
+
+
+def test_a_requirement_leads_to_its_nodes_and_to_the_constants_behind_it():
+    b, x, _ = with_inputs(x=["seq", 4], y=["m"])
+    b.op("Reshape", b.op("Neg", x), b.constant([10, 4], "int32", name="traced"), name="heads")
+    analysis = analysis_of(infer(b))
+    ((condition, (need,)),) = found = explain_requirements(analysis)
+    assert (condition, need.path) == ("seq == 10", ("heads",))
+    origins = {(trace.size, trace.steps[0].tensor) for trace in need.causes}
+    assert origins >= {("seq", "x:0"), ("10", "traced:0")}
+    for subject in ("seq", "seq==10", "10 == seq", "seq + m < 4"):
+        assert explain_requirements(analysis, subject) == found
+    assert explain_requirements(analysis, "m") == ()
+
+
+def test_values_are_not_blamed_for_what_sizes_decide():
+    b, x = with_inputs(x=["n", 1, "m"])
+    b.op("Squeeze", x, name="squeezed")
+    b.op("Where", x, name="found")
+    causes = {loss.path[0]: (loss.kind, loss.cause) for loss in infer(b, assume="m >= 2").losses}
+    assert causes == {
+        "squeezed": ("sizes", "no one formula gives the shape for all sizes of n"),
+        "found": ("data", "the shape depends on the values in x:0"),
+    }
 
 
 def test_causes_of_a_contradiction():

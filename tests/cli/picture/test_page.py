@@ -64,6 +64,18 @@ def is_in_sight(page, selector):
     )
 
 
+def test_a_requirement_leads_to_its_node(visit):
+    page = visit(READER)
+    page.click(".row:has-text('w <= 512')")
+    assert names(page, ".box.selected") == ["encoded"]
+
+
+def test_unchecked_nodes_are_listed_by_reason(visit, tmp_path):
+    page = visit(unruly(tmp_path))
+    page.click(".row:has-text('it has no rule')")
+    assert names(page, ".box.selected") == ["first"]
+
+
 def test_shapes_errors_and_details(visit):
     page = visit(BROKEN, status=1)
     assert "float32[batch, h, w, 1]" in page.locator(".link text").all_text_contents()
