@@ -8,6 +8,7 @@ from analyses.shapes.algebra.expression import Size, symbol
 from analyses.shapes.algebra.extrema import maximum, minimum
 
 _MAX_LENGTH = 4096
+_MAX_BITS = 128
 _OPERATORS: dict[type[ast.operator], Callable[[Size, Size], Size]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
@@ -35,6 +36,11 @@ def read_size(node: ast.expr, lookup: Callable[[str], Size]) -> Size:
             return -read_size(operand, lookup)
         case ast.BinOp(left=left, op=op, right=right) if type(op) in _OPERATORS:
             return _OPERATORS[type(op)](read_size(left, lookup), read_size(right, lookup))
+        case ast.BinOp(
+            left=ast.Constant(value=int(base)), op=ast.Pow(), right=ast.Constant(value=int(power))
+        ):
+            if base.bit_length() * power <= _MAX_BITS:
+                return int(base**power)
         case ast.Call(func=ast.Name(id="min" | "max" as name), args=[_, *_] as arguments, keywords=[]):
             return (minimum if name == "min" else maximum)(*[read_size(a, lookup) for a in arguments])
     raise ValueError(f"{ast.unparse(node)!r} is not a size")

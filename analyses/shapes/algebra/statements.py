@@ -108,12 +108,22 @@ def _conjuncts(node: ast.expr) -> Iterator[ast.expr]:
 
 
 def _clauses(node: ast.expr, is_negated: bool = False) -> tuple[Condition, ...]:
+    parts: Sequence[ast.expr]
     match node:
         case ast.UnaryOp(op=ast.Not(), operand=operand):
             return _clauses(operand, not is_negated)
         case ast.Compare(left=left, ops=[how], comparators=[right]) if type(how) in _COMPARISONS:
             condition = _COMPARISONS[type(how)](read_size(left, unbounded), read_size(right, unbounded))
             return tuple(condition.negated()) if is_negated else (condition,)
+        case ast.Compare(
+            left=left,
+            ops=[ast.In() | ast.NotIn() as how],
+            comparators=[ast.Tuple() | ast.List() | ast.Set() as listed],
+        ):
+            parts = [ast.Compare(left, [ast.Eq()], [size]) for size in listed.elts]
+            needs_all = is_negated = is_negated != isinstance(how, ast.NotIn)
+        case ast.Constant(value=bool(truth)):
+            return () if truth != is_negated else (FALSE,)
         case ast.BoolOp(op=ast.Or(), values=parts):
             needs_all = is_negated
         case ast.BoolOp() | ast.Compare(ops=[_, _, *_]):

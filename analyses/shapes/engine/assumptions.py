@@ -56,8 +56,6 @@ def read_conditions(given: Iterable[str | Condition] | Condition, option: str) -
     """A `Condition` counts by the names of its symbols, as its text would."""
     statements = []
     for each in [given] if isinstance(given, str | Condition) else given:
-        if isinstance(each, Condition):
-            each = "0 == 0" if each.holds else "0 == 1" if each.fails else each
         try:
             statements += parse_statements(str(each))
         except ValueError:

@@ -70,7 +70,9 @@ def _unaccepted(
     premises = [clause for each in (asked, *requirements.assumptions) for clause in each.over(sizes)]
     if implies(premises, FALSE):
         node = analysis.symbols.origins[asked.names[0]].node if asked.names else 0
-        message = f"no size meets both {asked} and what is assumed, so nothing was checked"
+        related = [each for each in requirements.assumptions if not set(asked.names).isdisjoint(each.names)]
+        assumed = f" where {all_of(related)} is assumed" if related else ""
+        message = f"no size meets {asked}{assumed}, so nothing was checked"
         yield Diagnostic("warning", "nothing-to-accept", analysis.program.path(node), message)
         return
     for condition in requirements.conditions:

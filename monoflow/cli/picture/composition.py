@@ -5,7 +5,7 @@ from itertools import starmap
 from typing import NamedTuple
 
 from analyses import GraphFacts
-from analyses.diagnostics import Diagnostic
+from analyses.diagnostics import Diagnostic, errors_among
 from analyses.shapes import Fact, ShapeResult
 from analyses.shapes.display import Path, by_reason, some_nodes
 from analyses.text import counted, printable
@@ -55,6 +55,7 @@ def compose(
         summary=tuple(summary),
         requires=tuple(map(pointer, result.requires, result.required_by)),
         unchecked=tuple(starmap(pointer, by_reason(result.unchecked).items())),
+        is_exact=not (result.unchecked or errors_among((*result.diagnostics, *diagnostics))),
         types=[type_of(fact, input_symbols) for fact in composer.types],
         tensors=composer.tensors,
         ops=list(map(op_of, composer.ops)),

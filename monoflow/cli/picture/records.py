@@ -81,6 +81,8 @@ class Picture(NamedTuple):
     summary: tuple[str, ...]
     requires: tuple[Pointer, ...]
     unchecked: tuple[Pointer, ...]
+    is_exact: bool
+    """Whether the model runs at all sizes that meet `requires`. An ignored error counts against that."""
     types: list[Type]
     tensors: list[Tensor]
     ops: list[Op]

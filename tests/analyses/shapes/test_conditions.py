@@ -9,6 +9,7 @@ import pytest
 
 from analyses import OptionError
 from analyses.shapes import ShapeRules, algebra, symbol, unknown
+from analyses.shapes.algebra.statements import all_of, parse_statements
 from tests.analyses.shapes.graphs import codes, infer, shape, with_inputs
 from tests.analyses.shapes.needs import model_that_needs
 
@@ -145,3 +146,12 @@ def test_a_data_dependent_size_reports_its_bounds():
     bounds = [(each["low"], each["high"]) for each in result.to_json()["symbols"].values()]
     assert bounds == [(1, None), (1, None), (0, "2 * n"), (1, 9), (0, None)]
     assert tuple(result.symbols["picks_0"]) == ("picks:0", 0, "data")
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["n in (1, 2**2)", "n not in [1, 4]", "not n in {2}", "not n not in (2, 3)", "n in ()", "n < 2 or False"],
+)
+def test_membership_powers_and_truths_mean_what_they_do_in_python(text):
+    statement = all_of(parse_statements(text))
+    assert [not statement.is_false({"n": n}) for n in range(6)] == [eval(text, {"n": n}) for n in range(6)]

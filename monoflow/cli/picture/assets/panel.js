@@ -54,12 +54,11 @@ function findingsWithin(outer) {
 
 function modelDetails() {
   const [losses, diagnostics] = [true, false].map((is) => findings.filter(({ mark }) => (mark === "loss") === is));
-  const isExact = !picture.unchecked.length && !findings.some(({ mark }) => mark === "error");
   return [
     html("h1", "", picture.title),
     ...listed(picture.summary, (line) => html("p", "faint", line)),
     ...(findings.length ? [] : [html("p", "", "No errors, and no knowledge lost.")]),
-    ...(isExact ? [html("p", "", "It runs at all assumed sizes that meet what it requires.")] : []),
+    ...(picture.is_exact ? [html("p", "", "It runs at all assumed sizes that meet what it requires.")] : []),
     ...section("Requires", picture.requires, ([text, places, node]) => row(text, `for ${places}`, nodes[node])),
     ...section("Diagnostics", diagnostics, (finding) => findingLink(finding)),
     ...section("Knowledge lost", losses, (finding) => findingLink(finding)),
