@@ -18,9 +18,9 @@ OPS_RUN = set()
 """The ops whose kernels have given results in this process."""
 
 _OPTIMIZED = v1.ConfigProto(inter_op_parallelism_threads=1, intra_op_parallelism_threads=1)
-_PLAIN = deepcopy(_OPTIMIZED)
-_PLAIN.graph_options.rewrite_options.disable_meta_optimizer = True
-_PLAIN.graph_options.optimizer_options.opt_level = v1.OptimizerOptions.L0
+PLAIN = deepcopy(_OPTIMIZED)
+PLAIN.graph_options.rewrite_options.disable_meta_optimizer = True
+PLAIN.graph_options.optimizer_options.opt_level = v1.OptimizerOptions.L0
 
 _PATIENCE = v1.RunOptions(timeout_in_ms=4_000)
 _WITH_VALUES = ("bool", "int", "uint", "float16", "float32", "float64", "complex", "string")
@@ -68,7 +68,7 @@ def execute(graph_def, model, feeds, first=(), *, optimized=False, watched=None,
             [name for name in names if ops[name] not in ("Placeholder", *unfilled)]
             + [probe for name, probe in probes if name in step and ops[name] not in unfilled]
         )
-    with v1.Session(graph=imported(probed), config=_OPTIMIZED if optimized else _PLAIN) as session:
+    with v1.Session(graph=imported(probed), config=_OPTIMIZED if optimized else PLAIN) as session:
         outcomes = list(_outcomes(session, targets, feeds, watched, dtypes))
     if is_thorough:
         _note_ops(model, [run for run in outcomes if isinstance(run, dict)])
@@ -95,7 +95,7 @@ def _unoptimized(graph_def):
     for nodes in (copy.node, *(function.node_def for function in copy.library.function)):
         for node in nodes:
             if node.op.endswith("PartitionedCall"):
-                node.attr["config_proto"].s = _PLAIN.SerializeToString()
+                node.attr["config_proto"].s = PLAIN.SerializeToString()
     return copy
 
 

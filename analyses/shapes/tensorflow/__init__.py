@@ -8,6 +8,7 @@ from analyses.shapes.rule_set import RuleSet
 from analyses.shapes.tensorflow import (
     assertions,
     blocks,
+    boxes,
     convolution,
     creation,
     datasets,
@@ -48,6 +49,7 @@ from analyses.shapes.tensorflow.refinement import refine
 _FAMILIES: list[ShapeRules] = [
     assertions.rules,
     blocks.rules,
+    boxes.rules,
     convolution.rules,
     creation.rules,
     datasets.rules,

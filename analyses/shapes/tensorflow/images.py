@@ -1,118 +1,125 @@
-"""Resizing, cropping, colours, image files and boxes."""
+"""Resizing, colours and image files."""
 
-from analyses.shapes.algebra import Size, highest, minimum, unknown
+from analyses.shapes.algebra import Size, at_most, unknown
 from analyses.shapes.call import Call, Output, ShapeRules
-from analyses.shapes.demands import is_empty, require, same_size
-from analyses.shapes.facts import Fact, Shape
-from analyses.shapes.patterns import pattern
+from analyses.shapes.demands import may_fail_if_empty, require
+from analyses.shapes.facts import Shape
+from analyses.shapes.patterns import Match, pattern
+from analyses.shapes.tensorflow.checks import attribute_in, if_not_empty, taking
 from analyses.shapes.tensorflow.sliding import require_positive
 
-rules = ShapeRules("tensorflow")
+rules = ShapeRules("tensorflow", complete=True)
+
+_JPEG_CHANNELS = {"": "1|3", "grayscale": "1", "rgb": "3"}
+_MAX_JPEG_SIDE, _MAX_PNG_SIDE, _MAX_NEAREST_SIDE = 65_500, 1_000_000, 2**24 - 1
+
+
+def _require_sides(sides: Shape, longest: int) -> None:
+    for side in require_positive(sides, "the height and width"):
+        require(at_most(side, longest), f"the height and width must be at most {longest}", side)
+
+
+def _new_sides(call: Call, index: int) -> Shape:
+    call.shape(index, 1)
+    return require_positive(call.sizes(index, 2), "the new height and width")
+
+
+def _require_one_alignment(call: Call) -> None:
+    is_both = call.attrs.flag("align_corners", False) and call.attrs.flag("half_pixel_centers", False)
+    require(not is_both, "corners cannot be aligned if pixels are centred", code="bad-attribute")
 
 
 def resize(call: Call) -> Shape:
+    batch, height, width, channels = call.shape(0, 4)
+    _require_one_alignment(call)
+    require_positive((height, width, channels), "the height, the width and the channels")
+    if call.operator.type == "ResizeNearestNeighbor":
+        _require_sides((height, width), _MAX_NEAREST_SIDE)
+    return (batch, *_new_sides(call, 1), channels)
+
+
+@rules.register("ResizeBilinearGrad", "ResizeBicubicGrad")
+def _resize_gradient(call: Call) -> Output:
+    (batch, *resized, channels), original = call.shape(0, 4), call.shape(1, 4)[1:3]
+    _require_one_alignment(call)
+    may_fail_if_empty(tuple(resized), original)
+    return (batch, *original, channels)
+
+
+@rules.register("ResizeNearestNeighborGrad")
+def _resize_nearest_gradient(call: Call) -> Output:
     batch, _, _, channels = call.shape(0, 4)
-    return (batch, *require_positive(call.sizes(1, 2), "the new height and width"), channels)
+    return (batch, *_new_sides(call, 1), channels)
+
+
+@rules.register("ImageProjectiveTransformV2", "ImageProjectiveTransformV3")
+def _project(call: Call) -> Output:
+    match = Match(call, "[batch _ _ channel] [batch|1 8] _ []?")
+    return (match["batch"], *_new_sides(call, 2), match["channel"])
 
 
 def _channels(call: Call) -> Size:
     """0 asks for as many as the file has."""
-    channels = call.attrs.integer("channels")
-    require(
-        channels in (0, 1, 3, 4), "attribute 'channels' must be 0, 1, 3 or 4", channels, code="bad-attribute"
-    )
-    return channels or unknown(1, 4)
+    call.shape(0, 0)
+    if "ratio" in call.attrs:
+        attribute_in(call, "ratio", (1, 2, 4, 8))
+    return attribute_in(call, "channels", (0, 1, 3, 4)) or unknown(1, 4)
 
 
+@rules.register("DecodeJpeg", "DecodePng", "DecodeBmp", "DecodeJxl", "DecodeImage")
 def _decode(call: Call) -> Output:
-    return (None, None, _channels(call))
-
-
-@rules.register("DecodeImage")
-def _decode_any(call: Call) -> Output:
     """An animation has an axis of frames, and only the file says whether it is one."""
-    return None if call.attrs.flag("expand_animations") else _decode(call)
+    channels = _channels(call)
+    return None if call.attrs.flag("expand_animations", False) else (None, None, channels)
 
 
-@rules.register("DecodeAndCropJpeg")
+@rules.register("DecodeAndCropJpeg", complete=False)
 def _decode_window(call: Call) -> Output:
+    """The window must lie within the image, whose size is in the file."""
+    call.shape(1, 1)
     return (*call.sizes(1, 4)[2:], _channels(call))
 
 
-@rules.register("SampleDistortedBoundingBox", "SampleDistortedBoundingBoxV2")
-@rules.register("StatelessSampleDistortedBoundingBox")
-def _sample_box(call: Call) -> list[Output]:
-    """The start and size of a slice that keeps every channel."""
-    dtype = call.input(0).dtype
-    is_signed = dtype is not None and dtype.startswith("int")
-    return [
-        Fact(dtype, (3,), (None, None, 0)),
-        Fact(dtype, (3,), (None, None, -1 if is_signed else None)),
-        (1, 1, 4),
-    ]
+@rules.register("EncodeJpeg", "EncodeJpegVariableQuality")
+def _encode_jpeg(call: Call) -> Output:
+    channels = _JPEG_CHANNELS[call.attrs.choice("format", tuple(_JPEG_CHANNELS), "")]
+    Match(call, f"[_ _ {channels}] []?")
+    _require_sides(call.shape(0, 3)[:2], _MAX_JPEG_SIDE)
+    if call.has(1):
+        call.require_elements(1, 0, 100, "the quality must be a percentage")
+    else:
+        attribute_in(call, "quality", range(101))
+    return ()
 
 
-@rules.register("NonMaxSuppression", "NonMaxSuppressionV2", "NonMaxSuppressionV3")
-@rules.register("NonMaxSuppressionV4", "NonMaxSuppressionV5", "NonMaxSuppressionWithOverlaps")
-def _suppress(call: Call) -> list[Output]:
-    boxes, width = call.shape(0, 2)
-    same_size(width, boxes if "Overlaps" in call.operator.type else 4, what="the row sizes of the boxes")
-    boxes = same_size(boxes, *call.shape(1, 1), what="the numbers of boxes and scores")
-    (limit,) = call.sizes(2, 1)
-    kept = (
-        limit
-        if call.attrs.flag("pad_to_max_output_size", False)
-        else unknown(0, min(highest(boxes), highest(limit)))
-    )
-    return [(kept,)] if call.output_count == 1 else [*[(kept,)] * (call.output_count - 1), ()]
-
-
-@rules.register("CombinedNonMaxSuppression")
-def _suppress_by_class(call: Call) -> list[Output]:
-    scores = call.shape(1, 3)
-    batch = same_size(call.shape(0, 4)[0], scores[0], what="batch sizes")
-    per_class, kept = call.sizes(2, 1) + call.sizes(3, 1)
-    if call.attrs.flag("pad_per_class"):
-        kept = minimum(kept, per_class * scores[2])
-    return [(batch, kept, 4), (batch, kept), (batch, kept), (batch,)]
-
-
-@rules.register("CropAndResize")
-def _crop_and_resize(call: Call) -> Output:
-    """With no boxes and no indices, the kernel does not look at their shapes."""
-    crop = (*require_positive(call.sizes(3, 2), "a crop's size"), call.shape(0, 4)[3])
-    boxes = call.shape_if_ranked(1)
-    if boxes is not None and is_empty(boxes).fails:
-        same_size(call.shape(1, 2)[1], 4, what="the row sizes of the boxes")
-        return (same_size(boxes[0], *call.shape(2, 1), what="the numbers of boxes and indices"), *crop)
-    if boxes is not None and boxes[1:] == (4,):
-        return (boxes[0], *crop)
-    return (call.shape(2)[0] if call.rank(2) == 1 else None, *crop)
+@rules.register("EncodePng")
+def _encode_png(call: Call) -> Output:
+    *batch, height, width, channels = call.shape(0, min_rank=3)
+    attribute_in(call, "compression", range(-1, 10))
+    require_positive((channels,), "the number of channels")
+    require(at_most(channels, 4), "an image must have at most 4 channels", channels)
+    _require_sides((height, width), _MAX_PNG_SIDE)
+    return tuple(batch)
 
 
 rules.update(
     {
-        "DecodeJpeg DecodePng DecodeBmp DecodeJxl": _decode,
-        "ResizeBilinear ResizeBicubic ResizeArea ResizeNearestNeighbor ScaleAndTranslate": resize,
-        "ResizeBilinearGrad ResizeBicubicGrad ScaleAndTranslateGrad": pattern(
-            "[n _ _ c] [_ h w _] -> [n h w c]"
-        ),
-        "ResizeNearestNeighborGrad ExtractGlimpse ExtractGlimpseV2": pattern("[n _ _ c] <h w> -> [n h w c]"),
-        "ImageProjectiveTransformV2 ImageProjectiveTransformV3": pattern(
-            "[n _ _ c] [_ 8] <h w> -> [n h w c]"
-        ),
-        "CropAndResizeGradImage": pattern("[_ _ _ _] _ _ <n h w c> -> [n h w c]"),
-        "CropAndResizeGradBoxes": pattern("[box _ _ _] [_ _ _ _] -> [box 4]"),
-        "RandomCrop": pattern("[_ _ c] <h w> -> [h w c]"),
-        "AdjustContrast AdjustContrastv2": pattern("[... _ _ _] -> =0"),
-        "AdjustHue AdjustSaturation": pattern("[... _ _ 3] -> =0"),
+        "ResizeBilinear ResizeBicubic ResizeArea ResizeNearestNeighbor": resize,
+        "ScaleAndTranslate": taking("_ _ [2] [2]", resize),
+        "ScaleAndTranslateGrad": if_not_empty(pattern("[n _ _ c] [_ h w _] [2] [2] -> [n h w c]")),
+        "ExtractGlimpse ExtractGlimpseV2": taking("_ [2]", pattern("[n _ _ c] <h w> [n 2] -> [n h w c]")),
+        "AdjustContrastv2": pattern("[... _ _ _] [] -> =0"),
+        "AdjustHue AdjustSaturation": pattern("[... _ _ 3] [] -> =0"),
         "RGBToHSV HSVToRGB": pattern("[... 3] -> =0"),
-        "DrawBoundingBoxes DrawBoundingBoxesV2": pattern("[_ _ _ _] [_ _ _] -> =0"),
-        "DecodeGif": pattern("-> [_ _ _ 3]"),
-        "DecodeWebP": pattern("-> [_ _ _ _]"),
-        "ExtractJpegShape": pattern("-> [3]"),
-        "EncodeJpeg EncodeJpegVariableQuality": pattern("[_ _ _] -> []"),
-        "EncodePng": pattern("[*batch _ _ _] -> [*batch]"),
-        "GenerateBoundingBoxProposals": pattern("[n _ _ _] -> [n $post_nms_topn 4] [n $post_nms_topn]"),
+        "DecodeGif": pattern("[] -> [_ _ _ 3]"),
+        "ExtractJpegShape": pattern("[] -> [3]"),
     }
+)
+rules.update(
+    {
+        "RandomCrop": pattern("[_ _ c] <h w> -> [h w c]"),
+        "AdjustContrast": pattern("[... _ _ _] [] [] [] -> =0"),
+        "DecodeWebP": pattern("[] -> [_ _ _ _]"),
+    },
+    complete=False,
 )

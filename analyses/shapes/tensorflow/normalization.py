@@ -2,13 +2,13 @@
 
 from analyses.shapes.algebra import lowest
 from analyses.shapes.call import Call, Output, ShapeRules
-from analyses.shapes.demands import require, require_rank, same_size
+from analyses.shapes.demands import may_fail_if_empty, nonnegative, require, require_rank, same_size
 from analyses.shapes.facts import Shape
 from analyses.shapes.functions import broadcast, with_axis
-from analyses.shapes.patterns import pattern, scalars
+from analyses.shapes.patterns import Match, pattern, scalars
 from analyses.shapes.tensorflow.sliding import channel_axis
 
-rules = ShapeRules("tensorflow")
+rules = ShapeRules("tensorflow", complete=True)
 
 
 def add_bias(call: Call) -> Output:
@@ -35,18 +35,23 @@ def _normalized(call: Call, data: int, scale: int) -> tuple[Output, Shape]:
     return with_axis(shape, axis, count), (count,)
 
 
-@rules.register("FusedBatchNorm", "FusedBatchNormV2", "FusedBatchNormV3", "_FusedBatchNormEx")
+@rules.register("FusedBatchNorm", "FusedBatchNormV2", "FusedBatchNormV3")
+@rules.register("_FusedBatchNormEx", complete=False)
 def _batch_norm(call: Call) -> list[Output]:
     """The shape of a sixth output, the kernel's workspace, depends on the device."""
     shape, statistics = _normalized(call, 0, 1)
     same_size(*statistics, *call.shape(2, 1), what="the scales and the offsets")
+    is_fresh = call.attrs.flag("is_training") and call.attrs.real("exponential_avg_factor", 1.0) == 1
+    Match(call, "_ _ _ [_] [_]" if is_fresh else "_ [channel] _ [channel] [channel]")
     return [shape, *[statistics] * 4]
 
 
-@rules.register("FusedBatchNormGrad", "FusedBatchNormGradV2", "FusedBatchNormGradV3", "_FusedBatchNormGradEx")
+@rules.register("FusedBatchNormGrad", "FusedBatchNormGradV2", "FusedBatchNormGradV3")
+@rules.register("_FusedBatchNormGradEx", complete=False)
 def _batch_norm_gradient(call: Call) -> list[Output]:
     """The last two outputs are unused: empty vectors from most kernels, and scalars from oneDNN's."""
     shape, statistics = _normalized(call, 1, 2)
+    Match(call, "[*batch] [*batch] [channel] [channel] [channel]")
     return [shape, statistics, statistics]
 
 
@@ -61,16 +66,32 @@ def _cross_entropy(call: Call) -> list[Output]:
     return [shape[:1], shape]
 
 
+@rules.register("SparseSoftmaxCrossEntropyWithLogits")
+def _cross_entropy_with_labels(call: Call) -> list[Output]:
+    match = Match(call, "[batch class] [batch]")
+    may_fail_if_empty((match["class"],))
+    call.require_elements(1, 0, match["class"] - 1, "a label must be one of the classes")
+    return match.outputs("[batch] [batch class]")
+
+
+@rules.register("LRN", "LRNGrad")
+def _local_response(call: Call) -> list[Output]:
+    nonnegative(call.attrs.integer("depth_radius"), "attribute 'depth_radius'")
+    return Match(call, "[n h w c] [n h w c]? [n h w c]?").outputs("[n h w c]")
+
+
 rules.update(
     {
         "BiasAdd BiasAddV1": add_bias,
         "Softmax LogSoftmax": pattern("[... _] -> =0"),
-        "LRN": pattern("[_ _ _ _] -> =0"),
-        "LRNGrad": pattern("[n h w c] [n h w c] [n h w c] -> [n h w c]"),
         "L2Loss": scalars,
-        "SparseSoftmaxCrossEntropyWithLogits": pattern("[batch class] [batch] -> [batch] [batch class]"),
-        "InTopK InTopKV2": pattern("[batch _] [batch] -> [batch]"),
-        "BatchNormWithGlobalNormalization": pattern("[_ _ _ _] -> =0"),
-        "BatchNormWithGlobalNormalizationGrad": pattern("[_ _ _ _] [_] [_] [_] -> =0 =1 =2 =1 =3"),
+        "InTopK InTopKV2": pattern("[batch _] [batch] []? -> [batch]"),
     }
+)
+rules.update(
+    {
+        "BatchNormWithGlobalNormalization": pattern("[_ _ _ _] [_] [_] [_] [_] -> =0"),
+        "BatchNormWithGlobalNormalizationGrad": pattern("[_ _ _ _] [_] [_] [_] [_ _ _ _] -> =0 =1 =2 =1 =3"),
+    },
+    complete=False,
 )

@@ -1,14 +1,25 @@
 """Examples, CSV, raw bytes and protocol buffers."""
 
 from analyses.attributes import BadAttributeError
-from analyses.shapes.algebra import unknown
+from analyses.shapes.algebra import at_most, divides, unknown
 from analyses.shapes.call import Call, Output, ShapeRules, like_first
+from analyses.shapes.demands import (
+    is_empty,
+    may_fail,
+    may_fail_if_empty,
+    require,
+    same_shape,
+    same_size,
+)
 from analyses.shapes.facts import Axis, Shape
+from analyses.shapes.functions import product
 from analyses.shapes.patterns import pattern, scalars
-from analyses.shapes.tensorflow.handles import partial_shape
+from analyses.shapes.tensorflow.checks import excused
+from analyses.shapes.tensorflow.handles import partial_shape, require_same
+from analyses.shapes.tensorflow.operands import require_flat, require_single, scalar_size
 from analyses.shapes.tensorflow.sparse import by_component, sparse
 
-rules = ShapeRules("tensorflow")
+rules = ShapeRules("tensorflow", complete=True)
 
 _Batch = Shape | None
 """The shape of the serialized examples: a scalar or a vector."""
@@ -50,15 +61,50 @@ def _features(call: Call, batch: _Batch, prefix: str = "") -> list[Output]:
 
 def _batch(call: Call) -> _Batch:
     op = call.operator.type
-    return () if "Single" in op else call.shape_if_ranked(0) if op.endswith("V2") else call.shape(0, 1)
+    require_flat(call, 0)
+    return (
+        call.shape(0, 0)
+        if "Single" in op
+        else call.shape_if_ranked(0)
+        if op.endswith("V2")
+        else call.shape(0, 1)
+    )
+
+
+def _require_defaults(call: Call) -> None:
+    """They are the last inputs. An empty one makes its feature a required one."""
+    declared = [partial_shape(each) for each in call.attrs.tensor_types("dense_shapes")]
+    for index, wanted in enumerate(declared, len(call.inputs) - len(declared)):
+        if wanted is None or None in wanted[1:]:
+            may_fail("the kernel may refuse a feature's shape")
+        elif None in wanted:
+            require_single(call, index)
+        elif (given := call.shape_if_ranked(index)) is not None:
+            may_fail_if_empty(given)
+            with excused(call, is_empty(given)):
+                require_same(given, wanted, "the sizes of a feature and its default")
 
 
 @rules.register("ParseExample", "ParseExampleV2", "ParseSingleExample")
 def _parse_examples(call: Call) -> list[Output]:
-    return _features(call, _batch(call))
+    op, batch = call.operator.type, _batch(call)
+    features = _features(call, batch)
+    _require_defaults(call)
+    if op == "ParseSingleExample":
+        return features
+    if batch is not None and (names := call.shape_if_ranked(1)) is not None and not is_empty(names).holds:
+        with excused(call, is_empty(names)):
+            same_shape(batch, names, what="the numbers of examples and names")
+    counts = [_count(call, types) for types in ("sparse_types", "Tdense", "ragged_value_types")]
+    for index, count in enumerate(counts if op.endswith("V2") else [1] * sum(counts), 2):
+        if (keys := call.shape_if_ranked(index)) is not None:
+            same_size(product(keys), count, what="the numbers of keys and features")
+    return features
 
 
-@rules.register("ParseSequenceExample", "ParseSequenceExampleV2", "ParseSingleSequenceExample")
+@rules.register(
+    "ParseSequenceExample", "ParseSequenceExampleV2", "ParseSingleSequenceExample", complete=False
+)
 def _parse_sequences(call: Call) -> list[Output]:
     batch, lists = _batch(call), "feature_list_"
     dense = _dense_features(call, lists, f"{lists}dense_types", None if batch is None else (*batch, None))
@@ -74,18 +120,26 @@ def _parse_sequences(call: Call) -> list[Output]:
 
 @rules.register("DecodeCSV")
 def _decode_csv(call: Call) -> list[Output]:
+    for index in range(1, len(call.inputs)):
+        require_flat(call, index)
+        for size in call.shape_if_ranked(index) or ():
+            require(at_most(size, 1), "a field must have at most one default", size)
     return [call.like(0)] * call.output_count
 
 
 @rules.register("DecodePaddedRaw")
 def _decode_padded(call: Call) -> Output:
     bits = "".join(filter(str.isdigit, call.attrs.text("out_type")))
-    return (*call.shape(0), call.sizes(1, 1)[0] * 8 // max(int(bits or 8), 8))
+    length, width = scalar_size(call, 1), max(int(bits or 8) // 8, 1)
+    require(at_most(1, length), "the length must be positive", length)
+    require(divides(width, length), "the length must be a multiple of an element's bytes", length, width)
+    return (*call.shape(0), length // width)
 
 
 @rules.register("DecodeProtoV2")
 def _decode_proto(call: Call) -> list[Output]:
     shape, fields = call.shape(0), call.output_count - 1
+    may_fail_if_empty(shape)
     return [(*shape, fields), *[(*shape, None)] * fields]
 
 
@@ -93,8 +147,8 @@ rules.update(
     {
         "DecodeRaw": pattern("[*shape] -> [*shape _]"),
         "DecodeJSONExample DecodeCompressed": like_first,
-        "EncodeProto": pattern("[*batch _] -> [*batch]"),
         "SerializeTensor": scalars,
         "ParseTensor": pattern("[] -> _"),
     }
 )
+rules.register("EncodeProto", complete=False)(pattern("[*batch _] [*batch _] -> [*batch]"))

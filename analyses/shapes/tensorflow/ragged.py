@@ -1,11 +1,14 @@
 """Ragged tensors: flat values, and a vector of row splits for each ragged axis."""
 
+from itertools import pairwise
+
 from analyses.shapes.algebra import Size, at_most, unknown
 from analyses.shapes.call import Call, Output, ShapeRules
-from analyses.shapes.demands import require_same_rank, same_size
+from analyses.shapes.demands import may_fail, require, require_same_rank, same_size
 from analyses.shapes.facts import Axis
 from analyses.shapes.functions import product
-from analyses.shapes.patterns import pattern
+from analyses.shapes.patterns import Match, pattern
+from analyses.shapes.tensorflow.operands import require_flat
 from analyses.shapes.tensorflow.sparse import sparse
 
 rules = ShapeRules("tensorflow")
@@ -15,8 +18,25 @@ def _rows(call: Call, splits: int) -> Size:
     return call.shape(splits)[0] - 1 if call.rank(splits) == 1 else unknown()
 
 
-@rules.register("RaggedRange")
+def require_splits(call: Call, index: int, count: Size) -> None:
+    """Row splits rise from 0 to the number of values."""
+    call.require_elements(index, 0, count, "a row must lie within the values")
+    if not (elements := call.input(index).elements) or None in elements:
+        may_fail("the last row must end with the values")
+        return
+    splits = call.integers(index)
+    same_size(splits[0], 0, what="the first split and 0")
+    same_size(splits[-1], count, what="the last split and the number of values")
+    for start, stop in pairwise(splits):
+        require(at_most(start, stop), "row splits must not fall", start, stop)
+
+
+@rules.register("RaggedRange", complete=True)
 def _range(call: Call) -> list[Output]:
+    for index in range(3):
+        require_flat(call, index)
+    if not all(call.constants_if_known(2) or (0,)):
+        may_fail("a step must not be 0")
     shapes = [call.shape_if_ranked(index) for index in range(3)]
     lengths = [shape[0] for shape in shapes if shape]
     rows = same_size(*lengths, what="the numbers of rows") if lengths else unknown() if None in shapes else 1
@@ -27,6 +47,8 @@ def _range(call: Call) -> list[Output]:
 def _gather(call: Call) -> list[Output]:
     """Each axis of the indices past the first becomes a ragged axis."""
     values, indices = call.shape_if_ranked(-2), call.shape_if_ranked(-1)
+    if call.rank(0) == 1:
+        call.require_indices(len(call.inputs) - 1, _rows(call, 0))
     splits: list[Output] = [(None,)] * (call.output_count - 1)
     rows: Size = 1
     for axis, size in enumerate((indices or ())[: len(splits)]):
@@ -40,6 +62,7 @@ def _to_sparse(call: Call) -> list[Output]:
     if call.rank(-1) is None:
         return [(count := unknown(), rank := unknown()), (count,), (rank,)]
     values = call.shape(-1, min_rank=1)
+    require_splits(call, len(call.inputs) - 2, values[0])
     return sparse(product(values), (_rows(call, 0), *[None] * (len(call.inputs) - 1), *values[1:]))
 
 
@@ -79,10 +102,16 @@ def _from_variant(call: Call) -> list[Output]:
     return [(None,)] * (call.output_count - 1)
 
 
+@rules.register("RaggedFillEmptyRows", complete=True)
+def _fill_empty_rows(call: Call) -> list[Output]:
+    match = Match(call, "[value] [value] [] []", rows=call.sizes(2, 1)[0])
+    call.require_indices(0, match["rows"])
+    return match.outputs("_ [_] [rows] [value]")
+
+
 rules.update(
     {
         "RaggedTensorToVariantGradient": pattern("_ _ <*shape> -> [*shape]"),
         "RaggedCross": pattern("-> [_] [_]"),
-        "RaggedFillEmptyRows": pattern("[value] [value] <rows> -> _ [_] [rows] [value]"),
     }
 )

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeVar
 from analyses.attributes import BadAttributeError
 from analyses.shapes.algebra import Size, at_most
 from analyses.shapes.call import Call, UnknownShape
-from analyses.shapes.demands import require
+from analyses.shapes.demands import may_fail, require
 from analyses.shapes.facts import Shape
 from analyses.shapes.functions import window
 
@@ -42,10 +42,20 @@ class Image(NamedTuple):
 
 def per_axis(call: Call, name: str, rank: int) -> Image:
     """An attribute such as `strides`. Where the op has none, each entry is 1."""
-    entries = call.attrs.integers(name, ()) or (1,) * rank
+    entries = call.attrs.integers(name, (1,) * rank)
+    if not entries and call.operator.type == "Conv":
+        entries = (1,) * rank
     if len(entries) != rank:
         raise BadAttributeError(f"attribute {name!r} must have {rank} entries, found {list(entries)}")
     return Image.of(call, entries)
+
+
+def in_space(call: Call, name: str, rank: int) -> Shape:
+    """The spatial entries of an attribute whose others must be 1."""
+    batch, space, channels = per_axis(call, name, rank)
+    if (batch, channels) != (1, 1):
+        raise BadAttributeError(f"attribute {name!r} must be 1 for the batch and the channels")
+    return space
 
 
 def slide(
@@ -53,10 +63,14 @@ def slide(
 ) -> Shape:
     """The places that a window takes along each spatial axis. By default the attributes say how it moves."""
     rank = len(space) + 2
-    strides = strides or per_axis(call, "strides", rank).space
-    dilations = dilations or per_axis(call, "dilations", rank).space
+    strides = strides or in_space(call, "strides", rank)
+    dilations = dilations or in_space(call, "dilations", rank)
     padding = call.attrs.choice("padding", ("SAME", "VALID", "EXPLICIT"))
     pads = _explicit_padding(call, rank) if padding == "EXPLICIT" else [(0, 0)] * len(space)
+    if padding != "EXPLICIT" and call.attrs.integers("explicit_paddings", ()):
+        may_fail("most kernels refuse explicit paddings that are not used")
+    if channel_axis(call) == 1:
+        may_fail("the kernel for the CPU may need the channels last")
     # The kernels round the count towards zero, and refuse it only if it is then negative.
     return tuple(
         window(size, extent, stride, dilation, "same" if padding == "SAME" else pad, overhang=2 * stride - 1)
@@ -80,4 +94,6 @@ def _explicit_padding(call: Call, rank: int) -> Sequence[tuple[int, int]]:
         raise BadAttributeError(
             f"attribute 'explicit_paddings' must have {2 * rank} sizes, found {list(pads)}"
         )
+    if any(pads[:2]) or any(pads[2:4] if channel_axis(call) == 1 else pads[-2:]):
+        raise BadAttributeError("attribute 'explicit_paddings' must be 0 for the batch and the channels")
     return _spatial(call, list(zip(pads[::2], pads[1::2])))

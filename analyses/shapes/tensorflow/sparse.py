@@ -3,14 +3,26 @@
 from collections.abc import Sequence
 
 from analyses.shapes import functions
-from analyses.shapes.algebra import Size, lowest, maximum, minimum, unknown
-from analyses.shapes.call import Call, Output, ShapeRules, UnknownShape
-from analyses.shapes.demands import require_same_rank, same_size
+from analyses.shapes.algebra import Size, at_most, lowest, maximum, minimum, unknown
+from analyses.shapes.call import Call, Output, ShapeRules, UnknownShape, complete
+from analyses.shapes.demands import (
+    is_empty,
+    may_fail,
+    may_fail_if_empty,
+    nonnegative,
+    require,
+    require_same_rank,
+    same_shape,
+)
 from analyses.shapes.facts import Axis, Shape
-from analyses.shapes.patterns import pattern, shape_value
+from analyses.shapes.patterns import Match, pattern, shape_value
+from analyses.shapes.tensorflow.checks import taking
+from analyses.shapes.tensorflow.operands import require_flat
 from analyses.shapes.values.tensors import vector
 
-rules = ShapeRules("tensorflow")
+rules = ShapeRules("tensorflow", complete=True)
+
+_SPARSE = "[value rank] [value] [rank]"
 
 
 def sparse(count: Size, dense: Sequence[Axis]) -> list[Output]:
@@ -28,7 +40,13 @@ def _dense_shape(call: Call, index: int) -> tuple[Size, ...] | None:
     try:
         return call.integers(index)
     except UnknownShape:
+        may_fail("the rank of a sparse tensor is not known")
         return None
+
+
+def _require_within(call: Call, indices: int, dense: Shape | None) -> None:
+    for column, size in enumerate(dense or ()):
+        call.require_indices(indices, nonnegative(size), column=column)
 
 
 def _of_any_rank(count: Size) -> list[Output]:
@@ -37,6 +55,8 @@ def _of_any_rank(count: Size) -> list[Output]:
 
 
 def _reduced(call: Call) -> Shape | None:
+    Match(call, _SPARSE)
+    require_flat(call, 3)
     dense, keep = _dense_shape(call, 2), call.attrs.flag("keep_dims")
     if dense is None:
         return None
@@ -45,12 +65,12 @@ def _reduced(call: Call) -> Shape | None:
     return functions.reduce(dense, axes, keep)
 
 
-@rules.register("SparseReduceSum", "SparseReduceMax")
+@rules.register("SparseReduceSum", "SparseReduceMax", complete=False)
 def _reduce_to_dense(call: Call) -> Output:
     return _reduced(call)
 
 
-@rules.register("SparseReduceSumSparse", "SparseReduceMaxSparse")
+@rules.register("SparseReduceSumSparse", "SparseReduceMaxSparse", complete=False)
 def _reduce(call: Call) -> list[Output]:
     dense = _reduced(call)
     return _of_any_rank(unknown()) if dense is None else sparse(unknown(), dense)
@@ -58,30 +78,44 @@ def _reduce(call: Call) -> list[Output]:
 
 @rules.register("SparseReshape")
 def _reshape(call: Call) -> list[Output]:
-    count, (rank,) = call.shape(0, 2)[0], call.shape(2, 1)
+    match = Match(call, "[value rank] [rank] [new]")
+    count, rank, dense = match["value"], match["new"], shape_value(call, 1)
     if (target := _dense_shape(call, 2)) is None:
         return [(count, rank), (rank,)]
-    return [(count, rank), vector("int64", functions.reshape(shape_value(call, 1), target))]
+    if dense is None:
+        may_fail("the rank of a sparse tensor is not known")
+    reshaped = functions.reshape(dense, target)
+    may_fail_if_empty(dense or (), complete(reshaped))
+    return [(count, rank), vector("int64", reshaped)]
 
 
 @rules.register("SparseConcat")
 def _concat(call: Call) -> list[Output]:
     parts = len(call.inputs) // 3
+    for index in range(parts):
+        found = call.shape(parts + index, 1) + call.shape(2 * parts + index, 1)
+        same_shape(call.shape(index, 2), found, what="the sizes of the indices, the values and the shape")
     count = sum(call.shape(index, 2)[0] for index in range(parts))
     shapes = [shape for index in range(parts) if (shape := _dense_shape(call, 2 * parts + index))]
+    may_fail_if_empty(*shapes)
     if len(shapes) < parts or not shapes:
+        may_fail("the rank of a sparse tensor is not known")
         return _of_any_rank(count)
     return sparse(count, functions.concat(shapes, call.attrs.integer("concat_dim")))
 
 
 @rules.register("SparseSplit")
 def _split(call: Call) -> list[Output]:
+    Match(call, f"[] {_SPARSE}")
     parts, dense, axes = call.output_count // 3, _dense_shape(call, 3), call.constants_if_known(0)
     if dense is None:
         return by_component([_of_any_rank(unknown()) for _ in range(parts)])
+    _require_within(call, 1, dense)
     if not axes:
+        may_fail("the axis is not a constant")
         return by_component([sparse(unknown(), [None] * len(dense)) for _ in range(parts)])
     whole = dense[functions.normalize_axis(axes[0], len(dense))]
+    require(at_most(parts, whole), "there must be no more parts than places", parts, whole)
     # The first parts take the remainder, one each.
     sizes = [(whole + parts - 1 - part) // parts for part in range(parts)]
     return by_component([sparse(unknown(), functions.with_axis(dense, axes[0], size)) for size in sizes])
@@ -89,9 +123,12 @@ def _split(call: Call) -> list[Output]:
 
 @rules.register("SparseSlice")
 def _slice(call: Call) -> list[Output]:
+    Match(call, f"{_SPARSE} [rank] [rank]")
     if (dense := _dense_shape(call, 2)) is None:
         return _of_any_rank(unknown())
     starts, lengths = call.integers(3, len(dense)), call.integers(4, len(dense))
+    for size in dense + lengths:
+        may_fail("most kernels refuse a negative size", unless=at_most(0, size))
     return sparse(
         unknown(),
         [
@@ -101,42 +138,113 @@ def _slice(call: Call) -> list[Output]:
     )
 
 
+def _pair(call: Call) -> Shape | None:
+    """The dense shape of two operands."""
+    Match(call, f"{_SPARSE} [other rank] [other] [rank] []?")
+    first, second = _dense_shape(call, 2), _dense_shape(call, 5)
+    if first is None or second is None:
+        return None
+    may_fail_if_empty((len(first),))
+    return same_shape(first, second, what="the dense shapes")
+
+
 @rules.register("SparseAdd")
 def _add(call: Call) -> list[Output]:
+    _pair(call)
     count = unknown()
     return [(count, call.shape(2, 1)[0]), (count,), call.forward(2)]
 
 
+@rules.register("SparseSparseMaximum", "SparseSparseMinimum")
+def _extremum(call: Call) -> list[Output]:
+    dense, count = _pair(call), unknown()
+    for indices in (0, 3):
+        _require_within(call, indices, dense)
+    return [(count, call.shape(0, 2)[1]), (count,)]
+
+
 @rules.register("SparseFillEmptyRows")
 def _fill_empty_rows(call: Call) -> list[Output]:
-    (given, rank), dense = call.shape(0, 2), _dense_shape(call, 2)
+    match, dense = Match(call, f"{_SPARSE} []"), _dense_shape(call, 2)
+    require(dense != (), "a sparse tensor must have rows", code="rank-mismatch")
+    _require_within(call, 0, dense and dense[:1])
     count = unknown()
-    return [(count, rank), (count,), (dense[0] if dense else None,), (given,)]
+    return [(count, match["rank"]), (count,), (dense[0] if dense else None,), (match["value"],)]
+
+
+@rules.register("SparseFillEmptyRowsGrad", "RaggedFillEmptyRowsGrad")
+def _fill_gradient(call: Call) -> list[Output]:
+    call.require_indices(0, call.shape(1, 1)[0])
+    return [call.shape(0, 1), ()]
+
+
+@rules.register("SparseToDense")
+def _to_dense(call: Call) -> Output:
+    call.shape(1, 1)
+    call.shape(3, 0)
+    if (indices := call.shape_if_ranked(0)) is None:
+        return shape_value(call, 1)
+    require(len(indices) <= 2, "expected rank 2 or less", len(indices), code="rank-mismatch")
+    count, rank = (*indices, 1, 1)[:2]
+    Match(call, "_ [rank] [value]" if call.rank(2) else "_ [rank]", value=count, rank=rank)
+    if call.attrs.flag("validate_indices"):
+        may_fail("the indices must be in order", unless=at_most(count, 1))
+    dense = call.sizes(1)
+    for column, size in enumerate(dense):
+        call.require_indices(0, size, column=column if len(indices) == 2 else None)
+    may_fail_if_empty((rank,))
+    return dense
+
+
+@rules.register("SparseTensorDenseAdd")
+def _add_to_dense(call: Call) -> list[Output]:
+    Match(call, _SPARSE)
+    dense = _dense_shape(call, 2)
+    if not 1 <= len(dense or ()) <= 5:
+        may_fail("the kernel may refuse this rank")
+    _require_within(call, 0, dense)
+    return Match(call, "_ _ <*shape> [*shape]").outputs("[*shape]")
+
+
+@rules.register("SparseDenseCwiseAdd", "SparseDenseCwiseMul", "SparseDenseCwiseDiv", complete=False)
+def _with_dense(call: Call) -> Output:
+    count, dense = Match(call, _SPARSE)["value"], _dense_shape(call, 2)
+    if dense is not None and call.rank(3) is not None:
+        functions.broadcast_to(call.shape(3), dense)
+    return (count,)
 
 
 @rules.register("SparseTensorDenseMatMul")
 def _matmul(call: Call) -> Output:
-    same_size(call.shape(0, 2)[0], *call.shape(1, 1), what="the numbers of indices and values")
+    Match(call, "[value 2] [value] [2]")
     flags = call.attrs.flag("adjoint_a"), call.attrs.flag("adjoint_b")
-    return functions.matmul(call.sizes(2, 2), call.shape(3, 2), *flags)
+    dense, other = call.sizes(2, 2), call.shape(3, 2)
+    for column, size in enumerate(dense):
+        call.require_indices(0, size, column=column, unless=is_empty(dense, other))
+    return functions.matmul(dense, other, *flags)
 
 
-@rules.register("SparseCross", "SparseCrossV2", "SparseCrossHashed")
+@rules.register("SparseCross", "SparseCrossV2", "SparseCrossHashed", complete=False)
 def _cross(call: Call) -> list[Output]:
     columns = call.attrs.integer("N")
     batch = call.integers(2 * columns, 2)[0] if columns else call.shape(0, 2)[0]
     return sparse(unknown(), (batch, None))
 
 
-@rules.register("DenseToDenseSetOperation", "DenseToSparseSetOperation", "SparseToSparseSetOperation")
+@rules.register(
+    "DenseToDenseSetOperation", "DenseToSparseSetOperation", "SparseToSparseSetOperation", complete=False
+)
 def _combine_sets(call: Call) -> list[Output]:
     """The sets lie along the last axis."""
     dense = call.shape_if_ranked(0) if call.operator.type.startswith("Dense") else _dense_shape(call, 2)
+    if call.operator.type.startswith("DenseToDense"):
+        Match(call, "[*groups row _] [*groups row _]")
     return _of_any_rank(unknown()) if dense is None else sparse(unknown(), (*dense[:-1], None))
 
 
-@rules.register("EditDistance")
+@rules.register("EditDistance", complete=False)
 def _edit_distance(call: Call) -> Output:
+    Match(call, f"{_SPARSE} [other rank] [other] [rank]")
     hypothesis, truth = call.integers(2), call.integers(5)
     require_same_rank(hypothesis, truth, "the ranks of the hypothesis and the truth")
     return tuple(map(maximum, hypothesis[:-1], truth[:-1]))
@@ -144,19 +252,18 @@ def _edit_distance(call: Call) -> Output:
 
 rules.update(
     {
-        "SparseToDense": pattern("_ <*shape> -> [*shape]"),
-        "SparseTensorDenseAdd": pattern("[value _] [value] <*shape> [*shape] -> [*shape]"),
-        "SparseDenseCwiseAdd SparseDenseCwiseMul SparseDenseCwiseDiv SparseSoftmax": pattern(
-            "[value _] [value] -> [value]"
-        ),
-        "SparseReorder": pattern("[_ _] [_] -> =0 =1"),
-        "SparseSliceGrad": pattern("_ [n _] -> [n]"),
-        "SparseAddGrad": pattern("_ [a _] [b _] -> [a] [b]"),
-        "SparseSparseMaximum SparseSparseMinimum": pattern("[_ rank] -> [n rank] [n]"),
-        "SparseFillEmptyRowsGrad RaggedFillEmptyRowsGrad": pattern("[n] [_] -> [n] []"),
-        "SetSize": pattern("_ _ <*groups _> -> [*groups]"),
-        "SerializeSparse": pattern("-> [3]"),
-        "SerializeManySparse": pattern("_ _ <batch ...> -> [batch 3]"),
+        "SerializeSparse": pattern("[_ _] [_] [_] -> [3]"),
+        "SparseAddGrad": pattern("[sum] [a rank] [b rank] [sum rank] -> [a] [b]"),
+    }
+)
+# These check the order of the indices, or only some of them, or read what is inside a variant.
+rules.update(
+    {
+        "SparseSoftmax": pattern(f"{_SPARSE} -> [value]"),
+        "SparseReorder": pattern(f"{_SPARSE} -> =0 =1"),
+        "SparseSliceGrad": pattern("[kept] [value rank] [rank] [kept rank] -> [value]"),
+        "SetSize": taking(_SPARSE, pattern("_ _ <*groups _> -> [*groups]")),
+        "SerializeManySparse": taking(_SPARSE, pattern("_ _ <batch ...> -> [batch 3]")),
         "AddSparseToTensorsMap": pattern("-> []"),
         "AddManySparseToTensorsMap": pattern("_ _ <batch ...> -> [batch]"),
         """DeserializeSparse DeserializeManySparse TakeManySparseFromTensorsMap CSRSparseMatrixToSparseTensor
@@ -167,5 +274,6 @@ rules.update(
         SparseMatrixZeros SparseMatrixSoftmax SparseMatrixSoftmaxGrad SparseMatrixSparseCholesky
         SparseMatrixSparseMatMul SparseMatrixTranspose""": pattern("-> []"),
         "CSRSparseMatrixComponents": pattern("-> [_] [n] [n]"),
-    }
+    },
+    complete=False,
 )

@@ -2,14 +2,14 @@
 
 from functools import partial
 
-from analyses.shapes.algebra import Size, maximum, minimum
+from analyses.shapes.algebra import Size, at_most, equals, maximum, minimum
 from analyses.shapes.call import Call, Output, ShapeRules
-from analyses.shapes.demands import require
+from analyses.shapes.demands import may_fail, may_fail_if_empty, require
 from analyses.shapes.functions import normalize_axis, with_axis
-from analyses.shapes.patterns import pattern
+from analyses.shapes.patterns import Match, pattern
 from analyses.shapes.tensorflow.operands import unknown_shape
 
-rules = ShapeRules("tensorflow")
+rules = ShapeRules("tensorflow", complete=True)
 
 
 def _bins(length: Size) -> Size:
@@ -17,11 +17,18 @@ def _bins(length: Size) -> Size:
 
 
 def _real_transform(call: Call, rank: int, is_forward: bool) -> Output:
-    *outer, last = call.sizes(1, rank)
-    return (*call.shape(0, min_rank=rank)[:-rank], *outer, _bins(last) if is_forward else last)
+    call.shape(1, 1)
+    shape, lengths = call.shape(0, min_rank=rank), call.sizes(1, rank)
+    bins = (*lengths[:-1], _bins(lengths[-1]))
+    may_fail_if_empty(lengths)
+    for size, least in zip(shape[-rank:], lengths if is_forward else bins):
+        require(
+            at_most(least, size) | equals(size, 0), "an axis must be as long as the transform", size, least
+        )
+    return shape[:-rank] + (bins if is_forward else lengths)
 
 
-@rules.register("FFTND", "IFFTND", "RFFTND", "IRFFTND")
+@rules.register("FFTND", "IFFTND", "RFFTND", "IRFFTND", complete=False)
 def _transform_axes(call: Call) -> Output:
     shape, axes = call.shape(0), call.constants_if_known(2)
     if not axes:
@@ -50,8 +57,29 @@ def _spectrogram(call: Call) -> Output:
 
 @rules.register("DecodeWav")
 def _decode_wav(call: Call) -> list[Output]:
-    wanted = (call.attrs.integer(name) for name in ("desired_samples", "desired_channels"))
+    call.shape(0, 0)
+    wanted = [call.attrs.integer(name) for name in ("desired_samples", "desired_channels")]
+    require(min(wanted) >= -1, "a desired size must be -1 or more", *wanted, code="bad-attribute")
     return [tuple([None if size < 0 else size for size in wanted]), ()]
+
+
+@rules.register("EncodeWav")
+def _encode_wav(call: Call) -> Output:
+    channels = Match(call, "[_ channel] []")["channel"]
+    require(at_most(1, channels), "there must be a channel", channels)
+    require(at_most(channels, 2**16 - 1), "the number of channels must fit in 16 bits", channels)
+    call.require_elements(1, 1, None, "the sample rate must be positive")
+    return ()
+
+
+@rules.register("Mfcc")
+def _cepstrum(call: Call) -> list[Output]:
+    match = Match(call, "[channel frame bin] []")
+    require(at_most(2, match["bin"]), "there must be two bins or more", match["bin"])
+    call.require_elements(1, 1, None, "the sample rate must be positive")
+    if not 0 < call.attrs.integer("dct_coefficient_count") <= call.attrs.integer("filterbank_channel_count"):
+        may_fail("the kernel may refuse this number of coefficients")
+    return match.outputs("[channel frame $dct_coefficient_count]")
 
 
 rules.update(
@@ -64,7 +92,5 @@ rules.update(
             for prefix in ("", "I")
             for rank, suffix in enumerate(("", "2D", "3D"), 1)
         },
-        "Mfcc": pattern("[channel frame _] -> [channel frame $dct_coefficient_count]"),
-        "EncodeWav": pattern("[_ _] -> []"),
     }
 )

@@ -2,13 +2,22 @@
 
 from analyses.shapes.algebra import unknown
 from analyses.shapes.call import Call, Outputs, ShapeRules, complete
-from analyses.shapes.demands import require_rank
+from analyses.shapes.demands import may_fail, require_rank
 from analyses.shapes.facts import Contents, Fact
 from analyses.shapes.functions import product
-from analyses.shapes.patterns import scalars
-from analyses.shapes.tensorflow.handles import handle, parts, shape_attribute, stacked
+from analyses.shapes.patterns import pattern, scalars
+from analyses.shapes.tensorflow.handles import (
+    PartialShape,
+    handle,
+    is_complete,
+    parts,
+    require_fit,
+    require_same,
+    shape_attribute,
+    stacked,
+)
 
-rules = ShapeRules("tensorflow")
+rules = ShapeRules("tensorflow", complete=True)
 
 
 def _every_form(*tables: str) -> list[str]:
@@ -18,26 +27,48 @@ def _every_form(*tables: str) -> list[str]:
 @rules.register(*_every_form("HashTable", "MutableHashTable", "MutableHashTableOfTensors"))
 def _table(call: Call) -> Outputs:
     value = shape_attribute(call, "value_shape") if "value_shape" in call.attrs else ()
+    if "value_shape" in call.attrs and (not is_complete(value) or len(value or ()) != 1):
+        may_fail("the kernel may need each value to be a vector")
     return handle(call, Contents("table", (Fact(None, ()), Fact(None, value))))
 
 
-@rules.register(*_every_form("MutableDenseHashTable"))
+@rules.register(*_every_form("MutableDenseHashTable"), complete=False)
 def _dense_table(call: Call) -> Outputs:
     shapes = Fact(None, call.input(0).shape), Fact(None, shape_attribute(call, "value_shape"))
     return handle(call, Contents("dense table", shapes))
 
 
-@rules.register("LookupTableFind", "LookupTableFindV2")
-def _find(call: Call) -> Outputs:
+def _values_for_keys(call: Call) -> tuple[PartialShape, PartialShape]:
+    """The shapes of one value, and of those for all the keys in input 1."""
     table = call.input(0)
     key, value = parts(table, "table") or parts(table, "dense table") or (Fact(), Fact())
-    if key.shape is None or value.shape is None:
-        return None
-    if key.shape == value.shape == ():
-        return call.like(1)
-    keys = call.shape(1)
+    if not parts(table, "table"):
+        may_fail("the table is not known, or is a dense one")
+    if key.shape is None or value.shape is None or (keys := call.shape_if_ranked(1)) is None:
+        return value.shape, None
     require_rank(keys, len(key.shape), or_more=True)
-    return keys[: len(keys) - len(key.shape)] + value.shape
+    return value.shape, keys[: len(keys) - len(key.shape)] + value.shape
+
+
+@rules.register("LookupTableFind", "LookupTableFindV2")
+def _find(call: Call) -> Outputs:
+    """There is one default, or one for each key."""
+    value, values = _values_for_keys(call)
+    if value is not None and values is not None and (default := call.shape_if_ranked(2)) is not None:
+        require_same(
+            default, value if len(default) == len(value) else values, "the sizes of values and defaults"
+        )
+    return call.like(1) if [part.shape for part in parts(call.input(0), "table")] == [(), ()] else values
+
+
+@rules.register("LookupTableInsert", "LookupTableInsertV2", "LookupTableImport", "LookupTableImportV2")
+def _insert(call: Call) -> Outputs:
+    values = _values_for_keys(call)[1] if parts(call.input(0), "table") else None
+    if values is None or len(values) > 1:
+        may_fail("the kernel may need a vector of keys")
+    if values is not None:
+        require_fit(call, 2, values, "the sizes of the keys and the values")
+    return []
 
 
 @rules.register("LookupTableExport", "LookupTableExportV2")
@@ -51,8 +82,9 @@ def _export(call: Call) -> Outputs:
 
 rules.update(
     {
-        "InitializeTable InitializeTableV2 InitializeTableFromDataset InitializeTableFromTextFile "
-        "InitializeTableFromTextFileV2 LookupTableImport LookupTableImportV2 LookupTableInsert "
-        "LookupTableInsertV2 LookupTableRemoveV2 LookupTableSize LookupTableSizeV2": scalars
+        "InitializeTable InitializeTableV2": pattern("_ [key] [key] ->"),
+        "InitializeTableFromTextFile InitializeTableFromTextFileV2": pattern("_ [] ->"),
+        "LookupTableSize LookupTableSizeV2": scalars,
     }
 )
+rules.register("InitializeTableFromDataset", "LookupTableRemoveV2", complete=False)(scalars)
