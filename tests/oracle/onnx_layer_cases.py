@@ -36,7 +36,6 @@ NORMS = [
     *each("ms.SkipLayerNormalization", ROWS, ROWS, ones(4)),
     *each("ms.SkipSimplifiedLayerNormalization", TOKENS, ("m", 4), ones(4), ones(4)),
     *each("ms.EmbedLayerNormalization", IDS, IDS, *EMBEDDINGS, IDS, outputs=2),
-    *each("ms.EmbedLayerNormalization", i32([8, 0]), i32([8, 0]), *EMBEDDINGS, None, i32([4, 0]), outputs=3),
     *each(
         "ms.QEmbedLayerNormalization",
         *[IDS, IDS, *[table.astype("uint8") for table in EMBEDDINGS], IDS, *[ONE] * 5, *[CODE] * 5],
@@ -68,7 +67,7 @@ QUANTIZED = [
 ]
 BLOCKS = {"K": 40, "N": 5, "block_size": 16}
 PACKED = [
-    *each("ms.MatMulNBits", ("n", 40), codes(5, 3, 8), ones(5, 3), codes(5, 2), None, ones(5), **BLOCKS),
+    *each("ms.MatMulNBits", ("n", 40), codes(5, 3, 8), ones(5, 3), codes(5, 2), **BLOCKS),
     *each("ms.MatMulNBits", ("n", 40), codes(5, 3, 8), ones(15), ones(15), i32(*[2] * 40), **BLOCKS),
     *each("ms.MatMulNBits", ("n", "m", 40), codes(5, 3, 16), ones(15), codes(15), bits=8, **BLOCKS),
     *each("ms.MatMulNBits", ("n", 40), codes(5, 3, 4), ones(5, 3), codes(5, 1), bits=2, **BLOCKS),
@@ -148,12 +147,19 @@ ROTARY = [
 PROJECTION = [TOKENS, ones(4, 12), ones(12)]
 QUERIES, KEYS = ("n", "m", 8), ("n", "w", 8)
 GROUPS, CACHE = {"num_heads": 4, "kv_num_heads": 2, "outputs": 3}, ("n", 2, 5, 16)
-LINEAR = {"q_num_heads": 4, "kv_num_heads": 2, "outputs": 2}
+SHARED = {"q_num_heads": 4, "kv_num_heads": 2}
 ATTENTION = [
-    *each("Attention", ("n", 4, "m", 4), *[PAST] * 2, ("n", 1, "m", "h"), opset=23),
-    *each("Attention", HEADS, *[PAST] * 2, None, *[("n", 2, "w", 4)] * 2, outputs=4, opset=23),
-    *each("Attention", QUERIES, ("n", 3, 4), ("n", 3, 6), ("m", 3), q_num_heads=4, kv_num_heads=2, opset=24),
-    *each("Attention", (2, 2, "m", 4), *[(2, 1, 3, 4)] * 2, None, None, None, [3, 1], opset=24),
+    *[
+        case
+        for opset in (24, 25)
+        for case in [
+            *each("Attention", ("n", 4, "m", 4), *[PAST] * 2, ("n", 1, "m", "h"), opset=opset),
+            *each("Attention", HEADS, *[PAST] * 2, None, *[("n", 2, "w", 4)] * 2, outputs=4, opset=opset),
+            *each("Attention", QUERIES, ("n", 3, 4), ("n", 3, 6), ("m", 3), opset=opset, **SHARED),
+            *each("Attention", (2, 2, "m", 4), *[(2, 1, 3, 4)] * 2, None, None, None, [3, 1], opset=opset),
+        ]
+    ],
+    *each("Attention", HEADS, *[PAST] * 2, ("m", "h", "bool"), is_causal=1, left_window_size=2, opset=25),
     *[
         case
         for mask in [("n",), ("n", "m"), ("n", "m", "m")]
@@ -205,7 +211,8 @@ GROUPED = [
     *each(
         "ms.LinearAttention",
         *[QUERIES, TOKENS, ("n", "m", 6), ("n", 2, 2, 3), TOKENS, ("n", "m", 2)],
-        **LINEAR,
+        outputs=2,
+        **SHARED,
     ),
 ]
 FUSED = [
@@ -233,7 +240,7 @@ FUSED = [
     *each("ms.HyperConnectionPreMix", TOKENS, X),
     *each("ms.HyperConnectionPreMix", ROWS, ("n", 2), num_branches=2),
 ]
-INCOMPLETE = [
+EXPERTS = [
     *each(
         "ms.QMoE",
         *[ROWS, ("n", 2), codes(2, 8, 4), ones(2, 8), ones(2, 8), codes(2, 4, 4), ones(2, 4), ones(2, 4)],
@@ -244,29 +251,45 @@ INCOMPLETE = [
     ),
     *each(
         "ms.MoE",
-        ROWS,
-        ("n", 2),
-        ones(2, 3, 4),
-        ones(2, 3),
-        ones(2, 4, 3),
-        ones(2, 4),
+        *[ROWS, ("n", 2), ones(2, 3, 4), ones(2, 3), ones(2, 4, 3), ones(2, 4)],
         k=2,
         activation_type="relu",
     ),
-    *each("ms.Range", np.int32(1), np.int32(8), np.int32(3)),
-    *each("Attention", ("n", 4, "m", 4), *[PAST] * 2, ("n", 1, "m", "h")),
-    *each("Attention", HEADS, *[PAST] * 2, None, *[("n", 2, "w", 4)] * 2, outputs=4),
 ]
-COMPLETE = [
-    *NORMS,
-    *QUANTIZED,
-    *PACKED,
-    *RECURRENT,
-    *LOSSES,
-    *CLASSICAL,
-    *ROTARY,
-    *ATTENTION,
-    *GROUPED,
-    *FUSED,
+CASES = (
+    NORMS
+    + QUANTIZED
+    + PACKED
+    + RECURRENT
+    + LOSSES
+    + CLASSICAL
+    + ROTARY
+    + ATTENTION
+    + GROUPED
+    + FUSED
+    + EXPERTS
+)
+
+NEEDING_SHAPES = [
+    (
+        *each(
+            "ms.EmbedLayerNormalization", i32([8, 0]), i32([8, 0]), *EMBEDDINGS, None, i32([4, 0]), outputs=3
+        ),
+        [(0, i32([9, 0])), (1, i32([0])), (5, ones(3)), (8, i32([5, 0]))],
+    ),
+    (
+        *each("ms.MatMulNBits", ones(2, 40), codes(5, 3, 8), ones(5, 3), None, None, ones(5), **BLOCKS),
+        [(5, ones(4)), (5, ones(1, 5))],
+    ),
+    (
+        *each(
+            "LinearAttention",
+            *[ones(2, 3, 8), ones(2, 3, 4), ones(2, 3, 6), None, ones(2, 3, 4), ones(2, 3, 2)],
+            opset=27,
+            outputs=2,
+            **SHARED,
+        ),
+        [(2, ones(2, 4, 6)), (4, ones(2, 3, 6)), (5, ones(1, 3, 1))],
+    ),
 ]
-CASES = [*COMPLETE, *INCOMPLETE]
+"""Cases that onnxruntime runs only if it is told the shapes, each with operands that it then refuses."""

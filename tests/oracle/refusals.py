@@ -98,6 +98,8 @@ def faults(found):
 
 def _verdict(result, shapes, sizes, failure):
     """An error in a branch or a loop's body refuses nothing, since the node may not run."""
+    if set(result.unmet(sizes)) & set(result.assumes):  # the report says nothing of these sizes
+        return Verdict(shapes, failure, None, False)
     has_switch = any("Switch" in operator.type for operator in result.graph.operators)
     errors = [error.message for error in result.errors if failure or not (has_switch or error.path[1:])]
     unmet = [f"it requires {condition}" for condition in result.unmet(sizes)]

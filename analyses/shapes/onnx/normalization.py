@@ -40,6 +40,8 @@ def _unit_norm(call: Call) -> Fact:
 @rules.register("MeanVarianceNormalization")
 def _standardize(call: Call) -> Fact:
     axes = call.attrs.integers("axes", (0, 2, 3))
+    if not axes:
+        may_fail("onnxruntime needs an axis")
     if (rank := call.rank(0)) is not None and axes != (0, 2, 3):
         normalize_axes(axes, rank)
     elif (rank or 0) < 4:
