@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from typing import TypeAlias
 
 from analyses.shapes.call import Call
-from analyses.shapes.demands import require_rank, same_size
+from analyses.shapes.demands import may_fail, require, require_rank, same_size
 from analyses.shapes.facts import Axis, Contents, Fact
+from analyses.shapes.tensorflow.operands import given_sizes, require_single
 from graph import TensorType
 
 PartialShape: TypeAlias = tuple[Axis, ...] | None
@@ -53,6 +54,35 @@ def require_same(shape: Sequence[Axis], other: Sequence[Axis], what: str) -> Non
     for found, wanted in zip(shape, other):
         if found is not None and wanted is not None:
             same_size(found, wanted, what=what)
+
+
+def require_dtype(call: Call, attribute: str, held: str | None) -> None:
+    """An op that names the dtype of some state must name the one that it has."""
+    if held and attribute in call.attrs:
+        wanted = call.attrs.text(attribute)
+        require(wanted == held, f"{attribute} must be {held}, found {wanted}", code="dtype-mismatch")
+
+
+def require_one_container(call: Call, index: int = 0) -> None:
+    require_single(call, index)
+    if call.rank(index):
+        may_fail("the kernel may take only a scalar container")
+
+
+def require_lengths(call: Call, split: int, lengths: int) -> None:
+    """One input is cut along its first axis into parts of the lengths that another gives."""
+    call.shape(lengths, 1)
+    if call.input(lengths).elements is None:
+        may_fail("the lengths may not add up to the first axis")
+    elif call.rank(split):
+        total = sum(given_sizes(call, lengths))
+        same_size(call.shape(split)[0], total, what="the first axis and the sum of the lengths")
+
+
+def require_row_indices(call: Call, rows: int, indices: int) -> None:
+    (count,) = call.shape(indices, 1)
+    if call.rank(rows):
+        same_size(count, call.shape(rows)[0], what="the numbers of indices and of rows")
 
 
 def stacked(count: Axis, shape: PartialShape) -> PartialShape:

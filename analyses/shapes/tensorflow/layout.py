@@ -1,13 +1,12 @@
 """Ops that rearrange, repeat or pad one tensor."""
 
 from analyses.shapes import functions
-from analyses.shapes.algebra import Size, at_most, below, differs, equals, lowest, maximum, select
+from analyses.shapes.algebra import Size, at_most, differs, equals, lowest, maximum, select
 from analyses.shapes.call import Call, Outputs, ShapeRules, UnknownShape
 from analyses.shapes.demands import (
     is_empty,
     may_fail,
     may_fail_if_empty,
-    nonnegative,
     require,
     require_rank,
     same_shape,
@@ -57,17 +56,11 @@ def _reshape(call: Call) -> Outputs:
 
 
 def _require_room(shape: Shape, target: Shape) -> None:
-    """What is left to check where a size of the target may be 0 or negative."""
-    doubtful = [size for size in target if lowest(size) < 1 and size not in shape and size != -1]
-    if -1 in target:
-        for size in doubtful:
-            require(below(0, nonnegative(size)) | is_empty(shape), "a size must not be 0", size)
-    elif signed := [size for size in doubtful if lowest(size) < 0]:
-        fits = equals(functions.product(shape), functions.product(target))
-        for size in signed:
-            fits |= equals(size, -1)
-            may_fail("a size may be negative", unless=at_most(0, size))
-        require(fits, "the numbers of elements must be equal")
+    """Beside a -1, the numbers of elements are not compared."""
+    if any(lowest(size) < 0 for size in target):
+        for size in target:
+            if size not in shape:
+                require(differs(size, 0) | is_empty(shape), "a size must not be 0", size)
 
 
 def _open_size(shape: Shape, target: Shape, axis: int, usual: Size) -> Size:

@@ -6,7 +6,7 @@ Reads and writes also fail for their order, such as a second write to one place,
 
 from typing import Final
 
-from analyses.shapes.algebra import unknown
+from analyses.shapes.algebra import lowest, unknown
 from analyses.shapes.call import Call, Outputs, ShapeRules
 from analyses.shapes.demands import same_size
 from analyses.shapes.facts import ELSEWHERE, UNKNOWN, Axis, Contents, Fact, Site
@@ -18,7 +18,10 @@ from analyses.shapes.tensorflow.handles import (
     is_complete,
     narrowed,
     parts,
+    require_dtype,
     require_fit,
+    require_lengths,
+    require_row_indices,
     row,
     shape_attribute,
     stacked,
@@ -47,6 +50,9 @@ def _require_places(call: Call, rank: int) -> None:
 
 
 def _element(call: Call) -> Fact:
+    if len(sites := sites_of(call.input(0))) == 1:
+        for declared in next(iter(sites)).declared:
+            require_dtype(call, "dtype", declared.dtype)
     found = call.state.read(call.input(0))
     return found[0] if found else UNKNOWN
 
@@ -108,14 +114,18 @@ def _write(call: Call) -> Outputs:
 def _scatter(call: Call) -> Outputs:
     if len(call.inputs) == 4:
         _require_places(call, 1)
-        if call.rank(2):
-            same_size(call.shape(1, 1)[0], call.shape(2)[0], what="the numbers of indices and of rows")
+        require_row_indices(call, 2, 1)
+        if len(declared := _declared(call)) == 1 and lowest(call.shape(1, 1)[0]) > 0:
+            require_fit(call, 2, declared[0], "the sizes of a row and of its declaration", skip=1)
     _put(call, row(call, -2))
     return call.like(-1)
 
 
 @rules.register(*_all_versions("Split"))
 def _split(call: Call) -> Outputs:
+    require_lengths(call, 1, 2)
+    if (size := _size(call)) is not None:
+        same_size(size, call.shape(2, 1)[0], what="the size of the array and the number of lengths")
     lengths = set(call.input(2).elements or ())
     length = lengths.pop() if len(lengths) == 1 else None
     item = row(call, 1)
@@ -157,6 +167,8 @@ def _array_size(call: Call) -> Outputs:
 
 @rules.register("Stack", "StackV2", complete=True)
 def _stack(call: Call) -> Outputs:
+    if call.has(0):
+        call.shape(0, 0)
     return handle(call, handle_to(call.state.allocate("stack", (UNKNOWN,), outlives_run=False)))
 
 

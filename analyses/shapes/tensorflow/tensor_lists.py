@@ -1,6 +1,6 @@
 """TensorLists. They are immutable, so what they hold travels with them."""
 
-from analyses.shapes.algebra import below, lowest, maximum, unknown
+from analyses.shapes.algebra import Size, at_most, below, equals, lowest, maximum, unknown
 from analyses.shapes.call import Call, Outputs, ShapeRules, like_first
 from analyses.shapes.containers import ListContents
 from analyses.shapes.demands import may_fail, require, same_size
@@ -18,19 +18,27 @@ from analyses.shapes.tensorflow.element_shapes import (
 )
 from analyses.shapes.tensorflow.handles import (
     narrowed,
+    require_dtype,
     require_fit,
+    require_lengths,
+    require_one_container,
+    require_row_indices,
     row,
     shape_attribute,
     stacked,
 )
-from analyses.shapes.tensorflow.operands import require_single, scalar_size
+from analyses.shapes.tensorflow.operands import integer, require_single, scalar_size
 from analyses.shapes.values.dtypes import fit
 
 rules = ShapeRules("tensorflow")
 
 
 def _list(call: Call, index: int = 0) -> ListContents:
-    return ListContents.of(call.input(index)) or ListContents()
+    require_one_container(call, index)
+    held = ListContents.of(call.input(index)) or ListContents()
+    if _is_filled(held.length):
+        require_dtype(call, "element_dtype", join(held.item, held.unset).dtype)
+    return held
 
 
 def _require_places(call: Call, held: ListContents) -> None:
@@ -91,14 +99,18 @@ def _from_tensor(call: Call) -> Outputs:
     return ListContents(Fact(item.dtype, shape), length, (), element_shape, unset=DEAD).fact()
 
 
-@rules.register("TensorListScatter", "TensorListScatterV2")
+@rules.register("TensorListScatter", "TensorListScatterV2", complete=True)
 def _scatter(call: Call) -> Outputs:
-    least = call.integers(3, 1)[0] if call.has(3) else 0
-    empty = ListContents(DEAD, maximum(least, 0), (), element_shape_at(call, 2))
+    least: Size = -1
+    if call.has(3):
+        call.shape(3, 0)
+        require(at_most(-1, least := integer(call, 3)), "num_elements must be -1 or more", least)
+        call.require_indices(1, least, unless=equals(least, -1))
+    empty = ListContents(DEAD, maximum(least, 0), (), new_element_shape(call, 2))
     return _scattered(call, empty, 0).fact()
 
 
-@rules.register("TensorListScatterIntoExistingList")
+@rules.register("TensorListScatterIntoExistingList", complete=True)
 def _scatter_into(call: Call) -> Outputs:
     held, indices = _list(call), call.constants_if_known(2)
     least = 0 if held.length is None else lowest(held.length)
@@ -112,6 +124,8 @@ def _scatter_into(call: Call) -> Outputs:
 
 def _scattered(call: Call, held: ListContents, rows: int) -> ListContents:
     """The list grows to take the highest index."""
+    require_row_indices(call, rows, rows + 1)
+    call.require_elements(rows + 1, 0, None, "an index must not be negative")
     indices = call.constants_if_known(rows + 1)
     length = None
     if indices is not None and held.length is not None:
@@ -121,6 +135,9 @@ def _scattered(call: Call, held: ListContents, rows: int) -> ListContents:
 
 @rules.register("TensorListSplit")
 def _split(call: Call) -> Outputs:
+    require_lengths(call, 0, 2)
+    if declared := spelled(element_shape_at(call, 1)):
+        require_fit(call, 0, declared[1:], "the sizes of a row and of element_shape", skip=1)
     lengths = set(call.input(2).elements or ())
     rest = row(call, 0)
     item = Fact(rest.dtype, stacked(as_size(lengths.pop()) if len(lengths) == 1 else None, rest.shape))

@@ -10,7 +10,7 @@ from typing import Final
 from analyses.shapes import functions
 from analyses.shapes.algebra import equals
 from analyses.shapes.call import Call, Outputs, ShapeRules, UnknownShape, complete
-from analyses.shapes.demands import is_empty, may_fail, may_fail_if_empty, require_rank
+from analyses.shapes.demands import is_empty, may_fail, may_fail_if_empty, require_rank, same_size
 from analyses.shapes.facts import ELSEWHERE, UNKNOWN, Axis, Contents, Fact, Shape, Site
 from analyses.shapes.lattice import join
 from analyses.shapes.patterns import pattern, scalars
@@ -19,11 +19,12 @@ from analyses.shapes.tensorflow.gathering import gathered_at, require_scatter
 from analyses.shapes.tensorflow.handles import (
     PartialShape,
     is_complete,
+    require_dtype,
     require_fit,
     require_same,
     shape_attribute,
 )
-from analyses.shapes.tensorflow.operands import reported
+from analyses.shapes.tensorflow.operands import reported, require_single, vector_length
 from analyses.shapes.tensorflow.slicing import require_assignable
 from analyses.shapes.values.dtypes import INTEGER_RANGES
 
@@ -45,7 +46,10 @@ def held(call: Call, index: int = 0) -> Fact:
     # An anonymous variable is new in each run, and is an empty vector until it is assigned.
     anonymous = [site for site in sites_of(fact) if site.kind == "variable" and isinstance(site.key, int)]
     is_assigned = all(call.state.load((_flag("assigned", site),)) == (_YES,) for site in anonymous)
-    return found[0] if found and is_assigned else UNKNOWN
+    if not found or not is_assigned:
+        return UNKNOWN
+    require_dtype(call, "dtype", found[0].dtype)
+    return found[0]
 
 
 def checked_shape(call: Call, index: int = 0) -> PartialShape:
@@ -203,6 +207,14 @@ def _symbolic_gradient(call: Call) -> Outputs:
     return [Fact(None, held(call, index).shape) for index in range(call.output_count)]
 
 
+@rules.register("SaveV2", "RestoreV2", complete=False)
+def _checkpoint(call: Call) -> Outputs:
+    require_single(call, 0)
+    count = call.output_count + len(call.inputs[3:])
+    same_size(count, vector_length(call, 1), vector_length(call, 2), what="the numbers of tensors and names")
+    return [Fact(contents=_RESTORED)] * call.output_count
+
+
 @rules.register("VariableShape")
 def _variable_shape(call: Call) -> Outputs:
     fact = held(call)
@@ -224,8 +236,8 @@ rules.update(
 rules.update(
     {
         "RefSelect": lambda call: reduce(join, call.inputs[2:], call.input(1)),
-        "Restore RestoreSlice RestoreV2": lambda call: [Fact(contents=_RESTORED)] * call.output_count,
-        "CountUpTo ResourceCountUpTo Save SaveV2 SaveSlices MergeV2Checkpoints": scalars,
+        "Restore RestoreSlice": lambda call: [Fact(contents=_RESTORED)] * call.output_count,
+        "CountUpTo ResourceCountUpTo Save SaveSlices MergeV2Checkpoints": scalars,
     },
     complete=False,
 )

@@ -12,9 +12,9 @@ from analyses.shapes.call import Call, Output, Outputs, ShapeRules
 from analyses.shapes.containers import OptionalContents, container
 from analyses.shapes.facts import DEAD, UNKNOWN, Contents, Fact
 from analyses.shapes.lattice import join
-from analyses.shapes.patterns import scalars
+from analyses.shapes.patterns import pattern
 from analyses.shapes.state import dereferenced
-from analyses.shapes.tensorflow.handles import narrowed, partial_shape, parts, stacked
+from analyses.shapes.tensorflow.handles import narrowed, partial_shape, parts, require_one_container, stacked
 
 rules = ShapeRules("tensorflow")
 
@@ -55,11 +55,13 @@ def _get_value(call: Call) -> Outputs:
 
 @rules.register("OptionalHasValue", complete=True)
 def _has_value(call: Call) -> Output:
+    require_one_container(call)
     held = OptionalContents.of(call.input(0))
     return Fact("bool", (), (held.is_present,)) if held else ()
 
 
 def _entries(call: Call) -> tuple[Fact, ...]:
+    require_one_container(call)
     return parts(call.input(0), "map") or (UNKNOWN, UNKNOWN)
 
 
@@ -80,7 +82,7 @@ rules.update(
         "OptionalFromValue": lambda call: optional(call.inputs, is_present=True),
         "OptionalNone": lambda call: optional((), is_present=False),
         "EmptyTensorMap": lambda call: container("map", DEAD, DEAD),
-        "TensorMapHasKey TensorMapSize": scalars,
+        "TensorMapHasKey TensorMapSize": pattern("[] -> []"),
     },
     complete=True,
 )

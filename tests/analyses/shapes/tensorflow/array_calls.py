@@ -92,7 +92,7 @@ def binary(r):
     op = r.op(
         "AddV2 Sub Mul Div RealDiv FloorDiv TruncateDiv FloorMod Mod TruncateMod Maximum Minimum Pow Less "
         "LessEqual Greater GreaterEqual Equal NotEqual SquaredDifference DivNoNan MulNoNan Xdivy BitwiseAnd "
-        "BitwiseOr BitwiseXor LeftShift RightShift LogicalAnd LogicalOr"
+        "BitwiseOr BitwiseXor LeftShift RightShift LogicalAnd LogicalOr Atan2 Igamma Zeta Xlogy Complex"
     )
     shape, dtype = r.shape(), "bool" if "Logical" in op else r.number_type()
     attrs = {"incompatible_shape_error": r.flag()} if op in ("Equal", "NotEqual") else {}
@@ -135,7 +135,7 @@ def cast(r):
 
 @_call
 def reduction(r):
-    op, shape = r.op("Sum Prod Max Min Mean All Any"), r.shape()
+    op, shape = r.op("Sum Prod Max Min Mean All Any EuclideanNorm"), r.shape()
     axes = [axis - len(shape) * r.flag() for axis in r.sample(range(len(shape)), r.randint(0, len(shape)))]
     dtype = "bool" if op in ("All", "Any") else r.number_type()
     return op, [r.array(shape, dtype), ints(axes)], {"keep_dims": r.flag()}
@@ -143,7 +143,10 @@ def reduction(r):
 
 @_call
 def along_an_axis(r):
-    op, x = r.op("ArgMax ArgMin Cumsum Cumprod ExpandDims"), r.array(dtype=r.choice(("int32", "float32")))
+    op, x = (
+        r.op("ArgMax ArgMin Cumsum Cumprod CumulativeLogsumexp ExpandDims"),
+        r.array(dtype=r.choice(("int32", "float32"))),
+    )
     attrs = {"exclusive": r.flag(), "reverse": r.flag()} if "Cum" in op else {}
     return op, [x, ints(r.axis(x.ndim + (op == "ExpandDims")))], attrs
 
@@ -177,7 +180,7 @@ def rearrange(r):
     some = ints([r.axis(x.ndim) for _ in range(r.randint(0, 2))])
     return r.choice(
         [
-            ("Transpose", [x, order], {}),
+            (r.op("Transpose ConjugateTranspose"), [x, order], {}),
             ("InvertPermutation", [order], {}),
             ("Tile", [x, r.between([x.ndim], 0, 2)], {}),
             ("ReverseV2", [x, some], {}),
@@ -306,7 +309,7 @@ def coordinates(r):
             ("GatherNd", [x, indices], {}),
             ("ScatterNd", [indices, updates, ints(x.shape)], {}),
             (r.op("TensorScatterUpdate TensorScatterAdd TensorScatterSub"), [x, indices, updates], {}),
-            (r.op("TensorScatterMax ScatterNdNonAliasingAdd"), [x, indices, updates], {}),
+            (r.op("TensorScatterMax TensorScatterMin ScatterNdNonAliasingAdd"), [x, indices, updates], {}),
             (r.op("InplaceUpdate InplaceAdd"), [x, r.between([2], -3, 5), r.array([2, *x.shape[1:]])], {}),
         ]
     )
@@ -318,15 +321,19 @@ def segments(r):
     ids, rows = np.sort(r.between(x.shape[:1], 0, 2)), r.between(x.shape[:1], 0, x.shape[0] - 1)
     return r.choice(
         [
-            (r.op("SegmentSum SegmentMax SegmentMean"), [x, ids], {}),
+            (r.op("SegmentSum SegmentMax SegmentMean SegmentProd"), [x, ids], {}),
             (
-                r.op("UnsortedSegmentSum UnsortedSegmentMax"),
+                r.op("UnsortedSegmentSum UnsortedSegmentMax UnsortedSegmentProd"),
                 [x, r.between(x.shape[: r.randint(0, 2)], -1, 2), ints(3)],
                 {},
             ),
-            (r.op("SparseSegmentSum SparseSegmentMean"), [x, rows, ids], {}),
+            (r.op("SparseSegmentSum SparseSegmentMean SparseSegmentSqrtN"), [x, rows, ids], {}),
             ("SparseSegmentSumWithNumSegments", [x, rows, ids, ints(4)], {}),
-            (r.op("SparseSegmentMeanGrad SparseSegmentSumGradV2"), [x, ids, np.sort(rows), ints(4)], {}),
+            (
+                r.op("SparseSegmentMeanGrad SparseSegmentSumGrad SparseSegmentSumGradV2"),
+                [x, ids, np.sort(rows), ints(4)],
+                {},
+            ),
         ]
     )
 
@@ -357,7 +364,7 @@ def search(r):
             (r.op("UniqueV2 UniqueWithCountsV2"), [x, ints([r.axis(x.ndim)] * r.flag())], {}),
             ("ListDiff", [vector, r.array([r.size()])], {}),
             (r.op("TopKV2 NthElement"), [x, ints(r.size())], {}),
-            ("LowerBound", [r.array([rows, r.size()]), r.array([rows, r.size()])], {}),
+            (r.op("LowerBound UpperBound"), [r.array([rows, r.size()]), r.array([rows, r.size()])], {}),
             (r.op("Bincount DenseBincount"), [bins, ints(r.size()), weights], {}),
             ("UnravelIndex", [r.between(r.shape(0, 1), 0, 3), ints([2, 3])], {}),
             ("HistogramFixedWidth", [bins, ints([0, 4]), ints(r.size())], {}),

@@ -141,6 +141,31 @@ def test_a_reduction_over_all_axes_of_unknown_rank_is_a_scalar():
     assert check(build, *inputs, resolved=False, feeds=["range:0"]).shapes[0] is None
 
 
+@pytest.mark.parametrize(
+    ("build", "requires"),
+    [
+        (lambda x: tf.pad(x, [[2, 0], [0, 2], [0, 0]], "REFLECT"), ["m >= 3", "n >= 3"]),
+        (lambda x: tf.pad(x, [[2, 0], [0, 0], [0, 0]], "SYMMETRIC"), ["n >= 2"]),
+        (lambda x: tf.math.top_k(x[..., 0], 3), ["m >= 3"]),
+        (lambda x: size(x) // (size(x, 1) - 1), ["m >= 2"]),
+        (lambda x: tf.gather_nd(x, [[0, 2], [1, 0]]), ["m >= 3", "n >= 2"]),
+        (lambda x: tf.tensor_scatter_nd_add(x, [[2, 0, 0]], [1.0]), ["n >= 3"]),
+    ],
+)
+def test_requirements_are_complete(build, requires):
+    report = check(build, X, sizes=[{"n": 3, "m": 4}]).report
+    assert (sorted(report["requires"]), report["unchecked"]) == (requires, [])
+
+
+@pytest.mark.parametrize(
+    ("build", "high"),
+    [(lambda x: tf.where(x > 0), "4 * m * n"), (lambda x: tf.unique(x[:, 0, 0]).y, "n")],
+)
+def test_a_size_that_depends_on_the_data_has_a_bound(build, high):
+    checked = check(build, X, resolved=False)
+    assert checked.report["symbols"][checked.shape[0]]["high"] == high
+
+
 ERRORS = {
     "off_by_one": (lambda x: tf.add_n([x, tf.pad(x, [[1, 0], [0, 0], [0, 0]])]), "shape-mismatch"),
     "odd_split": (lambda x: tf.split(tf.concat([x, x, x[:1]], 0), 2), "shape-mismatch"),

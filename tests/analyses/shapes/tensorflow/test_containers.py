@@ -126,3 +126,69 @@ def test_a_place_that_a_scatter_skips_holds_an_empty_vector(index, shape):
         return raw.TensorListGetItem(input_handle=items, index=0, element_shape=-1, **FLOAT)
 
     assert check(build, ("n", 3), resolved=False).shape == shape
+
+
+def _rows(x, indices, count=-1):
+    return raw.TensorListScatterV2(tensor=x, indices=indices, element_shape=-1, num_elements=count)
+
+
+def _list(x):
+    return raw.TensorListFromTensor(tensor=x, element_shape=-1)
+
+
+def _array(size, **attrs):
+    handle, flow = raw.TensorArrayV3(size=size, dtype=tf.float32, **attrs)
+    return {"handle": handle, "flow_in": flow}
+
+
+REQUIREMENTS = {
+    "get_item": (
+        lambda x: raw.TensorListGetItem(input_handle=_list(x), index=2, element_shape=-1, **FLOAT),
+        ["n >= 3"],
+        True,
+    ),
+    "scatter": (lambda x: _rows(x, [0, 1, 3], tf.shape(x)[1]), ["m >= 4", "n == 3"], True),
+    "scatter_into": (
+        lambda x: raw.TensorListScatterIntoExistingList(input_handle=_list(x), tensor=x, indices=[0, 1, 7]),
+        ["n == 3"],
+        True,
+    ),
+    "split": (
+        lambda x: raw.TensorListSplit(tensor=x, element_shape=[-1, 4], lengths=[1, 2]),
+        ["m == 4", "n == 3"],
+        False,
+    ),
+    "array_write": (
+        lambda x: raw.TensorArrayWriteV3(index=2, value=x, **_array(tf.shape(x)[0])),
+        ["n >= 3"],
+        False,
+    ),
+    "array_scatter": (
+        lambda x: raw.TensorArrayScatterV3(indices=[0, 1, 2], value=x, **_array(5, element_shape=[4])),
+        ["m == 4", "n == 3"],
+        False,
+    ),
+    "array_split": (
+        lambda x: raw.TensorArraySplitV3(value=x, lengths=[1, 1, 0, 1], **_array(tf.shape(x)[1])),
+        ["m == 4", "n == 3"],
+        False,
+    ),
+}
+
+
+@pytest.mark.parametrize("case", REQUIREMENTS)
+def test_what_a_container_requires(case):
+    build, requires, is_complete = REQUIREMENTS[case]
+    report = check(build, ("n", "m"), sizes=[{"n": 3, "m": 4}], resolved=False).report
+    assert (sorted(report["requires"]), not report["unchecked"]) == (requires, is_complete)
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        lambda x: raw.TensorListPushBack(input_handle=tf.reshape(_list(x), []), tensor=[1]),
+        lambda x: raw.TensorArrayReadV3(index=0, dtype=tf.int32, **_array(1, element_shape=[2])),
+    ],
+)
+def test_an_op_must_name_the_dtype_of_its_container(build):
+    check_error(build, ("n", 1), code="dtype-mismatch")
