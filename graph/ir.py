@@ -111,6 +111,8 @@ class Graph:
     """A region's Parameter tensors for outer values, each with its place in the holding node's operands."""
     results: tuple[int, ...] = ()
     """What a body returns, or the outputs that a model declares."""
+    effects: tuple[int, ...] = ()
+    """The nodes of a function that a control edge from its call waits for."""
     signatures: Mapping[str, Signature] = frozendict()
 
     stored_types: Mapping[int, TensorType] = frozendict()

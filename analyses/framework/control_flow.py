@@ -97,6 +97,7 @@ def for_loop(body: str) -> Construct:
 
         def arguments(running: int, carried: Sequence[int]) -> Sequence[int]:
             earlier = node.helper("Iterations", gate=running)
+            node.program.trips[earlier] = trips
             return [node.helper("Counter", bounds, [earlier], running, is_new=True), *carried]
 
         loop = counted_loop(node, node.body(body), body, runs, initial, arguments)

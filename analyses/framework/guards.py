@@ -67,6 +67,11 @@ class Guards:
         guard, depth = self.nodes[node], self._program.depths[node]
         return not guard >= _UNTRACKED and any(predicate.depth == depth for predicate in guard)
 
+    def tensor_of(self, predicate: Predicate) -> int | None:
+        """The selector itself, unless the predicate stands for something that is not tracked."""
+        switches = self._switches.get(predicate.selector)
+        return self._program.operands[switches[0]][1] if switches else None
+
     def selectors_of_join(self, node: int) -> set[int]:
         """The tensors that decide which input a merge takes, or in which iteration an exit is taken."""
         arriving = _ALWAYS.union(

@@ -1,11 +1,12 @@
 """Which nodes run whenever the requested outputs are computed, even if a runtime prunes the graph."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from analyses.framework.program import Program
 from analyses.framework.request import Goal, Request
 from analyses.framework.roles import Role
 from analyses.framework.state import Access
+from graph import Graph
 
 
 def needed_nodes(program: Program, request: Request, is_foldable: Callable[[int], bool]) -> set[int] | None:
@@ -29,27 +30,58 @@ def needed_nodes(program: Program, request: Request, is_foldable: Callable[[int]
     return needed.union(*(nodes for used, nodes in groups if used and used.isdisjoint(needed)))
 
 
+def reached_nodes(graph: Graph, request: Request) -> set[int] | None:
+    """The nodes that the goal or an alternative depends on in any way, or None for all."""
+    if request.goal is None:
+        return None
+    found: set[int] = set()
+    for goal in (request.goal, *request.alternatives):
+        pending = [*goal.nodes, *(graph.producer(x) for x in goal.tensors if x not in goal.fed)]
+        reached = set(pending)
+        while pending:
+            node = pending.pop()
+            operands = [x for x in graph.operands[node] if x >= 0 and x not in goal.fed]
+            new = {*map(graph.producer, operands), *graph.controls.get(node, ())} - reached
+            reached |= new
+            pending += new
+        found |= reached
+    return found
+
+
 def _dependencies(program: Program, goal: Goal, is_foldable: Callable[[int], bool]) -> set[int]:
+    """A runtime may fold a tensor or drop an idle node, but it keeps each effect that the goal waits for."""
+    effects = []
+    for node in _ancestors(program, goal, lambda tensor: False, program.controls) if program.controls else ():
+        if isinstance(access := program.dialect.meaning(program.operators[node]), Access) and access.writes:
+            effects.append(node)
+    return _ancestors(program, goal._replace(nodes=[*goal.nodes, *effects]), is_foldable, {})
+
+
+def _ancestors(
+    program: Program, goal: Goal, is_foldable: Callable[[int], bool], controls: Mapping[int, Sequence[int]]
+) -> set[int]:
     producers, roles = program.schedule.producers, program.roles
-    needed: set[int] = set()
-    awaited: set[int] = set()
+    found: set[int] = set()
     seen = {-1, *goal.fed}
     pending_tensors, pending_nodes = list(goal.tensors), list(goal.nodes)
     while pending_tensors or pending_nodes:
         if pending_nodes:
-            if (node := pending_nodes.pop()) not in needed:
-                needed.add(node)
+            if (node := pending_nodes.pop()) not in found:
+                found.add(node)
                 pending_tensors += _required_operands(program, node)
-                pending_nodes += _effects_before(program, node, awaited)
+                pending_nodes += controls.get(node, ())
+                for body in program.held.get(node, ()) if controls else ():
+                    pending_nodes += [body.first_node + effect for effect in body.graph.effects]
         elif (tensor := pending_tensors.pop()) not in seen:
             seen.add(tensor)
             if is_foldable(tensor):
                 continue
             if roles.get(node := producers[tensor]) is Role.FORWARD:  # a result that nobody uses is left out
                 pending_tensors += program.sources(tensor)
+                pending_nodes += controls.get(node, ())
             else:
                 pending_nodes.append(node)
-    return needed
+    return found
 
 
 def _required_operands(program: Program, node: int) -> Iterable[int]:
@@ -63,17 +95,3 @@ def _required_operands(program: Program, node: int) -> Iterable[int]:
         *data,
         *(gate for gate in program.operands[node][len(data) :] if producers[gate] in program.helpers),
     ]
-
-
-def _effects_before(program: Program, node: int, awaited: set[int]) -> Iterable[int]:
-    """The nodes that control edges make this one wait for, but for those that a runtime can drop as idle."""
-    controls, pending = program.graph.controls, [node]
-    while pending:
-        for source in controls.get(pending.pop(), ()):
-            if source not in awaited:
-                awaited.add(source)
-                access = program.dialect.meaning(program.operators[source])
-                if isinstance(access, Access) and access.writes:
-                    yield source
-                else:
-                    pending.append(source)

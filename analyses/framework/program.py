@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -46,6 +46,8 @@ class Program(Network):
         """The nodes that expansion added, each with the model's node that it works for."""
         self.stand_ins: dict[int, int] = {}
         """Outputs of helpers, each with a tensor that it is handed on to."""
+        self.trips: dict[int, int] = {}
+        """For a vector with an entry for each earlier iteration of a loop, the one with an entry for each."""
         self.malformed: dict[int, str] = {}
         """Nodes that could not be expanded, and why."""
         self.unexplained_cycles: set[int] = set()
@@ -78,6 +80,15 @@ class Program(Network):
         for instance in self.instances[1:]:
             held.setdefault(instance.holder, []).append(instance)
         return held
+
+    @cached_property
+    def controls(self) -> Mapping[int, Sequence[int]]:
+        """The nodes that must run before a node, for those that have any, in every body."""
+        return {
+            instance.first_node + node: [instance.first_node + source for source in sources]
+            for instance in self.instances
+            for node, sources in instance.graph.controls.items()
+        }
 
     def dependency_order(self, node: int) -> tuple[int, str]:
         """A sort key that puts nodes after those that they depend on, whatever their order in the file."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from math import inf
 from typing import TYPE_CHECKING, Final, NamedTuple, Protocol, Self, TypeAlias
 
@@ -10,6 +10,7 @@ from analyses.attributes import Attributes
 from analyses.diagnostics import Remark
 from analyses.registry import Registry
 from analyses.shapes.algebra import Condition, Expr, Size, at_most, unknown
+from analyses.shapes.algebra.clauses import clauses
 from analyses.shapes.algebra.conditions import FALSE
 from analyses.shapes.demands import Demand, ShapeError, is_empty, may_fail, nonnegative, require, require_rank
 from analyses.shapes.facts import MAX_ELEMENTS, Axis, Contents, Fact, Shape
@@ -41,12 +42,17 @@ class ElementRange(NamedTuple):
     column: int | None
     excuse: Condition
 
-    def demands(self, least: Size | None, greatest: Size | None) -> Iterator[tuple[Demand, Size, Size]]:
-        """What these two elements must meet, each with the element and its limit."""
-        if least is not None and self.low is not None:
-            yield Demand(at_most(self.low, least) | self.excuse, self.reason), least, self.low
-        if greatest is not None and self.high is not None:
-            yield Demand(at_most(greatest, self.high) | self.excuse, self.reason), greatest, self.high
+    def demands(self, least: Iterable[Size], greatest: Iterable[Size]) -> Iterator[tuple[Demand, Size, Size]]:
+        """What such elements must meet, each with the element and its limit."""
+        pairs = [(at_most(self.low, e), e, self.low) for e in least] if self.low is not None else []
+        pairs += [(at_most(e, self.high), e, self.high) for e in greatest] if self.high is not None else []
+        for condition, element, limit in pairs:
+            for clause in clauses(condition):
+                yield Demand(clause | self.excuse, self.reason), element, limit
+
+    def require(self, least: Iterable[Size], greatest: Iterable[Size]) -> None:
+        for demand, element, limit in self.demands(least, greatest):
+            require(demand.condition, f"{self.reason}, whose limit is {limit}", element, code="bad-index")
 
 
 class Engine(Protocol):
@@ -216,11 +222,8 @@ class Call:
         if column is not None and fact.elements and shape and isinstance(width := shape[-1], int):
             given = given[column::width]
         numbers = [element for element in given if isinstance(element, int)]
-        extremes: list[tuple[Size, Size]] = [(min(numbers), max(numbers))] if numbers else []
-        extremes += [(element, element) for element in dict.fromkeys(given) if isinstance(element, Expr)]
-        for least, greatest in extremes:
-            for demand, element, limit in wanted.demands(least, greatest):
-                require(demand.condition, f"{reason}, whose limit is {limit}", element, code="bad-index")
+        symbolic = [element for element in dict.fromkeys(given) if isinstance(element, Expr)]
+        wanted.require([*sorted(numbers)[:1], *symbolic], [*sorted(numbers)[-1:], *symbolic])
         if not all(isinstance(element, Size) for element in given):
             if low is not None and high is not None and shape is not None:
                 require(at_most(low, high) | excuse, f"{reason}, and none can", code="bad-index")

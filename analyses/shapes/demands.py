@@ -68,6 +68,12 @@ def require(condition: Condition | bool, reason: str, *sizes: Size, code: str = 
         demands.append(Demand(condition, reason))
 
 
+def require_if_reached(condition: Condition, reason: str) -> None:
+    """Like `require`, for an op that is meant to fail. That is no error in a branch that a run can avoid."""
+    if not condition.holds and (demands := listener.get()) is not None:
+        demands.append(Demand(condition, reason))
+
+
 def may_fail(reason: str, unless: Condition = FALSE) -> None:
     """The op may fail for a reason of size that no demand states, so its node is `unchecked`.
 

@@ -11,7 +11,9 @@ from analyses.shapes.algebra import Size, ceil_divide, equals, maximum, minimum,
 from analyses.shapes.algebra.substitution import defined_everywhere
 from analyses.shapes.call import Call, Outputs, ShapeRules, complete
 from analyses.shapes.containers import ListContents, declared_fact
-from analyses.shapes.demands import require
+from analyses.shapes.demands import may_fail, require
+from analyses.shapes.extremes import computing
+from analyses.shapes.extremes.query import ExtremeRules
 from analyses.shapes.facts import Fact, Shape
 from analyses.shapes.values import elements
 from analyses.shapes.values.tensors import constant, only_element, scalar, vector
@@ -19,21 +21,36 @@ from graph import CORE, TensorType
 
 rules = ShapeRules(HELPER, complete=True)
 
+extremes = ExtremeRules(CORE)
+extremes.update({"Constant": computing.constant})
+
 _COUNTER_DTYPES = ("int32", "int64")
 
 rules.update({"Constant": lambda call: constant(call.attrs.tensor("value"))}, domain=CORE)
 rules.update(
     {
         "Unknown": lambda call: declared_fact(call.attrs.tensor_type("declared", TensorType())),
-        "Continues": lambda call: call.input(0),
         "Possibly": lambda call: scalar("bool", only_element(call.input(0)) is not False),
         "Iterations": lambda call: (unknown(),),  # those before this one
     }
 )
 
 
+def may_fail_unless_single(*facts: Fact) -> None:
+    if any(fact.shape not in ((), (1,)) for fact in facts):
+        may_fail("a loop's limit and condition must have one element")
+
+
+@rules.register("Continues")
+def _continues(call: Call) -> Outputs:
+    may_fail_unless_single(call.input(1))
+    return call.input(0)
+
+
 @rules.register("Predicate")
 def _predicate(call: Call) -> Outputs:
+    if call.rank(0) is None:
+        may_fail("the predicate must have one element")
     for size in call.shape_if_ranked(0) or ():
         require(equals(size, 1), "the predicate must have one element", size)
     return Fact(call.input(0).dtype, (), (only_element(call.input(0)),))
@@ -44,6 +61,11 @@ def _trips(call: Call) -> Outputs:
     """From the first value, limit and step of each counter that can stop the loop."""
     values = [fact.value if fact.dtype in _COUNTER_DTYPES else None for fact in call.inputs]
     counts = []
+    is_given = call.attrs.integer("data") > 0  # and not merely read off the loop's body
+    if is_given and not (
+        isinstance(values[2], int) and values[2] > 0 and {x.shape for x in call.inputs} == {()}
+    ):
+        may_fail("its bounds must be scalars that lead to an end")
     for first, limit, step in zip(values[::3], values[1::3], values[2::3]):
         if not (isinstance(first, Size) and isinstance(limit, Size) and isinstance(step, int) and step > 0):
             return None

@@ -7,9 +7,9 @@ from typing import Literal, NamedTuple
 
 from analyses.framework.program import SEPARATOR
 from analyses.shapes.algebra import Expr, Size, highest, lowest, minimum
-from analyses.shapes.algebra.expression import bare, from_terms
-from analyses.shapes.algebra.terms import Symbol
+from analyses.shapes.algebra.expression import bare
 from analyses.shapes.engine.analysis import Analysis
+from analyses.shapes.engine.ceilings import ceiling_of
 from analyses.shapes.engine.naming import Origin
 from analyses.shapes.facts import Fact
 from analyses.shapes.report import Json, size_json
@@ -54,13 +54,9 @@ def symbol_origins(analysis: Analysis, facts: Sequence[Fact]) -> dict[str, Symbo
 
 def _ceilings(analysis: Analysis, origin: Origin, names: Collection[str]) -> list[Size]:
     """The size that the axis cannot exceed, if its rule gave one that these symbols can express."""
-    outputs = analysis.last.outcomes[origin.node].facts if origin.kind == "data" else ()
-    with suppress(IndexError, ZeroDivisionError):
-        size = (outputs[origin.tensor - analysis.program.starts[origin.node]].shape or ())[origin.axis]
-        if isinstance(size, Expr) and isinstance(atom := size.atom, Symbol) and atom.ceiling:
-            ceiling = from_terms(atom.ceiling)
-            ceiling = analysis.unifier.simplified(ceiling) if isinstance(ceiling, Expr) else ceiling
-            return (
-                [ceiling] if isinstance(ceiling, int) or all(name in names for name in ceiling.names) else []
-            )
+    with suppress(ZeroDivisionError):
+        ceiling = ceiling_of(analysis.last, origin)
+        ceiling = analysis.unifier.simplified(ceiling) if isinstance(ceiling, Expr) else ceiling
+        if isinstance(ceiling, int) or (ceiling is not None and all(name in names for name in ceiling.names)):
+            return [ceiling]
     return []

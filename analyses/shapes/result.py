@@ -82,7 +82,7 @@ class ShapeResult(GraphFacts[Fact]):
 
         If there are none, the model runs at all sizes that meet `assumes` and `requires`.
         """
-        found = reversed(unchecked_nodes(self._analysis).items())
+        found = reversed(unchecked_nodes(self._analysis, self._requirements).items())
         return MappingProxyType(dict(reversed({self._program.path(n): why for n, why in found}.items())))
 
     @property
@@ -168,7 +168,8 @@ class ShapeResult(GraphFacts[Fact]):
 
     def _shown(self) -> tuple[str, Mapping[str, Fact], list[str]]:
         title = f"Shapes of {self.graph.source or self.graph.name or 'a graph'}"
-        remarks = display.remarks(self.diagnostics, self.requires, self.assumes)
+        requires = display.with_demanders(self.requires, self.required_by)
+        remarks = display.remarks(self.diagnostics, requires, self.assumes, self.unchecked)
         return f"{title}: {counted(len(self.tensors), 'tensor')}", self.tensors, remarks
 
     @cached_property

@@ -8,6 +8,7 @@ from frozendict import frozendict
 from analyses.framework.program import Program
 from analyses.shapes.call import Call, ShapeRules
 from analyses.shapes.demands import Demand, ShapeError
+from analyses.shapes.extremes.query import ExtremeRules
 from analyses.shapes.facts import Fact
 
 
@@ -50,3 +51,4 @@ class RuleSet(NamedTuple):
     """Whether a node may give a variable another shape, in a function that is not followed."""
     newest: Mapping[str, int] = frozendict()
     """For each domain that has versions, the last that the rules were written for."""
+    extremes: ExtremeRules = ExtremeRules()

@@ -15,5 +15,5 @@ _HELPERS = helpers.rules | onnx_helpers.rules | unrolling.rules | tensorflow_hel
 BUILT_IN: Final[Mapping[str, RuleSet]] = {
     "tensorflow": tensorflow.RULE_SET,
     **{domain: onnx.RULE_SET for domain, _ in onnx.RULE_SET.rules if domain},
-    **dict.fromkeys((CORE, HELPER), RuleSet(_HELPERS)),
+    **dict.fromkeys((CORE, HELPER), RuleSet(_HELPERS, extremes=helpers.extremes)),
 }

@@ -109,8 +109,10 @@ class Library:
             parameters.notes + ports.trusted_notes(),
             parameters.full_types + own.full_types,
         )
+        awaited = {entry.value for entry in definition.control_ret}
         return replace(
             assemble(nodes, table, self._file, results),
+            effects=tuple([node for node, name in enumerate(own.names, count) if name in awaited]),
             name=function.name,
             parameters=tuple(range(count)),
             function_names=self.names,

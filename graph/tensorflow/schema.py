@@ -41,7 +41,7 @@ message NodeDef name=1:string op=2:string input=3:string* attr=5:bytes* experime
 message NodeColumns name=1:string* input=3:string* device=4:bytes experimental_debug_info=6:bytes
 message FunctionDefLibrary function=1:bytes*
 message FunctionDef node_def=3:bytes* ret=4:FunctionDef_RetEntry* \
-arg_attr=7:FunctionDef_ArgAttrEntry*
+control_ret=6:FunctionDef_RetEntry* arg_attr=7:FunctionDef_ArgAttrEntry*
 message FunctionDef_RetEntry key=1:string value=2:string
 message FunctionDef_ArgAttrEntry key=1:uint32 value=2:FunctionDef_ArgAttrs
 message FunctionDef_ArgAttrs attr=1:bytes*

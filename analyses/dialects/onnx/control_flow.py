@@ -32,6 +32,7 @@ def _loop(node: Expansion) -> Sequence[int]:
     count = node.helper("Count", (), [limit, *earlier, going, *counters], loop.running)
     count = node.choose(runs, [node.helper("Number"), node.leave(count, loop.running)])
     trips = node.helper("LoopTrips", (), [limit, runs, loop.finals[0], count])
+    node.program.trips[earlier[0]] = trips
     results = [*loop.finals_after(trips, skip=1), *_stacked(loop, body, trips, [0] * len(loop.others))]
     iterations = node.helper(
         "LoopIterations",
@@ -81,6 +82,8 @@ def _scan(node: Expansion) -> Sequence[int]:
         return [*carried, *rows]
 
     loop = counted_loop(node, body, "body", node.helper("Nonempty", [trips]), inputs[:count], arguments)
+    for result, first in zip(loop.results, loop.initial):
+        _keep_steady(loop, result, first)
     outputs = [*loop.finals, *_stacked(loop, body, trips, output_axes)]
     if not batched:
         return outputs
@@ -102,10 +105,17 @@ def _sequence_map(node: Expansion) -> Sequence[int]:
     return _unrolled(node, results, iterations)
 
 
+def _keep_steady(loop: CountedLoop, result: int, *first: int) -> None:
+    """A runtime needs this result of the body to keep one shape: that of `first`, if it is given."""
+    sizes = loop.node.helper("Sizes", (), [result], loop.running)
+    loop.node.helper("Steady", (), [loop.node.leave(sizes, loop.running), *first])
+
+
 def _stacked(loop: CountedLoop, body: Graph, trips: int, axes: Sequence[int]) -> list[int]:
     """The scan outputs, which are the body's last results. With no iteration, a runtime has only types."""
     node, outputs, first = loop.node, [], len(body.results) - len(axes)
     for tensor, inner, last, axis in zip(body.results[first:], loop.results[first:], loop.others, axes):
+        _keep_steady(loop, inner)
         declared = body.stored_types.get(tensor, TensorType())
         empty = node.helper("EmptyStack", [ABSENT], [trips], axis=axis, declared=declared)
         keeps_rank = declared.shape is None and inner != ABSENT and has_static_rank(node.program, inner)

@@ -63,7 +63,9 @@ def analyse(
 ) -> Analysis:
     symbols = SymbolTable(program)
     imposed = _Imposed(program, request, symbols, inputs := Inputs(program, symbols, types, assume))
-    setting = Setting(evaluator, symbols, imposed.given, imposed.overridden, imposed.override)
+    setting = Setting(
+        evaluator, symbols, imposed.given, imposed.overridden, imposed.override, feeds=request.feeds
+    )
     first = last = solve_pass(program, setting)
     setting = setting._replace(earlier_writes=first.domain.state.lasting_writes)
     execution = Execution(program, request, first.facts)

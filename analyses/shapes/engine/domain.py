@@ -39,6 +39,7 @@ class Setting(NamedTuple):
     overridden: Collection[int] = ()
     override: Callable[[int, Fact], Fact] = lambda tensor, fact: fact
     earlier_writes: Iterable[Write] = ()
+    feeds: Collection[int] = ()
 
 
 class ShapeDomain(RuleDomain[Fact, Outcome]):
@@ -59,6 +60,13 @@ class ShapeDomain(RuleDomain[Fact, Outcome]):
     def demands(self, node: int) -> Sequence[Demand]:
         outcome = self.outcomes[node]
         return outcome.demands if outcome.is_plain else self.named_demands.get(node, ())
+
+    def amend(self, node: int, outcome: Outcome) -> None:
+        """Give a node an outcome that has the same facts, and further demands."""
+        if node in self.named_demands:
+            added = outcome.demands[len(self.outcomes[node].demands) :]
+            self.named_demands[node] = [*self.named_demands[node], *added]
+        self.outcomes[node] = outcome
 
     def apply(self, node: int, inputs: Facts, known: Outcome | None) -> Sequence[Fact]:
         self.state.node = node

@@ -116,7 +116,7 @@ class Evaluator:
             is_failed |= fact.failed
         if is_failed:
             outcome.facts = [failed(fact) for fact in outcome.facts]
-        elif demands or call.ranks or call.element_ranges:
+        elif demands or call.ranks or call.element_ranges or call.result_rank is not None:
             outcome.ranks, outcome.element_ranges = call.ranks, call.element_ranges
             outcome.result_rank = call.result_rank
             outcome.demands = [each for each in demands if type(each) is Demand]
@@ -227,7 +227,7 @@ def _run(rule: ShapeRule | None, call: Call, dtypes: Sequence[str | None], is_co
     except UnknownShape:
         may_fail("too little is known of its inputs")
         return _as_facts([], dtypes)
-    if call.asked_for_rank or len(call.inputs) > 1:
+    if (call.asked_for_rank or len(call.inputs) > 1) and call.operator.domain != HELPER:
         for fact in call.inputs:
             if fact.shape is None and fact is not OMITTED:
                 may_fail("an input has an unknown rank")

@@ -88,6 +88,8 @@ def _contradiction(analysis: Analysis, claim: Claim, others: Iterable[Claim]) ->
     operation = _operation(analysis, claim.node, analysis.first.solution.inputs(claim.node))
     needs = f"{operation}: {claim.demand.reason}, which needs {claim.demand.condition}"
     message = f"{needs}, but {rivals}" if rivals else f"{needs}, and no size gives that"
+    if claim.demand.condition.fails:
+        message = f"{operation}: {claim.demand.reason}"
     return _finding(analysis, "error", "contradiction" if rivals else "shape-mismatch", claim.node, message)
 
 

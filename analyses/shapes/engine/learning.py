@@ -5,11 +5,14 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from analyses.framework.roles import Role
-from analyses.shapes.algebra import Expr
+from analyses.shapes.algebra import Expr, equals
+from analyses.shapes.algebra.clauses import clauses
 from analyses.shapes.algebra.narrowing import bounded_below
 from analyses.shapes.algebra.premises import is_polynomial
 from analyses.shapes.algebra.terms import Symbol
 from analyses.shapes.demands import Demand
+from analyses.shapes.engine.ceilings import claims_on_ceilings
+from analyses.shapes.engine.guard_conditions import GuardedClaims
 from analyses.shapes.engine.naming import SymbolTable
 from analyses.shapes.engine.passes import Execution, Pass
 from analyses.shapes.engine.ranks import implied_ranks
@@ -45,6 +48,11 @@ class Learner:
             if rank is not None and (tensor := latest.program.starts[node]) not in self.ranks:
                 self.ranks[tensor] = rank, node
                 ranked.append(tensor)
+        guarded = GuardedClaims(latest, self._execution.guards)
+        claims += {
+            c.demand.condition: c for node in reversed(self._guarded) for c in guarded.of(node)
+        }.values()
+        claims += [*self._rank_claims(latest), *claims_on_ceilings(latest, self._execution, claims)]
         self.claims.update(dict.fromkeys(claims))
         if is_first and not self._guarded and self._only_bound_idle_symbols(latest, claims):
             claims = []
@@ -66,14 +74,16 @@ class Learner:
 
     def guarded_claims(self, latest: Pass) -> Iterator[Claim]:
         """The demands of the nodes that run only if a guard passes, in the light of all that was learned."""
-        for node in self._guarded:
+        for node in filter(self._execution.guards.is_exact, self._guarded):
             for demand in filter(_is_named, latest.domain.demands(node)):
                 with suppress(ZeroDivisionError):
                     yield Claim(node, Demand(demand.condition.substitute(self.unifier.solved), demand.reason))
 
     def _demanding(self, latest: Pass, nodes: Iterable[int]) -> tuple[list[int], list[int]]:
         outcomes = latest.outcomes
-        return self._execution.by_certainty([n for n in nodes if outcomes[n].demands or outcomes[n].ranks])
+        return self._execution.by_certainty(
+            [n for n in nodes if (outcome := outcomes[n]).demands or outcome.ranks or outcome.element_ranges]
+        )
 
     def _claims(self, latest: Pass, nodes: Iterable[int]) -> list[Claim]:
         claims: dict[object, Claim] = {}
@@ -86,7 +96,7 @@ class Learner:
     def _ranks(self, latest: Pass, nodes: Iterable[int]) -> list[int]:
         """Returns the tensors that are newly ranked. A rank demanded under a guard stays under that guard."""
         guards, ranked = self._execution.guards, []
-        for node in nodes:
+        for node in (node for node in nodes if not guards.is_conditional(node) or guards.is_exact(node)):
             for index, needed in latest.outcomes[node].ranks:
                 for tensor, rank in implied_ranks(
                     latest, self._feeds, latest.program.operands[node][index], needed
@@ -99,6 +109,17 @@ class Learner:
                     self.ranks[tensor] = rank, node
                     ranked.append(tensor)
         return ranked
+
+    def _rank_claims(self, latest: Pass) -> Iterator[Claim]:
+        """Where sizes decide a rank that was demanded, as after a Squeeze with no axes."""
+        for tensor, (rank, node) in self.ranks.items():
+            producer = latest.program.producer(tensor)
+            found = latest.outcomes[producer].result_rank
+            if found is not None and self._execution.is_sure(producer) and tensor not in self._feeds:
+                demands = [
+                    Demand(c, f"its input must have rank {rank}") for c in clauses(equals(found, rank))
+                ]
+                yield from (Claim(node, demand) for demand in filter(_is_named, demands))
 
     def _implied_by_idioms(self, latest: Pass) -> Iterator[Implied]:
         program, evaluator = latest.program, latest.domain.setting.evaluator

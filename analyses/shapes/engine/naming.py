@@ -73,6 +73,9 @@ class SymbolTable:
         self._learned = sizes
         self._sizes.clear()
 
+    def is_input(self, atom: Symbol) -> bool:
+        return atom.name in self.origins and self.origins[atom.name].kind == "input"
+
     def made_within(self, symbols: Iterable[Symbol], depth: int) -> set[Symbol]:
         """Those of the symbols that were made inside more than `depth` loops."""
         depths, origins = self._program.depths, self.origins

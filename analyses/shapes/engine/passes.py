@@ -4,11 +4,12 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from analyses.framework import driver
-from analyses.framework.guards import Guards
-from analyses.framework.must_execute import needed_nodes
-from analyses.framework.program import Program
+from analyses.framework.guards import Guard, Guards
+from analyses.framework.must_execute import needed_nodes, reached_nodes
+from analyses.framework.program import TOP, Program
 from analyses.framework.request import Request
 from analyses.shapes.engine.domain import Setting, ShapeDomain
+from analyses.shapes.engine.element_ranges import ElementChecker
 from analyses.shapes.facts import Fact
 from analyses.shapes.state import is_reference
 
@@ -26,6 +27,10 @@ def solve_pass(program: Program, setting: Setting) -> Pass:
     domain = ShapeDomain(program, setting)
     solution = driver.solve(domain)
     domain.check_selectors(solution.facts)
+    checker = ElementChecker(domain, solution.facts)
+    for node, outcome in enumerate(domain.outcomes):
+        if outcome.element_ranges:
+            domain.amend(node, checker.checked(node, outcome))
     return Pass(domain, solution)
 
 
@@ -51,19 +56,36 @@ class Execution:
         """Whether the node runs in every run that computes the requested outputs."""
         return not self.guards.is_conditional(node) and self._is_wanted(node)
 
+    def may_run(self, node: int) -> bool:
+        """Whether some run that is requested may come to the node, or to the one that holds its body."""
+        while (holder := (found := self._program.locate(node))[0].holder) != TOP:
+            node = holder
+        return self._reached is None or found[1] in self._reached
+
     def is_replaced(self, node: int) -> bool:
         """Whether a feed stands in for the node."""
         feeds = self._request.feeds
         return bool(feeds) and any(tensor in feeds for tensor in self._program.outputs(node))
 
+    def guard_of(self, node: int) -> Guard:
+        """The node does not run unless this passes."""
+        is_guarded = self.guards.is_conditional(node) and not self._is_fed_under_guard()
+        return self.guards.nodes[node] if is_guarded else frozenset()
+
     def by_certainty(self, nodes: Iterable[int]) -> tuple[list[int], list[int]]:
-        """Those that are sure to run, and those that run whenever their guard passes."""
+        """Those that are sure to run, and those that run if their guard passes."""
         sure, guarded = list[int](), list[int]()
         for node in filter(self._is_wanted, nodes):
             (guarded if self.guards.is_conditional(node) else sure).append(node)
-        if guarded and any(self.guards.tensors[tensor] for tensor in self._request.feeds):
-            return sure, []  # what follows a fed tensor runs whatever its guard says
-        return sure, [node for node in guarded if self.guards.is_exact(node)]
+        return sure, [] if guarded and self._is_fed_under_guard() else guarded
+
+    def _is_fed_under_guard(self) -> bool:
+        """What follows a fed tensor runs whatever its guard says."""
+        return any(self.guards.tensors[tensor] for tensor in self._request.feeds)
+
+    @cached_property
+    def _reached(self) -> set[int] | None:
+        return reached_nodes(self._program.graph, self._request)
 
     def _is_wanted(self, node: int) -> bool:
         return not self.is_replaced(node) and (self._needed is None or node in self._needed)

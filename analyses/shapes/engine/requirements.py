@@ -74,7 +74,7 @@ class Requirements:
                 condition = claim.demand.condition.substitute(unifier.solved)
                 if claim not in unifier.premises.values():
                     condition = condition.map_sizes(unifier.simplified)
-                if condition.fails:
+                if condition.fails and not claim.demand.condition.fails:
                     self.contradictions.append(Contradiction(claim, list(unifier.premises.values())))
                 if condition.relations and all(atom.name in self._sizes for atom in condition.symbols):
                     yield condition, claim
@@ -84,8 +84,8 @@ class Requirements:
         alone: dict[Symbol, dict[Condition, Claim]] = {}
         joint, equalities = [], []
         for condition, claim in self._open.items():
-            first, *others = condition.symbols
-            if others:
+            first, *more = condition.symbols
+            if more:
                 joint.append(condition)
             else:
                 alone.setdefault(first, {})[condition] = claim

@@ -1,33 +1,122 @@
 """The nodes that may fail for a reason of size, although all that the model requires is met."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import cache, cached_property
 
-from analyses.shapes.algebra import Condition
+from analyses.framework.guards import Guard
+from analyses.framework.roles import Role
+from analyses.shapes.algebra import Condition, equals
+from analyses.shapes.algebra.clauses import either
+from analyses.shapes.demands import Caveat, Demand
 from analyses.shapes.engine.analysis import Analysis
+from analyses.shapes.engine.counters import Counters
+from analyses.shapes.engine.guard_conditions import skipping
+from analyses.shapes.engine.requirements import Requirements
+from analyses.shapes.engine.stored import untrue_stored_shapes
+
+_MAX_PROOFS = 2_000
 
 
-def unchecked_nodes(analysis: Analysis) -> dict[int, str]:
-    """Each of them with the first reason."""
-    found = {}
-    for node in range(len(analysis.last.outcomes)):
-        if reason := next(_reasons(analysis, node), None):
-            found[node] = reason
-    return found
+def unchecked_nodes(analysis: Analysis, requirements: Requirements) -> dict[int, str]:
+    """Each of them with its first reason, in the order of the nodes."""
+    found: dict[int, str] = {}
+    for node, reason in _Doubts(analysis, requirements):
+        if analysis.execution.may_run(node):
+            found.setdefault(node, reason)
+    return dict(sorted(found.items()))
 
 
-def _reasons(analysis: Analysis, node: int) -> Iterator[str]:
-    outcome, inputs = analysis.last.outcomes[node], analysis.inputs.ranges
+class _Doubts:
+    def __init__(self, analysis: Analysis, requirements: Requirements) -> None:
+        self._analysis, self._requirements = analysis, requirements
+        self._proved: dict[Condition, bool] = {}
+        self._excuses = cache(self._skipping)
 
-    def holds(condition: Condition) -> bool:
-        return condition.map_sizes(analysis.unifier.simplified).holds
+    def __iter__(self) -> Iterator[tuple[int, str]]:
+        analysis = self._analysis
+        for claim, _ in (*analysis.unifier.contradictions, *self._requirements.contradictions):
+            yield claim.node, claim.demand.reason
+        for node, outcome in enumerate(analysis.last.outcomes):
+            if outcome.error:
+                yield node, outcome.error.message
+            elif outcome.caveats or outcome.demands:
+                for doubt in self._unproved(node, [*outcome.caveats, *analysis.last.domain.demands(node)]):
+                    if not (analysis.program.depths[node] and self._is_safe_in_each_iteration(node)):
+                        yield doubt
+        # The last pass takes these for granted, so it no longer shows them.
+        for node, demand in analysis.claims:
+            if not all(map(analysis.symbols.is_input, demand.condition.symbols)):
+                yield from self._unproved(node, [demand])
+        yield from self._ranks()
+        yield from self._control_flow()
+        yield from untrue_stored_shapes(analysis).items()
 
-    if outcome.error:
-        yield outcome.error.message
-    yield from (reason for condition, reason in outcome.caveats if not holds(condition))
-    for condition, reason in analysis.last.domain.demands(node):
-        is_required = analysis.execution.is_sure(node) and all(a.name in inputs for a in condition.symbols)
-        if not is_required and not holds(condition):
-            yield reason
-    for wanted in outcome.element_ranges:
-        if analysis.program.operands[node][wanted.operand] not in analysis.inputs.facts:
-            yield wanted.reason
+    def _unproved(self, node: int, demands: Iterable[Demand]) -> Iterator[tuple[int, str]]:
+        excuses = self._excuses(self._analysis.execution.guard_of(node))
+        for demand in demands:
+            if not all(map(self._proves, either(excuses, [demand.condition]))):
+                is_settled = all(map(self._analysis.symbols.is_input, demand.condition.symbols))
+                cause = ", if the node runs" if is_settled else ", and the inputs' sizes do not decide that"
+                yield node, demand.reason + ("" if isinstance(demand, Caveat) else cause)
+                return
+
+    def _is_safe_in_each_iteration(self, node: int) -> bool:
+        """The solution does not know the counters of a loop, which may be all that an index needs."""
+        execution, numbered = self._analysis.execution, self._counters.numbered
+        outcome = numbered.outcome(node)
+        excuses, _ = skipping(execution.guards, execution.guard_of(node), numbered.fact)
+        conditions = [condition for condition, _ in (*outcome.caveats, *outcome.demands)]
+        is_known = not (outcome.error or outcome.ranks or any(fact.failed for fact in outcome.facts))
+        return is_known and all(map(self._proves, either(excuses, conditions)))
+
+    @cached_property
+    def _counters(self) -> Counters:
+        return Counters(self._analysis.last, self._analysis.execution.guards)
+
+    def _proves(self, condition: Condition) -> bool:
+        if condition not in self._proved:
+            is_tried = bool(condition.relations) and len(self._proved) < _MAX_PROOFS
+            self._proved[condition] = self._requirements.proves(condition) if is_tried else condition.holds
+        return self._proved[condition]
+
+    def _skipping(self, guard: Guard) -> list[Condition]:
+        return skipping(self._analysis.execution.guards, guard, self._analysis.last.facts.__getitem__)[0]
+
+    def _ranks(self) -> Iterator[tuple[int, str]]:
+        """`requires` speaks of sizes. It covers a rank only where sizes decide that."""
+        analysis = self._analysis
+        for tensor, (rank, node) in analysis.ranks.items():
+            if not self._follows(tensor, rank) and analysis.program.producer(tensor) != node:
+                yield node, f"an input of unknown rank must have rank {rank}"
+        for node, outcome in enumerate(analysis.last.outcomes):
+            for _, rank in outcome.ranks:
+                yield node, f"an input of unknown rank must have rank {rank}"
+
+    def _follows(self, tensor: int, rank: int) -> bool:
+        """Whether a tensor has this rank, given the ranks of its node's inputs and all that is required."""
+        program, last = self._analysis.program, self._analysis.last
+        if tensor in self._analysis.request.feeds:
+            return False
+        if sources := program.sources(tensor):
+            return all(last.facts[source].rank == rank or last.facts[source].dead for source in sources)
+        node = program.producer(tensor)
+        if (found := last.outcomes[node].result_rank) is not None:
+            return self._proves(equals(found, rank))
+        return [fact.rank for fact in last.outcomes[node].facts[tensor - program.starts[node] :][:1]] == [
+            rank
+        ]
+
+    def _control_flow(self) -> Iterator[tuple[int, str]]:
+        program, facts = self._analysis.program, self._analysis.last.facts
+        for node, role in program.roles.items():
+            is_live = not all(facts[tensor].dead for tensor in program.outputs(node))
+            if role in (Role.UNEXPANDED, Role.RECURSIVE) and (is_live or not program.outputs(node)):
+                yield node, "what its body demands is not collected"
+            elif role is Role.SWITCH and is_live and facts[program.operands[node][1]].shape != ():
+                yield node, "its selector must be a scalar"
+        for node, remark in program.unexplained():
+            yield node, remark.message
+        goal, guards = self._analysis.request.goal, self._analysis.execution.guards
+        for tensor in goal.tensors if goal else ():
+            if facts[tensor].dead or guards.tensors[tensor]:
+                yield program.producer(tensor), "it is requested, and may not be computed"

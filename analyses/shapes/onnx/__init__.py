@@ -17,6 +17,7 @@ from analyses.shapes.onnx import (
     convolution,
     creation,
     estimators,
+    extremes,
     fused,
     fused_attention,
     grouped_attention,
@@ -82,4 +83,6 @@ def _dtypes(call: Call) -> Sequence[str | None]:
         raise ShapeError(str(error), "dtype-mismatch") from None
 
 
-RULE_SET = RuleSet(reduce(or_, _FAMILIES, ShapeRules()), _dtypes, newest=NEWEST_OPSETS)
+RULE_SET = RuleSet(
+    reduce(or_, _FAMILIES, ShapeRules()), _dtypes, newest=NEWEST_OPSETS, extremes=extremes.rules
+)

@@ -2,14 +2,15 @@
 
 from analyses.framework.roles import HELPER
 from analyses.shapes import functions
-from analyses.shapes.algebra import Expr, Size, highest, maximum, minimum, unknown
+from analyses.shapes.algebra import Expr, Size, at_most, highest, maximum, minimum, unknown
 from analyses.shapes.call import Call, Outputs, ShapeRules
 from analyses.shapes.containers import ListContents, declared_fact
-from analyses.shapes.demands import same_size
+from analyses.shapes.demands import may_fail, same_size
 from analyses.shapes.facts import DEAD, Fact
+from analyses.shapes.helpers import may_fail_unless_single
 from analyses.shapes.onnx.trip_counts import Counter, count_trips
 from analyses.shapes.values import elements
-from analyses.shapes.values.tensors import only_element, scalar
+from analyses.shapes.values.tensors import only_element, scalar, vector
 
 rules = ShapeRules(HELPER, complete=True)
 
@@ -31,15 +32,32 @@ def _stack(call: Call) -> Outputs:
     return _stacked(call, item)
 
 
+@rules.register("Sizes")
+def _sizes(call: Call) -> Outputs:
+    """A shape as a value. Leaving the loop keeps the sizes that are the same in each iteration."""
+    shape = call.input(0).shape
+    return Fact("int64") if shape is None else vector("int64", shape)
+
+
+@rules.register("Steady")
+def _steady(call: Call) -> Outputs:
+    sizes = call.input(0).elements
+    if sizes is None or None in sizes or (call.has(1) and sizes != call.input(1).shape):
+        may_fail("a result of its body must have the same shape in each iteration")
+    return None
+
+
 @rules.register("Single")
 def _single(call: Call) -> Outputs:
     """A tensor of one element, as a scalar or as a vector."""
     fact = call.input(0)
+    may_fail_unless_single(fact)
     return Fact(fact.dtype, (1,) if call.attrs.flag("is_vector") else (), (only_element(fact),))
 
 
 @rules.register("LoopRuns")
 def _loop_runs(call: Call) -> Outputs:
+    may_fail_unless_single(*call.inputs[not call.has(0) :])
     allowed = elements.less(0, only_element(call.input(0))) if call.has(0) else True
     return scalar("bool", elements.logical_and(allowed, only_element(call.input(1))))
 
@@ -87,7 +105,11 @@ def _scan_length(call: Call) -> Outputs:
         for index, axis in enumerate(call.attrs.integers("axes"))
         if (shape := call.shape_if_ranked(index)) is not None
     ]
-    return (same_size(*lengths, what="the scanned sizes") if lengths else unknown(),)
+    length = same_size(*lengths, what="the scanned sizes") if lengths else unknown()
+    if len(lengths) < len(call.attrs.integers("axes")) or len(call.inputs) > len(lengths):
+        may_fail("the scanned sizes are not all known")
+    may_fail("a runtime may refuse to scan nothing", unless=at_most(1, length))
+    return (length,)
 
 
 @rules.register("Slice")

@@ -30,6 +30,13 @@ _COMBINATIONS: Final[Mapping[str, elements.Binary]] = {
 
 @rules.register("Slice", "DynamicSlice")
 def _slice(call: Call) -> Output:
+    if chosen := selection(call):
+        return movement.strided(call.input(0), chosen)
+    may_fail("its axes are not known")
+    return tuple([unknown(0, size) for size in call.shape(0)])
+
+
+def selection(call: Call) -> movement.Selection | None:
     shape = call.shape(0)
     starts: Sequence[Size]
     ends: Sequence[Size]
@@ -37,8 +44,7 @@ def _slice(call: Call) -> Output:
         starts, ends = call.attrs.integers("starts"), call.attrs.integers("ends")
         named = call.attrs.integers("axes", range(len(starts)))
     elif (given := _sliced_axes(call)) is None:
-        may_fail("its axes are not known")
-        return tuple([unknown(0, size) for size in shape])
+        return None
     else:
         named, starts, ends = given, call.integers(1, len(given)), call.integers(2, len(given))
     axes = functions.normalize_axes(named, len(shape))
@@ -57,7 +63,7 @@ def _slice(call: Call) -> Output:
         strides[axis] = step
         if lowest(step) < 0 and end in _LARGEST:
             note_difference(call, "to onnxruntime, a backward slice to the largest end goes to the front")
-    return movement.strided(call.input(0), firsts, tuple(lengths), strides, tuple(lengths))
+    return movement.Selection(firsts, lengths, strides)
 
 
 def _sliced_axes(call: Call) -> tuple[int, ...] | None:

@@ -11,6 +11,7 @@ from typing import Final
 from analyses.framework.roles import HELPER
 from analyses.shapes.call import Call, Outputs, ShapeRules
 from analyses.shapes.containers import ListContents, container
+from analyses.shapes.demands import may_fail
 from analyses.shapes.facts import Fact
 from analyses.shapes.lattice import join
 from analyses.shapes.values.tensors import only_element
@@ -50,6 +51,10 @@ def _loop(call: Call) -> Outputs:
 def _map(call: Call) -> Outputs:
     """The inputs are the op's, and then the captured tensors."""
     body, mapped = _body(call), ListContents.of(call.input(0))
+    others = [fact for fact in call.inputs[1 : len(body.parameters)] if fact.dtype in (None, "variant")]
+    for held in map(ListContents.of, others):
+        if not (mapped and held) or held.length is None or held.length != mapped.length:
+            may_fail("its sequences must have the same length")
     if not (mapped and mapped.is_listed and 0 < len(mapped.first_items) <= MAX_TRIPS):
         return None
     count, steps = len(body.parameters), []

@@ -13,6 +13,7 @@ from analyses.shapes.tensorflow import (
     creation,
     datasets,
     elementwise,
+    extremes,
     gathering,
     identities,
     images,
@@ -86,5 +87,9 @@ _FAMILIES: list[ShapeRules] = [
 ]
 
 RULE_SET = RuleSet(
-    reduce(or_, _FAMILIES, ShapeRules()), refine=refine, idioms=implied, may_reshape=may_reshape
+    reduce(or_, _FAMILIES, ShapeRules()),
+    refine=refine,
+    idioms=implied,
+    may_reshape=may_reshape,
+    extremes=extremes.rules,
 )

@@ -5,7 +5,7 @@ from analyses.shapes import functions
 from analyses.shapes.algebra import Size, at_most, below, maximum, unknown
 from analyses.shapes.call import Call, Outputs, ShapeRules
 from analyses.shapes.containers import ListContents
-from analyses.shapes.demands import same_size
+from analyses.shapes.demands import may_fail, same_size
 from analyses.shapes.facts import Fact
 from analyses.shapes.values import elements
 from analyses.shapes.values.tensors import only_element, scalar
@@ -41,6 +41,7 @@ def _filled(call: Call) -> Outputs:
 @rules.register("BatchRows")
 def _batch_rows(call: Call) -> Outputs:
     """A vector with an entry for each row of the batch, which may be padded, or split among batches."""
+    may_fail("its attributes limit the size of a batch")
     if rows := [
         call.shape(index, min_rank=1)[0] for index, x in enumerate(call.inputs) if x.rank is not None
     ]:

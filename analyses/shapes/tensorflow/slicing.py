@@ -28,12 +28,17 @@ from analyses.shapes.tensorflow.operands import (
     vector_sizes,
 )
 from analyses.shapes.values import movement
+from analyses.shapes.values.movement import Selection
 
 rules = ShapeRules("tensorflow", complete=True)
 
 
 @rules.register("Slice")
 def _slice(call: Call) -> Outputs:
+    return movement.strided(call.input(0), plain_selection(call))
+
+
+def plain_selection(call: Call) -> Selection:
     """A size of -1 reaches the end of its axis."""
     rank = same_size(vector_length(call, 1), vector_length(call, 2), what="the lengths of begin and size")
     shape = shape_of_rank(call, rank)
@@ -48,7 +53,7 @@ def _slice(call: Call) -> Outputs:
         for end in (start, start + length):
             require(at_most(end, size), "a slice must end within its axis", end, size, code="bad-index")
         lengths.append(length)
-    return movement.strided(call.input(0), starts, tuple(lengths), [1] * len(shape), tuple(lengths))
+    return Selection(starts, lengths, [1] * len(shape))
 
 
 class _Selection(NamedTuple):
@@ -99,8 +104,12 @@ def _select(call: Call, shape: Shape) -> _Selection:
 
 @rules.register("StridedSlice")
 def _strided_slice(call: Call) -> Outputs:
+    return movement.strided(call.input(0), *strided_selection(call))
+
+
+def strided_selection(call: Call) -> tuple[Selection, Shape]:
     starts, lengths, steps, shape = _select(call, call.shape(0))
-    return movement.strided(call.input(0), starts, tuple(lengths), steps, tuple(shape))
+    return Selection(starts, lengths, steps), tuple(shape)
 
 
 @rules.register("StridedSliceGrad")

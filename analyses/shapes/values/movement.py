@@ -3,10 +3,19 @@
 from collections.abc import Container, Iterable, Sequence
 from itertools import chain, product
 from math import prod
+from typing import NamedTuple
 
 from analyses.shapes import functions
 from analyses.shapes.algebra import Size
 from analyses.shapes.facts import MAX_ELEMENTS, Axis, Element, Fact, Shape
+
+
+class Selection(NamedTuple):
+    """A slice: on each axis the first index, the number of indices and the step."""
+
+    starts: Sequence[Size]
+    lengths: Sequence[Size]
+    steps: Sequence[Size]
 
 
 def small_shape(shape: Sequence[Axis] | None) -> tuple[int, ...] | None:
@@ -54,8 +63,10 @@ def take(fact: Fact, indices: Sequence[Sequence[Size]], shape: Shape) -> Fact:
     return Fact(fact.dtype, shape, [fact.elements[place] for place in offsets(sizes, valid)])
 
 
-def strided(fact: Fact, starts: Sequence[Size], lengths: Shape, steps: Sequence[Size], shape: Shape) -> Fact:
-    """A slice with a start, length and step for each axis of `fact`, given the shape `shape`."""
+def strided(fact: Fact, selection: Selection, shape: Shape | None = None) -> Fact:
+    """A slice of `fact`. A `shape` may drop or add axes of size 1."""
+    starts, lengths, steps = selection
+    shape = tuple(lengths) if shape is None else shape
     if fact.elements is None or (small := small_shape(lengths)) is None:
         return Fact(fact.dtype, shape)
     indices = [[start + i * step for i in range(length)] for start, length, step in zip(starts, small, steps)]
@@ -134,7 +145,7 @@ def split(fact: Fact, axis: int, parts: Sequence[Shape]) -> list[Fact]:
     starts: list[Size] = [0] * len(parts[0])
     pieces = []
     for part in parts:
-        pieces.append(strided(fact, starts, part, [1] * len(part), part))
+        pieces.append(strided(fact, Selection(starts, part, [1] * len(part))))
         starts[axis] += part[axis]
     return pieces
 
