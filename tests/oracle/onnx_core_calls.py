@@ -1,6 +1,7 @@
 """A valid call of each of ONNX's core ops, for `onnx_mutants` to change.
 
 A call is written as in `onnx_ops_listed`, with numbers for all sizes. `Items` make a sequence.
+An attribute that is a tuple is not changed.
 """
 
 import numpy as np
@@ -151,11 +152,11 @@ CALLS = [
         min_gram_length=1,
         max_gram_length=1,
         max_skip_count=0,
-        ngram_counts=[0],
-        ngram_indexes=[0, 1],
-        pool_int64s=[0, 1],
+        ngram_counts=(0,),
+        ngram_indexes=(0, 1),
+        pool_int64s=(0, 1),
     ),
-    *each("ms.Tokenizer", (2, 3, "string"), mark=0, mincharnum=1, pad_value="#", separators=[" "]),
+    *each("ms.Tokenizer", (2, 3, "string"), mark=0, mincharnum=1, pad_value="#", tokenexp="a"),
     *each("RegexFullMatch", (3, "string"), pattern="a"),
     *each("Mod", (2, 2, "int32"), np.array([2, 1], "int32"), fmod=1),
     *each("SequenceAt SequenceErase", Items([X, (2, 4)]), 1),

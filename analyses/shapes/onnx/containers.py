@@ -69,6 +69,7 @@ rules.update(
 @rules.register("SequenceAt")
 def _item(call: Call) -> Fact:
     element, length, items, *_ = _sequence(call)
+    require(call.has(1), "the position must be given", code="missing-input")
     position = _position(call, 1, length)
     if isinstance(position, int) and position < len(items):
         return items[position]

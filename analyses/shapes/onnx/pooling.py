@@ -25,6 +25,7 @@ from analyses.shapes.onnx.operands import (
     expect,
     expect_scalar,
     may_fail_if_left_out,
+    may_fail_unless_scalar,
     positive,
     size_vector,
 )
@@ -67,6 +68,11 @@ def _require_image(call: Call, batch: Size, channels: Size, sizes: Sequence[Size
         may_fail_if_empty((batch, *sizes))
     if call.operator.type.startswith("QLinear"):
         expect_scalar(call, 1, 2, 3, 4)
+        is_global = "Global" in call.operator.type
+        if not is_global:
+            may_fail_unless_scalar(call, 1, 2, 3, 4)
+        if not all(map(call.has, (1, 2, 3, 4) if is_global else (1, 3))):
+            may_fail("a scale or a zero point is missing")
 
 
 def _note_odd_padding(size: Size, window: Window, places: Size) -> None:

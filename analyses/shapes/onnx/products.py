@@ -57,14 +57,15 @@ def _einsum(call: Call) -> Shape:
     result, firsts = functions.einsum(equation, shapes, stretch=True), dict[str, Size]()
     batch_ranks = set()
     for subscripts, shape in zip(einsum_operands(equation), shapes):
-        (before, _, after), own = subscripts.partition("..."), dict[str, Size]()
-        batch_ranks.add(len(shape) - len(before + after))
+        (before, dots, after), own = subscripts.partition("..."), dict[str, Size]()
+        if dots:
+            batch_ranks.add(len(shape) - len(before + after))
         for letter, size in zip(before + after, shape[: len(before)] + shape[len(shape) - len(after) :]):
             same_size(own.setdefault(letter, size), size, what="the sides of a diagonal")
             if firsts.setdefault(letter, size) == 1 and letter in equation.partition("->")[2]:
                 compare_runtimes(call, "onnxruntime stretches a lettered axis of size 1", size, 1)
     _, arrow, output = equation.partition("->")
-    if len(batch_ranks - {0}) > ("..." in output or not arrow):
+    if len(batch_ranks) > 1 or (any(batch_ranks) and arrow and "..." not in output):
         may_fail("onnxruntime neither sums over an ellipsis nor adds axes to one")
     if not re.fullmatch(r"[a-zA-Z., >-]*", equation) or any(output.count(letter) > 1 for letter in firsts):
         may_fail("its equation is not well formed")

@@ -97,6 +97,9 @@ def _accumulate(call: Call) -> Fact:
     if not isinstance(axis, int) or fact.shape is None:
         may_fail("its axis is not known")
         return call.like(0)
+    if not -len(fact.shape) <= axis < len(fact.shape) and 0 in fact.shape:
+        may_fail("the axis is out of range")
+        return call.like(0)
     axis = functions.normalize_axis(axis, len(fact.shape))
     if not fact.elements or fact.dtype not in INTEGER_RANGES:
         return call.like(0)

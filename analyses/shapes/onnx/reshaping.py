@@ -129,6 +129,8 @@ def _is_zero_with(size: Size, cause: Expr) -> bool:
 @rules.register("Flatten")
 def _flatten(call: Call) -> Output:
     axis = call.attrs.integer("axis", 1)
+    if axis < 0 and call.operator.version < 11:
+        may_fail("onnx's inference takes no negative axis before opset 11")
     if (shape := call.shape_if_ranked(0)) is None:
         return (unknown() if axis else 1, unknown())
     if axis != len(shape):

@@ -55,10 +55,17 @@ def _transform(call: Call) -> Shape:
     return (*functions.with_axis(shape, axis, bins)[:-1], parts)
 
 
+def _window_length(call: Call) -> Shape:
+    if (call.rank(2) or 1) == 1:
+        return call.shape(2, 1)
+    may_fail("only onnxruntime takes a window that is no vector")
+    return call.shape(2)[:1]
+
+
 @rules.register("STFT")
 def _short_time_transform(call: Call) -> Shape:
     batch, length = call.shape(0, min_rank=2)[:2] if call.rank(0) is not None else (unknown(), unknown())
-    (frame,) = call.shape(2, 1) if call.has(2) else call.sizes(3, 1) if call.has(3) else (length,)
+    (frame,) = _window_length(call) if call.has(2) else call.sizes(3, 1) if call.has(3) else (length,)
     may_fail_unless_scalar(call, 1, 3)
     may_fail_if_empty((batch, frame))
     if call.has(2) and call.has(3):
