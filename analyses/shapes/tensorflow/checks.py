@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from analyses.attributes import BadAttributeError
 from analyses.shapes.algebra import Condition
-from analyses.shapes.algebra.conditions import TRUE
+from analyses.shapes.algebra.conditions import FALSE, TRUE
 from analyses.shapes.call import Call, Outputs, ShapeRule
 from analyses.shapes.demands import (
     Caveat,
@@ -30,7 +30,7 @@ def excused(call: Call, excuse: Condition = TRUE) -> Iterator[None]:
     try:
         yield
     except ShapeError as error:
-        demands.append(Caveat(Condition(), error.message))
+        demands.append(Caveat(FALSE, error.message))
         unmet = error.message
     else:
         unmet = ""

@@ -1,5 +1,7 @@
 """Examples, CSV, raw bytes and protocol buffers."""
 
+from collections.abc import Sequence
+
 from analyses.attributes import BadAttributeError
 from analyses.shapes.algebra import at_most, divides, unknown
 from analyses.shapes.call import Call, Output, ShapeRules, like_first
@@ -71,10 +73,10 @@ def _batch(call: Call) -> _Batch:
     )
 
 
-def _require_defaults(call: Call) -> None:
-    """They are the last inputs. An empty one makes its feature a required one."""
-    declared = [partial_shape(each) for each in call.attrs.tensor_types("dense_shapes")]
-    for index, wanted in enumerate(declared, len(call.inputs) - len(declared)):
+def _require_defaults(call: Call, stop: int, prefix: str = "") -> None:
+    """They are the inputs just before `stop`. An empty one makes its feature a required one."""
+    declared = [partial_shape(each) for each in call.attrs.tensor_types(f"{prefix}dense_shapes")]
+    for index, wanted in enumerate(declared, stop - len(declared)):
         if wanted is None or None in wanted[1:]:
             may_fail("the kernel may refuse a feature's shape")
         elif None in wanted:
@@ -85,20 +87,29 @@ def _require_defaults(call: Call) -> None:
                 require_same(given, wanted, "the sizes of a feature and its default")
 
 
+def _require_names(call: Call, batch: _Batch) -> None:
+    if batch is not None and (names := call.shape_if_ranked(1)) is not None and not is_empty(names).holds:
+        with excused(call, is_empty(names)):
+            same_shape(batch, names, what="the numbers of examples and names")
+
+
+def _require_keys(call: Call, counts: Sequence[int]) -> None:
+    """They follow the examples and their names."""
+    for index, count in enumerate(counts, 2):
+        if (keys := call.shape_if_ranked(index)) is not None:
+            same_size(product(keys), count, what="the numbers of keys and features")
+
+
 @rules.register("ParseExample", "ParseExampleV2", "ParseSingleExample")
 def _parse_examples(call: Call) -> list[Output]:
     op, batch = call.operator.type, _batch(call)
     features = _features(call, batch)
-    _require_defaults(call)
-    if op == "ParseSingleExample":
-        return features
-    if batch is not None and (names := call.shape_if_ranked(1)) is not None and not is_empty(names).holds:
-        with excused(call, is_empty(names)):
-            same_shape(batch, names, what="the numbers of examples and names")
     counts = [_count(call, types) for types in ("sparse_types", "Tdense", "ragged_value_types")]
-    for index, count in enumerate(counts if op.endswith("V2") else [1] * sum(counts), 2):
-        if (keys := call.shape_if_ranked(index)) is not None:
-            same_size(product(keys), count, what="the numbers of keys and features")
+    same_size(call.attrs.integer("num_sparse", counts[0]), counts[0], what="the numbers of sparse features")
+    _require_defaults(call, len(call.inputs))
+    if op != "ParseSingleExample":
+        _require_names(call, batch)
+        _require_keys(call, counts if op.endswith("V2") else [1] * sum(counts))
     return features
 
 
@@ -108,7 +119,13 @@ def _parse_examples(call: Call) -> list[Output]:
 def _parse_sequences(call: Call) -> list[Output]:
     batch, lists = _batch(call), "feature_list_"
     dense = _dense_features(call, lists, f"{lists}dense_types", None if batch is None else (*batch, None))
-    lengths = [] if "Single" in call.operator.type else [batch] * len(dense)
+    is_single = "Single" in call.operator.type
+    _require_defaults(call, len(call.inputs) - is_single, "context_")
+    if call.operator.type.endswith("V2"):
+        context = "context_sparse_types", "Tcontext_dense", "context_ragged_value_types"
+        listed = [f"{lists}{kind}_types" for kind in ("sparse", "dense", "ragged_value", "dense")]
+        _require_keys(call, [_count(call, types) for types in (*context, *listed)])
+    lengths = [] if is_single else [batch] * len(dense)
     return [
         *_features(call, batch, "context_"),
         *_sparse_features(call, f"{lists}sparse_types", batch, own_rank=2),

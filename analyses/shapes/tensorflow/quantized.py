@@ -18,9 +18,16 @@ from analyses.shapes.tensorflow.runtime import plain_matmul
 
 rules = ShapeRules("tensorflow", complete=True)
 
+_SCALED_PAIR = "_ _ [*left] [*left] [*right]? [*right]? [*result]? [*result]?"
+"""Two operands, then scales and zero points."""
 
-def _with_range(rule: Callable[[Call], Output]) -> ShapeRule:
+
+def _with_range(rule: Callable[[Call], Output], *ends: int) -> ShapeRule:
+    """`ends` are inputs that each hold one end of a range."""
+
     def ranged(call: Call) -> list[Output]:
+        for index in ends:
+            require_single(call, index)
         try:
             return [rule(call), (), ()]
         except UnknownShape:
@@ -40,19 +47,28 @@ def _reshape(call: Call) -> Output:
 
 
 def _concat(call: Call) -> Output:
-    return functions.concat([call.shape(1 + part) for part in range(len(call.inputs) // 3)], call.constant(0))
+    parts = len(call.inputs) // 3
+    for index in range(1 + parts, len(call.inputs)):
+        require_single(call, index)
+    return functions.concat([call.shape(1 + part) for part in range(parts)], call.constant(0))
+
+
+def _axis(call: Call, attribute: str = "axis") -> int:
+    """The axis that has a range for each slice, or -1."""
+    if (axis := call.attrs.integer(attribute, -1)) < -1:
+        may_fail(f"most kernels refuse attribute {attribute!r} below -1")
+    return max(axis, -1)
 
 
 def _range_shape(call: Call, data: int = 0, attribute: str = "axis") -> Shape:
     """A tensor has one range, or one for each slice along an axis."""
-    if (axis := call.attrs.integer(attribute, -1)) == -1:
+    if (axis := _axis(call, attribute)) == -1:
         return ()
-    require(axis >= 0, f"attribute {attribute!r} must be -1 or more", axis, code="bad-attribute")
     return (call.shape(data, min_rank=axis + 1)[axis],)
 
 
 def _require_ranges(call: Call, *indices: int, data: int = 0, attribute: str = "axis") -> None:
-    if call.attrs.integer(attribute, -1) == -1 or call.rank(data) is not None:
+    if _axis(call, attribute) == -1 or call.rank(data) is not None:
         wanted = _range_shape(call, data, attribute)
         for index in indices:
             same_shape(call.shape(index, len(wanted)), wanted, what="the numbers of ranges and slices")
@@ -65,7 +81,7 @@ def _quantize(call: Call) -> list[Output]:
     require(
         not is_even or call.attrs.text("mode") == "SCALED", "only SCALED rounds to even", code="bad-attribute"
     )
-    if call.attrs.integer("axis") == -1:
+    if _axis(call) == -1:
         require_single(call, 1)
         require_single(call, 2)
         return [call.like(0), (), ()]
@@ -76,13 +92,11 @@ def _quantize(call: Call) -> list[Output]:
 
 @rules.register("Dequantize")
 def _dequantize(call: Call) -> Output:
-    if call.attrs.integer("axis") == -1 or call.rank(0) is not None:
+    if _axis(call) == -1 or call.rank(0) is not None:
         count = functions.product(_range_shape(call))
         for ends in filter(None, map(call.shape_if_ranked, (1, 2))):
             same_size(functions.product(ends), count, what="the numbers of ranges and slices")
-    if call.attrs.integer("axis") != -1 and (
-        call.attrs.text("mode") == "MIN_FIRST" or 0 in map(call.rank, (1, 2))
-    ):
+    if _axis(call) != -1 and (call.attrs.text("mode") == "MIN_FIRST" or 0 in map(call.rank, (1, 2))):
         may_fail("the kernel may refuse such ranges for an axis")
     return call.like(0)
 
@@ -114,7 +128,7 @@ def _round_trip_in_given_bits(call: Call) -> Output:
 def _round_trip_gradient(call: Call) -> list[Output]:
     Match(call, "[*each] [*each]")
     _require_ranges(call, 2, 3, data=1)
-    ends = () if call.attrs.integer("axis") == -1 else call.shape_if_ranked(2)
+    ends = () if _axis(call) == -1 else call.shape_if_ranked(2)
     return [call.like(1), ends, ends]
 
 
@@ -131,6 +145,15 @@ def _fake(text: str) -> ShapeRule:
 @rules.register("UniformQuantize", "UniformDequantize", "UniformQuantizedClipByValue")
 def _uniform(call: Call) -> Output:
     _require_ranges(call, *range(1, len(call.inputs)), attribute="quantization_axis")
+    return call.like(0)
+
+
+@rules.register("UniformRequantize")
+def _requantize(call: Call) -> Output:
+    _require_ranges(call, 1, 2, attribute="input_quantization_axis")
+    _require_ranges(call, 3, 4, attribute="output_quantization_axis")
+    if len({_axis(call, f"{side}_quantization_axis") for side in ("input", "output")} - {-1}) > 1:
+        may_fail("the kernel may refuse to change the axis")
     return call.like(0)
 
 
@@ -155,18 +178,17 @@ rules.update(
 )
 rules.update(
     {
-        "UniformRequantize": like_first,
         "RequantizePerChannel QuantizedReluX": _with_range(like_first),
         "QuantizedInstanceNorm": pattern("[_ _ _ _] [] [] -> =0 [] []"),
         "QuantizedBatchNormWithGlobalNormalization": pattern(f"[_ _ _ c] {'_ _ [c] ' * 4} -> =0 [] []"),
         "RequantizationRangePerChannel": scalars,
         "QuantizedConv2D": taking("_ _ [] [] [] []", _with_range(convolution)),
-        "QuantizedMatMul": _with_range(plain_matmul),
+        "QuantizedMatMul": _with_range(plain_matmul, 2, 3, 4, 5),
         "QuantizedAdd QuantizedMul": taking("_ _ [] [] [] []", _with_range(_broadcast)),
-        "QuantizedReshape": _with_range(_reshape),
+        "QuantizedReshape": _with_range(_reshape, 2, 3),
         "QuantizedConcat": _with_range(_concat),
-        "UniformQuantizedDot UniformQuantizedDotHybrid": plain_matmul,
-        "UniformQuantizedAdd": _broadcast,
+        "UniformQuantizedDot UniformQuantizedDotHybrid": taking(_SCALED_PAIR, plain_matmul),
+        "UniformQuantizedAdd": taking(_SCALED_PAIR, _broadcast),
     },
     complete=False,
 )

@@ -142,11 +142,13 @@ rules.update(
 rules.register(
     "LMDBReader",
     *_both_versions("FixedLengthRecordReader IdentityReader TextLineReader TFRecordReader WholeFileReader"),
+    complete=True,
 )(handle)
 rules.register(*_both_versions("ReaderReadUpTo"))(lambda call: [Fact(None, (unknown(),))] * 2)
+rules.register(*_both_versions("ReaderRead ReaderRestoreState ReaderSerializeState"))(scalars)
 rules.register(
     *_both_versions(
-        "QueueClose QueueIsClosed QueueSize ReaderNumRecordsProduced ReaderNumWorkUnitsCompleted ReaderRead "
-        "ReaderReset ReaderRestoreState ReaderSerializeState"
-    )
+        "QueueClose QueueIsClosed QueueSize ReaderNumRecordsProduced ReaderNumWorkUnitsCompleted ReaderReset"
+    ),
+    complete=True,
 )(scalars)

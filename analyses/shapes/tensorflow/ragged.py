@@ -31,6 +31,16 @@ def require_splits(call: Call, index: int, count: Size) -> None:
         require(at_most(start, stop), "row splits must not fall", start, stop)
 
 
+def _require_nested_splits(call: Call) -> None:
+    """The inputs are row splits, the outermost first, and then the values."""
+    last = len(call.inputs) - 1
+    for index in range(last):
+        if index + 1 < last:
+            require_splits(call, index, _rows(call, index + 1))
+        elif call.rank(last) is not None:
+            require_splits(call, index, call.shape(last, min_rank=1)[0])
+
+
 @rules.register("RaggedRange", complete=True)
 def _range(call: Call) -> list[Output]:
     for index in range(3):
@@ -57,12 +67,12 @@ def _gather(call: Call) -> list[Output]:
     return [*splits, None if values is None else (None, *values[1:])]
 
 
-@rules.register("RaggedTensorToSparse")
+@rules.register("RaggedTensorToSparse", complete=True)
 def _to_sparse(call: Call) -> list[Output]:
     if call.rank(-1) is None:
         return [(count := unknown(), rank := unknown()), (count,), (rank,)]
     values = call.shape(-1, min_rank=1)
-    require_splits(call, len(call.inputs) - 2, values[0])
+    _require_nested_splits(call)
     return sparse(product(values), (_rows(call, 0), *[None] * (len(call.inputs) - 1), *values[1:]))
 
 
@@ -72,13 +82,15 @@ def _to_dense(call: Call) -> Output:
     partitions = call.attrs.texts("row_partition_types")
     has_row_count = partitions[:1] == ("FIRST_DIM_SIZE",)
     ragged_rank = len(partitions) - has_row_count
-    rows = call.integers(3, 1)[0] if has_row_count else _rows(call, 3)
+    rows = call.sizes(3, 1)[0] if has_row_count else _rows(call, 3)
+    require_flat(call, 0)
     wanted = None if call.rank(0) == 0 else call.integers(0)
     if wanted is not None and call.rank(1) is None:
         inner: tuple[Axis, ...] = (None,) * (len(wanted) - ragged_rank - 1)
     else:
         inner = call.shape(1, min_rank=1)[1:]
     smallest = (rows, *[None] * ragged_rank, *inner)
+    call.require_elements(0, -1, -1 if wanted is None else None, "a size must be given, or be -1")
     if wanted is None:
         return smallest
     require_same_rank(wanted, smallest, "the ranks of the wanted shape and the tensor")
@@ -90,8 +102,10 @@ def _to_dense(call: Call) -> Output:
     )
 
 
-@rules.register("RaggedTensorToVariant")
+@rules.register("RaggedTensorToVariant", complete=True)
 def _to_variant(call: Call) -> Output:
+    Match(call, "[_] " * (len(call.inputs) - 1))
+    _require_nested_splits(call)
     if not call.attrs.flag("batched_input"):
         return ()
     return (call.shape(0, min_rank=1)[0] - (len(call.inputs) > 1),)

@@ -11,12 +11,13 @@ from analyses.shapes.demands import (
     may_fail_if_empty,
     nonnegative,
     require,
+    require_rank,
     require_same_rank,
     same_shape,
+    same_size,
 )
 from analyses.shapes.facts import Axis, Shape
 from analyses.shapes.patterns import Match, pattern, shape_value
-from analyses.shapes.tensorflow.checks import taking
 from analyses.shapes.tensorflow.operands import require_flat
 from analyses.shapes.values.tensors import vector
 
@@ -44,6 +45,15 @@ def _dense_shape(call: Call, index: int) -> tuple[Size, ...] | None:
         return None
 
 
+def _operand(call: Call, first: int = 0, *, is_bounded: bool = False) -> Shape | None:
+    """The dense shape of the sparse tensor whose indices are input `first`, for a kernel that checks it."""
+    Match(call, "_ " * first + _SPARSE)
+    dense = _dense_shape(call, first + 2)
+    if is_bounded:
+        _require_within(call, first, dense)
+    return dense and tuple(map(nonnegative, dense))
+
+
 def _require_within(call: Call, indices: int, dense: Shape | None) -> None:
     for column, size in enumerate(dense or ()):
         call.require_indices(indices, nonnegative(size), column=column)
@@ -55,12 +65,12 @@ def _of_any_rank(count: Size) -> list[Output]:
 
 
 def _reduced(call: Call) -> Shape | None:
-    Match(call, _SPARSE)
     require_flat(call, 3)
-    dense, keep = _dense_shape(call, 2), call.attrs.flag("keep_dims")
+    dense, keep = _operand(call), call.attrs.flag("keep_dims")
     if dense is None:
         return None
     if (axes := call.constants_if_known(3)) is None:
+        may_fail("the axes are not constants")
         return tuple([unknown() for _ in dense]) if keep else None
     return functions.reduce(dense, axes, keep)
 
@@ -70,7 +80,7 @@ def _reduce_to_dense(call: Call) -> Output:
     return _reduced(call)
 
 
-@rules.register("SparseReduceSumSparse", "SparseReduceMaxSparse", complete=False)
+@rules.register("SparseReduceSumSparse", "SparseReduceMaxSparse")
 def _reduce(call: Call) -> list[Output]:
     dense = _reduced(call)
     return _of_any_rank(unknown()) if dense is None else sparse(unknown(), dense)
@@ -106,11 +116,14 @@ def _concat(call: Call) -> list[Output]:
 
 @rules.register("SparseSplit")
 def _split(call: Call) -> list[Output]:
-    Match(call, f"[] {_SPARSE}")
-    parts, dense, axes = call.output_count // 3, _dense_shape(call, 3), call.constants_if_known(0)
+    call.shape(0, 0)
+    parts, dense, axes = (
+        call.output_count // 3,
+        _operand(call, 1, is_bounded=True),
+        call.constants_if_known(0),
+    )
     if dense is None:
         return by_component([_of_any_rank(unknown()) for _ in range(parts)])
-    _require_within(call, 1, dense)
     if not axes:
         may_fail("the axis is not a constant")
         return by_component([sparse(unknown(), [None] * len(dense)) for _ in range(parts)])
@@ -198,17 +211,18 @@ def _to_dense(call: Call) -> Output:
 
 @rules.register("SparseTensorDenseAdd")
 def _add_to_dense(call: Call) -> list[Output]:
-    Match(call, _SPARSE)
-    dense = _dense_shape(call, 2)
-    if not 1 <= len(dense or ()) <= 5:
+    if not 1 <= len(_operand(call, is_bounded=True) or ()) <= 5:
         may_fail("the kernel may refuse this rank")
-    _require_within(call, 0, dense)
     return Match(call, "_ _ <*shape> [*shape]").outputs("[*shape]")
 
 
-@rules.register("SparseDenseCwiseAdd", "SparseDenseCwiseMul", "SparseDenseCwiseDiv", complete=False)
+@rules.register("SparseDenseCwiseAdd", "SparseDenseCwiseMul", "SparseDenseCwiseDiv")
 def _with_dense(call: Call) -> Output:
     count, dense = Match(call, _SPARSE)["value"], _dense_shape(call, 2)
+    if not 1 <= len(dense or ()) <= 5:
+        may_fail("the kernel may refuse this rank")
+    for column, size in enumerate(dense or ()):
+        call.require_indices(0, size, column=column)
     if dense is not None and call.rank(3) is not None:
         functions.broadcast_to(call.shape(3), dense)
     return (count,)
@@ -227,31 +241,70 @@ def _matmul(call: Call) -> Output:
 @rules.register("SparseCross", "SparseCrossV2", "SparseCrossHashed", complete=False)
 def _cross(call: Call) -> list[Output]:
     columns = call.attrs.integer("N")
-    batch = call.integers(2 * columns, 2)[0] if columns else call.shape(0, 2)[0]
-    return sparse(unknown(), (batch, None))
+    for index in range(columns):
+        found = (*call.shape(columns + index, 1), *call.shape(2 * columns + index, 1))
+        same_shape(call.shape(index, 2), found, what="the sizes of the indices, the values and the shape")
+    rows = [call.integers(2 * columns + index, 2)[0] for index in range(columns)]
+    rows += [call.shape(3 * columns + index, 2)[0] for index in range(len(call.attrs.texts("dense_types")))]
+    return sparse(unknown(), (same_size(*rows, what="the batch sizes") if rows else None, None))
 
 
-@rules.register(
-    "DenseToDenseSetOperation", "DenseToSparseSetOperation", "SparseToSparseSetOperation", complete=False
-)
+def _groups(call: Call, first: int, is_sparse: bool) -> Shape | None:
+    """Of an operand whose sets lie along its last axis."""
+    is_bounded = call.attrs.flag("validate_indices", True)
+    shape = _operand(call, first, is_bounded=is_bounded) if is_sparse else call.shape_if_ranked(first)
+    if shape is not None:
+        require_rank(shape, 2, or_more=True)
+    return shape and shape[:-1]
+
+
+@rules.register("DenseToDenseSetOperation")
+@rules.register("DenseToSparseSetOperation", "SparseToSparseSetOperation", complete=False)
 def _combine_sets(call: Call) -> list[Output]:
-    """The sets lie along the last axis."""
-    dense = call.shape_if_ranked(0) if call.operator.type.startswith("Dense") else _dense_shape(call, 2)
-    if call.operator.type.startswith("DenseToDense"):
-        Match(call, "[*groups row _] [*groups row _]")
-    return _of_any_rank(unknown()) if dense is None else sparse(unknown(), (*dense[:-1], None))
+    left, right = [kind == "Sparse" for kind in call.operator.type.removesuffix("SetOperation").split("To")]
+    known = list(filter(None, (_groups(call, 0, left), _groups(call, 3 if left else 1, right))))
+    if not known:
+        return _of_any_rank(unknown())
+    return sparse(unknown(), (*same_shape(*known, what="the numbers of sets"), None))
+
+
+@rules.register("SetSize", complete=False)
+def _set_size(call: Call) -> Output:
+    return _groups(call, 0, is_sparse=True)
+
+
+@rules.register("SparseSoftmax")
+def _softmax(call: Call) -> Output:
+    if (dense := _operand(call)) is not None:
+        require_rank(dense, 2, or_more=True)
+    return Match(call, _SPARSE).outputs("[value]")[0]
+
+
+@rules.register("SerializeManySparse", "AddManySparseToTensorsMap", complete=False)
+def _store_rows(call: Call) -> Output:
+    if (dense := _operand(call, is_bounded=True)) is not None:
+        require_rank(dense, 2, or_more=True)
+    rows = dense[0] if dense else None
+    return (rows, 3) if call.operator.type.startswith("Serialize") else (rows,)
+
+
+@rules.register("SparseTensorToCSRSparseMatrix", "SparseCountSparseOutput", complete=False)
+def _convert(call: Call) -> list[Output]:
+    _operand(call, is_bounded=True)
+    return [()] if call.output_count == 1 else _of_any_rank(unknown())
 
 
 @rules.register("EditDistance", complete=False)
 def _edit_distance(call: Call) -> Output:
     Match(call, f"{_SPARSE} [other rank] [other] [rank]")
-    hypothesis, truth = call.integers(2), call.integers(5)
+    hypothesis, truth = call.sizes(2), call.sizes(5)
     require_same_rank(hypothesis, truth, "the ranks of the hypothesis and the truth")
     return tuple(map(maximum, hypothesis[:-1], truth[:-1]))
 
 
 rules.update(
     {
+        "SparseReorder": pattern(f"{_SPARSE} -> =0 =1"),
         "SerializeSparse": pattern("[_ _] [_] [_] -> [3]"),
         "SparseAddGrad": pattern("[sum] [a rank] [b rank] [sum rank] -> [a] [b]"),
     }
@@ -259,18 +312,14 @@ rules.update(
 # These check the order of the indices, or only some of them, or read what is inside a variant.
 rules.update(
     {
-        "SparseSoftmax": pattern(f"{_SPARSE} -> [value]"),
-        "SparseReorder": pattern(f"{_SPARSE} -> =0 =1"),
         "SparseSliceGrad": pattern("[kept] [value rank] [rank] [kept rank] -> [value]"),
-        "SetSize": taking(_SPARSE, pattern("_ _ <*groups _> -> [*groups]")),
-        "SerializeManySparse": taking(_SPARSE, pattern("_ _ <batch ...> -> [batch 3]")),
-        "AddSparseToTensorsMap": pattern("-> []"),
-        "AddManySparseToTensorsMap": pattern("_ _ <batch ...> -> [batch]"),
-        """DeserializeSparse DeserializeManySparse TakeManySparseFromTensorsMap CSRSparseMatrixToSparseTensor
-        DenseCountSparseOutput SparseCountSparseOutput RaggedCountSparseOutput""": pattern(
-            "-> [n rank] [n] [rank]"
+        "AddSparseToTensorsMap": pattern(f"{_SPARSE} -> []"),
+        "DeserializeSparse DeserializeManySparse": pattern(f"[... 3] -> {_SPARSE}"),
+        "TakeManySparseFromTensorsMap": pattern(f"[_] -> {_SPARSE}"),
+        "CSRSparseMatrixToSparseTensor DenseCountSparseOutput RaggedCountSparseOutput": pattern(
+            f"-> {_SPARSE}"
         ),
-        """DenseToCSRSparseMatrix SparseTensorToCSRSparseMatrix SparseMatrixAdd SparseMatrixMul
+        """DenseToCSRSparseMatrix SparseMatrixAdd SparseMatrixMul
         SparseMatrixZeros SparseMatrixSoftmax SparseMatrixSoftmaxGrad SparseMatrixSparseCholesky
         SparseMatrixSparseMatMul SparseMatrixTranspose""": pattern("-> []"),
         "CSRSparseMatrixComponents": pattern("-> [_] [n] [n]"),

@@ -6,10 +6,12 @@ from analyses.shapes import functions
 from analyses.shapes.algebra import unknown
 from analyses.shapes.call import Call, Output, ShapeRules, like_first
 from analyses.shapes.demands import may_fail, may_fail_if_empty, require, same_shape, same_size
+from analyses.shapes.functions.layout import distinct_axes
 from analyses.shapes.patterns import Match, pattern, scalars
 from analyses.shapes.tensorflow.checks import attribute_in, if_not_empty
 from analyses.shapes.tensorflow.operands import require_single, scalar_size
 from analyses.shapes.tensorflow.ragged import require_splits
+from analyses.shapes.tensorflow.sliding import require_positive
 from analyses.shapes.tensorflow.sparse import sparse
 
 rules = ShapeRules("tensorflow", complete=True)
@@ -30,7 +32,7 @@ def _reduce_join(call: Call) -> Output:
     if keep and call.constants_if_known(1) is None:
         may_fail("the axes are not constants")
         return (None,) * len(shape)
-    return functions.reduce(shape, functions.normalize_axes(call.constants(1), len(shape)), keep)
+    return functions.reduce(shape, distinct_axes(call.constants(1), len(shape)), keep)
 
 
 @rules.register("UnsortedSegmentJoin")
@@ -82,6 +84,13 @@ def _encode_unicode(call: Call) -> Output:
     return (call.shape(1, 1)[0] - 1,)
 
 
+@rules.register("StringNGrams", complete=False)
+def _ngrams(call: Call) -> list[Output]:
+    require_positive(call.attrs.integers("ngram_widths"), "the width of an n-gram")
+    require_splits(call, 1, Match(call, "[token] [_]")["token"])
+    return [(None,), call.like(1)]
+
+
 @rules.register("StringToHashBucketStrong")
 def _keyed_hash(call: Call) -> Output:
     same_size(len(call.attrs.integers("key")), 2, what="the lengths of attribute 'key' and of a key")
@@ -115,7 +124,6 @@ rules.update(
 )
 rules.update(
     {
-        "StringNGrams": pattern("[_] [_] -> [_] =1"),
         "RecordInput": pattern("-> [$batch_size]"),
         """FileSystemSetConfiguration SummaryWriter CreateSummaryFileWriter CreateSummaryDbWriter
         FlushSummaryWriter CloseSummaryWriter ImportEvent WriteSummary WriteScalarSummary WriteImageSummary
