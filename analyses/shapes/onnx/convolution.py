@@ -99,6 +99,7 @@ def _of_integers(call: Call) -> Shape:
 @rules.register("QLinearConv", domain="com.microsoft")
 def _quantized(call: Call) -> Shape:
     result = _convolve(call, weights=3, bias=8)
+    require(all(map(call.has, range(8))), "all scales and zero points must be given", code="missing-input")
     expect_scalar(call, 1, 2, 6, 7)
     for index in (4, 5):
         if call.rank(index):
