@@ -148,7 +148,7 @@ def _all_demands(demands, call, arrays):
         if wanted.column is not None:
             array = array[..., wanted.column : wanted.column + 1]
         if array.size:
-            yield from (demand for demand, _, _ in wanted.demands(int(array.min()), int(array.max())))
+            yield from (demand for demand, _, _ in wanted.demands([int(array.min())], [int(array.max())]))
 
 
 def _flat(array):
