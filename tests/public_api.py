@@ -81,6 +81,12 @@ def members(module, cls):
                     yield node.attr, ast.Expr(ast.Name(f"self.{node.attr}"))
 
 
+def public_bases(module, cls):
+    for base in cls.bases:
+        name = ast.unparse(base).partition("[")[0]
+        yield from public_bases(module, definition(module, name)[1][0]) if name.startswith("_") else [base]
+
+
 def without_body(module, function, hidden=()):
     """Parameters are left out from the first hidden one on, and a named default shows its value."""
     stub = copy.deepcopy(function)
@@ -107,7 +113,7 @@ def declaration(module, statement):
             if isinstance(member, ast.FunctionDef):
                 member = without_body(module, member, hidden if name in ("__init__", "__new__") else ())
             body.setdefault(ast.unparse(member) if isinstance(member, ast.FunctionDef) else name, member)
-    stub.bases = [base for base in statement.bases if not ast.unparse(base).startswith("_")]
+    stub.bases = list(public_bases(module, statement))
     stub.body, stub.decorator_list = [*body.values()] or [ast.Expr(ast.Constant(...))], []
     return stub
 

@@ -95,8 +95,10 @@ def test_the_json_of_infer(tmp_path):
             "switch:1": {"dtype": None, "shape": None, "dead": True},
             "custom:0": {"dtype": None, "shape": None},
         },
-        "symbols": {"x_0": {"tensor": "x:0", "axis": 0, "kind": "input"}},
+        "symbols": {"x_0": {"tensor": "x:0", "axis": 0, "kind": "input", "low": 1, "high": None}},
         "requires": [],
+        "required_by": [],
+        "unchecked": [["custom"]],
         "assumes": ["x_0 >= 1"],
     }
 

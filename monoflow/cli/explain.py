@@ -24,8 +24,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "subject",
         nargs="?",
-        metavar="SUBJECT",
-        help="a tensor or node (in a body, as 'loop > body > add:0'), or a requirement or input symbol "
+        metavar="TENSOR",
+        help="a tensor or node (in a body, as 'loop > body > add:0'), or else a requirement or input symbol "
         "(default: every requirement)",
     )
     parser.add_argument("--json", action="store_true", help="print one line of JSON, with every step")

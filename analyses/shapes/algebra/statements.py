@@ -5,12 +5,10 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import reduce
-from itertools import product
 from math import inf, prod
-from operator import or_
 from typing import NamedTuple
 
+from analyses.shapes.algebra.clauses import either
 from analyses.shapes.algebra.conditions import FALSE, Condition, at_most, below, differs, equals
 from analyses.shapes.algebra.expression import Size, symbol
 from analyses.shapes.algebra.parsing import read_size
@@ -138,4 +136,4 @@ def _either(ways: Sequence[Sequence[Condition]]) -> tuple[Condition, ...]:
     """Clauses that all hold just where all those of some one way do."""
     if prod(map(len, ways)) > _MAX_CLAUSES:
         raise ValueError("the condition has too many cases")
-    return tuple(dict.fromkeys(reduce(or_, choice, FALSE) for choice in product(*ways)))
+    return tuple(either(*ways))

@@ -38,7 +38,10 @@ def test_what_doubles_gets_a_symbol():
     )
     report = check(model)
     rows, columns = report["tensors"][out.name]["shape"]
-    assert (report["symbols"][rows], columns) == ({"tensor": out.name, "axis": 0, "kind": "merge"}, 2)
+    assert (report["symbols"][rows], columns) == (
+        {"tensor": out.name, "axis": 0, "kind": "merge", "low": 1, "high": None},
+        2,
+    )
 
 
 @pytest.mark.parametrize("trips", [0, 2])

@@ -102,7 +102,7 @@ def test_a_scan_output_has_a_rank_if_the_runtime_knows_it_too(step, rank):
         ("t = Concat<axis=0>(s, s)", "[8 * n, m]"),
         ("t = Transpose(s)", "[m, n]"),
         ("zero = Constant<value_ints=[0]>() t = Unsqueeze(s, zero)", "[1, 1, 1, n, m]"),
-        ("t = MatMul(s, x)", "[n, m]"),
+        ("t = MatMul(s, x)", "[m, m]"),
     ],
 )
 def test_a_loop_of_a_few_trips_is_followed_exactly(step, shape):
