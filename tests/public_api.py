@@ -82,9 +82,12 @@ def members(module, cls):
 
 
 def public_bases(module, cls):
+    """A private base is left out, but a class that it makes a tuple shows as one."""
     for base in cls.bases:
-        name = ast.unparse(base).partition("[")[0]
-        yield from public_bases(module, definition(module, name)[1][0]) if name.startswith("_") else [base]
+        if not (name := ast.unparse(base).partition("[")[0]).startswith("_"):
+            yield base
+        else:
+            yield from (b for b in definition(module, name)[1][0].bases if ast.unparse(b) == "NamedTuple")
 
 
 def without_body(module, function, hidden=()):

@@ -179,7 +179,10 @@ class Call:
 
     def sizes(self, index: int, count: int | None = None) -> Shape:
         """Like `integers`, for an input whose elements must not be negative, such as a shape."""
-        return tuple([unknown() if e is None else nonnegative(e) for e in self._integers(index, count)])
+        given = self._integers(index, count)
+        if None in given:
+            self.require_elements(index, 0, None, "a size must not be negative")
+        return tuple([unknown() if e is None else nonnegative(e) for e in given])
 
     def constants_if_known(self, index: int) -> tuple[int, ...] | None:
         """The elements of an integer or boolean input, if all are numbers."""

@@ -31,7 +31,11 @@ def trial(seed, only=()):
     return Trial(model.steps, faults_of(model), model.refused)
 
 
-def verdicts(seed, only, trials):
+def generator_names():
+    return sorted({generator.__name__ for generators in FAMILIES.values() for generator, _ in generators})
+
+
+def verdicts(seed, only, trials, steps=None):
     """A short graph's steps, and what is said of other shapes. In a long one, failures hide each other."""
-    model = build(seed, only, steps=(1, 1, 2, 4)[seed % 4])
+    model = build(seed, only, steps=steps or (1, 1, 2, 4)[seed % 4])
     return model.steps, onnx_refusals.verdicts(model, seed=seed, trials=trials) if model.nodes else []

@@ -29,6 +29,8 @@ class Verdict(NamedTuple):
     failure: str | None
     objection: str | None
     is_complete: bool
+    is_general: bool = False
+    """Whether the report is for all sizes, and not for these alone."""
 
     @property
     def fault(self):
@@ -103,7 +105,7 @@ def _verdict(result, shapes, sizes, failure):
     has_switch = any("Switch" in operator.type for operator in result.graph.operators)
     errors = [error.message for error in result.errors if failure or not (has_switch or error.path[1:])]
     unmet = [f"it requires {condition}" for condition in result.unmet(sizes)]
-    return Verdict(shapes, failure, next(iter(errors + unmet), None), not result.unchecked)
+    return Verdict(shapes, failure, next(iter(errors + unmet), None), not result.unchecked, bool(sizes))
 
 
 def _filled(array, shape):

@@ -103,13 +103,13 @@ class Chain:
             self.draw.pool.append(self.draw.remember(tensor, [varying(sizes) for sizes in zip(*shapes)]))
 
 
-def random_graph(seed, only=()):
+def random_graph(seed, only=(), steps=None):
     """`only` names families or generators."""
     table = generators()
     names = [name for name in table if not only or {name, *name.split(".")} & set(only)]
     wrappers = [name for name in names if name.startswith("flow.")]
     chain = Chain(seed)
-    for remaining in reversed(range(chain.draw.integer(1, 4))):
+    for remaining in reversed(range(steps or chain.draw.integer(1, 4))):
         name = chain.draw.choice(*(wrappers if wrappers and chain.draw.flag(0.25) else names))
         chain.add(name, table[name], is_last=not remaining)
     return chain
@@ -129,9 +129,13 @@ def trial(seed, only=()):
     return Trial(chain.steps, faults, chain.refused)
 
 
-def verdicts(seed, only, trials):
+def generator_names():
+    return list(generators())
+
+
+def verdicts(seed, only, trials, steps=None):
     """A graph's steps, and what is said of other shapes."""
-    chain = random_graph(seed, only)
+    chain = random_graph(seed, only, steps)
     if not succeeded(chain.outcomes):
         return [], []
     return chain.steps, chain.model.verdicts(chain.outcomes, seed=seed, trials=trials)

@@ -5,11 +5,11 @@ from analyses.shapes.algebra import Condition, Size, at_most, divides, equals
 from analyses.shapes.algebra.conditions import FALSE
 from analyses.shapes.call import Call, Output, Outputs, ShapeRules, UnknownShape
 from analyses.shapes.demands import assume, is_empty, may_fail, may_fail_if_empty, require, same_size
+from analyses.shapes.excuses import excused
 from analyses.shapes.facts import Fact, Shape
 from analyses.shapes.functions.layout import share
 from analyses.shapes.onnx.operands import expect, positive
 from analyses.shapes.onnx.side_inputs import (
-    as_caveats,
     given_shape,
     may_fail_unless_one_of,
     one_of,
@@ -115,7 +115,7 @@ def _defined_attention(call: Call) -> Outputs:
     mask = given_shape(call, 3) or ()
     if len(mask) > 4:
         raise UnknownShape
-    with as_caveats():
+    with excused(call):
         _attend(call)
     may_fail_if_empty(query, key, value, mask)
     if call.has(3) and len(mask) < 2:

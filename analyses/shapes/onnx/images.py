@@ -63,14 +63,19 @@ def _space_to_depth(call: Call) -> Shape:
 
 
 @rules.register("CenterCropPad")
-def _center_crop_pad(call: Call) -> Shape:
+def _center_crop_pad(call: Call) -> Shape | None:
     may_fail_if_unknown(call, 1)
     if call.rank(1) != 1:
         may_fail("its shape is no vector")
-    if "axes" not in call.attrs:
-        return call.sizes(1, call.rank(0))
+    if call.rank(0) is None and "axes" not in call.attrs:
+        return call.sizes(1) if call.input(1).shape != (1,) else None
     shape = call.shape(0)
-    axes = distinct_axes(call.attrs.integers("axes"), len(shape))
+    axes = distinct_axes(call.attrs.integers("axes", range(len(shape))), len(shape))
+    if (len(axes) > 1 and call.input(1).shape == (1,)) or min(call.constants_if_known(1) or (0,)) < 0:
+        call.warn(
+            "shape-mismatch", "each axis needs a size that is not negative, though onnxruntime may go on"
+        )
+        raise UnknownShape
     for axis, size in zip(axes, call.sizes(1, len(axes))):
         shape = functions.with_axis(shape, axis, size)
     return shape

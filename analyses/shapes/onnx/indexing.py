@@ -8,7 +8,7 @@ from analyses.shapes import functions
 from analyses.shapes.algebra import Condition, Expr, Size, at_most, equals, highest, lowest, maximum, unknown
 from analyses.shapes.algebra.conditions import FALSE
 from analyses.shapes.algebra.expression import from_terms
-from analyses.shapes.call import Call, Output, ShapeRules
+from analyses.shapes.call import Call, Output, ShapeRules, UnknownShape
 from analyses.shapes.demands import is_empty, may_fail, may_fail_if_empty, require, same_shape, same_size
 from analyses.shapes.facts import Element, Fact, Shape
 from analyses.shapes.functions.layout import distinct_axes
@@ -121,6 +121,9 @@ def _gather_slices(call: Call) -> Output:
     batch = call.attrs.integer("batch_dims", 0)
     require(batch >= 0, "batch_dims must not be negative", batch, code="bad-attribute")
     data, indices = call.shape(0), call.shape(1)
+    if 0 < batch == len(indices):
+        call.warn("rank-mismatch", "the indices have no axis for coordinates, though onnxruntime may go on")
+        raise UnknownShape
     shape = functions.gather_nd(data, indices, batch)
     for size, other in zip(data[:batch], indices):
         may_fail("onnxruntime takes only some batch sizes that differ", unless=equals(size, other))

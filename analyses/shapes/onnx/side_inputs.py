@@ -1,7 +1,6 @@
 """What layers demand of their weights, masks, scales and the like. An omitted input meets every demand."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from functools import reduce
 from itertools import chain, product, starmap
 from operator import or_
@@ -9,7 +8,7 @@ from operator import or_
 from analyses.shapes.algebra import Condition, Size, equals
 from analyses.shapes.algebra.conditions import FALSE
 from analyses.shapes.call import Call
-from analyses.shapes.demands import ShapeError, may_fail, recorded_demands, require
+from analyses.shapes.demands import may_fail, require
 from analyses.shapes.facts import Shape
 
 SINGLE: tuple[Shape, ...] = (), (1,)
@@ -45,19 +44,6 @@ def _clauses(found: Shape, shapes: Sequence[Shape]) -> Iterator[tuple[Condition,
     if found not in shapes:
         for pairs in product(*[zip(found, shape) for shape in shapes if len(shape) == len(found)]):
             yield reduce(or_, starmap(equals, pairs), FALSE), dict.fromkeys(chain(*pairs))
-
-
-@contextmanager
-def as_caveats() -> Iterator[None]:
-    """What is demanded inside is enough for the op to run, but it may run without."""
-    try:
-        with recorded_demands() as demands:
-            yield
-    except ShapeError as error:
-        may_fail(error.message)
-    else:
-        for condition, reason in demands:
-            may_fail(reason, unless=condition)
 
 
 def single(call: Call, what: str, *indices: int) -> None:

@@ -8,7 +8,7 @@ from analyses.shapes.call import Call, Outputs, ShapeRules, like_first
 from analyses.shapes.demands import may_fail, nonnegative, require, require_rank, same_shape
 from analyses.shapes.facts import Shape
 from analyses.shapes.functions.layout import share
-from analyses.shapes.tensorflow.operands import given_sizes, may_fail_above, vector_sizes
+from analyses.shapes.tensorflow.operands import may_fail_above, vector_sizes
 from analyses.shapes.values import movement
 
 rules = ShapeRules("tensorflow", complete=True)
@@ -65,7 +65,7 @@ def _space_and_batch(to_batch: bool, call: Call) -> Outputs:
     for block in blocks:
         require(below(0, block), "a block size must be positive", block)
     same_shape((len(blocks), 2), call.shape(-1, 2), what="the margins and the blocks")
-    return (_to_batch if to_batch else _to_space)(shape, blocks, given_sizes(call, -1, 2 * len(blocks)))
+    return (_to_batch if to_batch else _to_space)(shape, blocks, call.sizes(-1, 2 * len(blocks)))
 
 
 rules.update(

@@ -3,9 +3,9 @@
 from analyses.shapes.algebra import Size, at_most, highest, minimum, unknown
 from analyses.shapes.call import Call, Output, ShapeRules
 from analyses.shapes.demands import is_empty, may_fail_if_empty, require, same_size
+from analyses.shapes.excuses import excused
 from analyses.shapes.facts import Fact
 from analyses.shapes.patterns import Match, pattern
-from analyses.shapes.tensorflow.checks import excused
 from analyses.shapes.tensorflow.operands import scalar_size
 from analyses.shapes.tensorflow.sliding import require_positive
 

@@ -16,10 +16,10 @@ from analyses.shapes.demands import (
     same_shape,
     same_size,
 )
+from analyses.shapes.excuses import excused
 from analyses.shapes.facts import Shape
 from analyses.shapes.functions import pad, product
 from analyses.shapes.patterns import Match
-from analyses.shapes.tensorflow.checks import excused
 from analyses.shapes.tensorflow.sliding import Image, in_space, per_axis, require_positive, slide
 
 rules = ShapeRules("tensorflow", complete=True)

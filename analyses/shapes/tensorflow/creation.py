@@ -9,7 +9,6 @@ from analyses.shapes.call import Call, Outputs, ShapeRules
 from analyses.shapes.demands import may_fail, nonnegative, require
 from analyses.shapes.facts import MAX_EVALUATED, Element, Fact
 from analyses.shapes.tensorflow.operands import (
-    given_sizes,
     integer,
     require_flat,
     require_single,
@@ -28,7 +27,7 @@ rules = ShapeRules("tensorflow", complete=True)
 def _fill(call: Call) -> Outputs:
     require_flat(call, 0)
     require_single(call, 1)
-    return tensors.filled(call.input(1).dtype, given_sizes(call, 0), tensors.only_element(call.input(1)))
+    return tensors.filled(call.input(1).dtype, call.sizes(0), tensors.only_element(call.input(1)))
 
 
 @rules.register("Empty")

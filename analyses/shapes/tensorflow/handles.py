@@ -6,7 +6,7 @@ from typing import TypeAlias
 from analyses.shapes.call import Call
 from analyses.shapes.demands import may_fail, require, require_rank, same_size
 from analyses.shapes.facts import Axis, Contents, Fact
-from analyses.shapes.tensorflow.operands import given_sizes, require_single
+from analyses.shapes.tensorflow.operands import require_single
 from graph import TensorType
 
 PartialShape: TypeAlias = tuple[Axis, ...] | None
@@ -75,7 +75,7 @@ def require_lengths(call: Call, split: int, lengths: int) -> None:
     if call.input(lengths).elements is None:
         may_fail("the lengths may not add up to the first axis")
     elif call.rank(split):
-        total = sum(given_sizes(call, lengths))
+        total = sum(call.sizes(lengths))
         same_size(call.shape(split)[0], total, what="the first axis and the sum of the lengths")
 
 

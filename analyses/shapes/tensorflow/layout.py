@@ -18,7 +18,6 @@ from analyses.shapes.state import dereferenced
 from analyses.shapes.tensorflow.operands import (
     axes_if_known,
     constant_if_known,
-    given_sizes,
     may_fail_above,
     may_fail_to_broadcast,
     require_flat,
@@ -123,13 +122,13 @@ def _invert_permutation(call: Call) -> Outputs:
 @rules.register("Tile")
 def _tile(call: Call) -> Outputs:
     shape = shape_of_rank(call, vector_length(call, 1))
-    return movement.tile(call.input(0), shape, given_sizes(call, 1, len(shape)))
+    return movement.tile(call.input(0), shape, call.sizes(1, len(shape)))
 
 
 @rules.register("TileGrad", complete=False)
 def _tile_gradient(call: Call) -> Outputs:
     shape = shape_of_rank(call, vector_length(call, 1))
-    repeats = given_sizes(call, 1, len(shape))
+    repeats = call.sizes(1, len(shape))
     require(0 not in repeats, "a repeat count must be positive")
     return tuple([size // count for size, count in zip(shape, repeats)])
 
@@ -171,7 +170,7 @@ def _padding(call: Call) -> tuple[Shape, Shape, Shape]:
     rows, columns = call.shape(1, 2)
     same_size(2, columns, what="the length of a row of paddings and 2")
     shape = shape_of_rank(call, rows)
-    amounts = given_sizes(call, 1, 2 * len(shape))
+    amounts = call.sizes(1, 2 * len(shape))
     return shape, amounts[::2], amounts[1::2]
 
 

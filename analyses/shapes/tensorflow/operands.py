@@ -52,22 +52,14 @@ def scalar_if_known(call: Call, index: int) -> int | None:
     return constant_if_known(call, index)
 
 
-def given_sizes(call: Call, index: int, count: int | None = None) -> Shape:
-    """The kernel also refuses a negative element that is not known here."""
-    sizes = call.sizes(index, count)
-    if sizes and None in (call.input(index).elements or (None,)):
-        call.require_elements(index, 0, None, "a size must not be negative")
-    return sizes
-
-
 def scalar_size(call: Call, index: int) -> Size:
     call.shape(index, 0)
-    return given_sizes(call, index, 1)[0]
+    return call.sizes(index, 1)[0]
 
 
 def vector_sizes(call: Call, index: int) -> Shape:
     call.shape(index, 1)
-    return given_sizes(call, index)
+    return call.sizes(index)
 
 
 def require_flat(call: Call, index: int) -> None:

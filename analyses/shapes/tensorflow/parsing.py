@@ -13,10 +13,10 @@ from analyses.shapes.demands import (
     same_shape,
     same_size,
 )
+from analyses.shapes.excuses import excused
 from analyses.shapes.facts import Axis, Shape
 from analyses.shapes.functions import product
 from analyses.shapes.patterns import pattern, scalars
-from analyses.shapes.tensorflow.checks import excused
 from analyses.shapes.tensorflow.handles import partial_shape, require_same
 from analyses.shapes.tensorflow.operands import require_flat, require_single, scalar_size
 from analyses.shapes.tensorflow.sparse import by_component, sparse

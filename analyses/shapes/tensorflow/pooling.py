@@ -7,9 +7,9 @@ from analyses.attributes import BadAttributeError
 from analyses.shapes.algebra import Size, at_most, divides, highest, lowest, unknown
 from analyses.shapes.call import Call, Output, ShapeRules
 from analyses.shapes.demands import is_empty, may_fail, may_fail_if_empty, require, same_shape
+from analyses.shapes.excuses import excused
 from analyses.shapes.facts import Shape
 from analyses.shapes.patterns import pattern
-from analyses.shapes.tensorflow.checks import excused
 from analyses.shapes.tensorflow.operands import unknown_shape
 from analyses.shapes.tensorflow.sliding import Image, channel_axis, per_axis, require_positive, slide
 from analyses.shapes.values.dtypes import round_float

@@ -6,9 +6,10 @@ from analyses.shapes import functions
 from analyses.shapes.algebra import lowest
 from analyses.shapes.call import Call, Output, Outputs, ShapeRule, ShapeRules, UnknownShape, like_first
 from analyses.shapes.demands import is_empty, may_fail, require, same_shape, same_size
+from analyses.shapes.excuses import excused
 from analyses.shapes.facts import Shape
 from analyses.shapes.patterns import Match, pattern, scalars
-from analyses.shapes.tensorflow.checks import attribute_in, excused, if_not_empty, taking
+from analyses.shapes.tensorflow.checks import attribute_in, if_not_empty, taking
 from analyses.shapes.tensorflow.convolution import convolution
 from analyses.shapes.tensorflow.images import resize
 from analyses.shapes.tensorflow.normalization import add_bias

@@ -3,8 +3,9 @@
 from analyses.shapes.algebra import Size, at_most, unknown
 from analyses.shapes.call import Call, Output, ShapeRules
 from analyses.shapes.demands import may_fail, may_fail_if_empty, require, same_size
+from analyses.shapes.excuses import excused
 from analyses.shapes.patterns import Match, pattern
-from analyses.shapes.tensorflow.checks import excused, if_not_empty
+from analyses.shapes.tensorflow.checks import if_not_empty
 
 rules = ShapeRules("tensorflow", complete=True)
 

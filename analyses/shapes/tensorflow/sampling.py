@@ -3,10 +3,11 @@
 from analyses.shapes.algebra import at_most, below
 from analyses.shapes.call import Call, Output, ShapeRules, like_first
 from analyses.shapes.demands import is_empty, may_fail, require, require_rank, same_shape
+from analyses.shapes.excuses import excused
 from analyses.shapes.facts import Shape
 from analyses.shapes.functions import broadcast
 from analyses.shapes.patterns import Match, pattern, scalars
-from analyses.shapes.tensorflow.checks import excused, taking
+from analyses.shapes.tensorflow.checks import taking
 from analyses.shapes.tensorflow.operands import integer, vector_sizes
 from analyses.shapes.tensorflow.sliding import require_positive
 

@@ -17,7 +17,6 @@ from analyses.shapes.demands import (
 from analyses.shapes.facts import Fact, Shape
 from analyses.shapes.tensorflow.operands import (
     axes_if_known,
-    given_sizes,
     may_fail_above,
     require_flat,
     scalar_size,
@@ -156,7 +155,7 @@ def _histogram(call: Call) -> Outputs:
 @rules.register("SparseBincount", complete=False)
 def _sparse_bincount(call: Call) -> Outputs:
     dense = call.integers(2)
-    return (*(dense[:1] if len(dense) > 1 else ()), *given_sizes(call, 3, 1))
+    return (*(dense[:1] if len(dense) > 1 else ()), *call.sizes(3, 1))
 
 
 @rules.register("UnravelIndex")
@@ -175,7 +174,7 @@ rules.update(
     {
         "RaggedBincount": lambda call: (
             nonnegative(functions.product(call.shape(0)) - 1),
-            *given_sizes(call, 2, 1),
+            *call.sizes(2, 1),
         ),
         "IsotonicRegression": lambda call: [call.shape(0)] * 2,
     },

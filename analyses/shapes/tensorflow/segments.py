@@ -13,7 +13,7 @@ from analyses.shapes.demands import (
     same_size,
 )
 from analyses.shapes.facts import Fact, Shape
-from analyses.shapes.tensorflow.operands import given_sizes, scalar_size, vector_length
+from analyses.shapes.tensorflow.operands import scalar_size, vector_length
 
 rules = ShapeRules("tensorflow", complete=True)
 
@@ -46,7 +46,7 @@ def _rows(call: Call, count: Size) -> Shape:
 def _sorted_segments(call: Call) -> Outputs:
     same_size(call.shape(0, min_rank=1)[0], vector_length(call, 1), what="the numbers of rows and of ids")
     if call.has(2):
-        return _rows(call, given_sizes(call, 2, 1)[0])
+        return _rows(call, call.sizes(2, 1)[0])
     _require_sorted(call, 1)
     return _rows(call, _segment_count(call, 1))
 

@@ -21,7 +21,6 @@ from analyses.shapes.facts import Shape
 from analyses.shapes.functions.indexing import require_index
 from analyses.shapes.patterns import pattern
 from analyses.shapes.tensorflow.operands import (
-    given_sizes,
     may_fail_above,
     shape_of_rank,
     vector_length,
@@ -43,7 +42,7 @@ def plain_selection(call: Call) -> Selection:
     rank = same_size(vector_length(call, 1), vector_length(call, 2), what="the lengths of begin and size")
     shape = shape_of_rank(call, rank)
     may_fail_above(8, len(shape))
-    starts, lengths = given_sizes(call, 1, len(shape)), []
+    starts, lengths = call.sizes(1, len(shape)), []
     for size, start, length in zip(shape, starts, call.integers(2, len(shape))):
         require(at_most(-1, length), "the size of a slice must be -1 or more", length, code="bad-index")
         if isinstance(length, Expr) and length.anonymous:

@@ -68,3 +68,15 @@ def test_a_size_that_depends_on_data_has_a_bound(op, inputs, bound):
 def test_onnxruntime_may_take_too_few_sizes_for_a_resize():
     call = "Resize", [(2, 2), None, None, [2]], {"keep_aspect_ratio_policy": "not_smaller"}
     assert not refusals.faults(verdicts(call, Form()))
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        ("CenterCropPad", [(4, 6), [3]], {}),
+        ("CenterCropPad", [(4, 6), [3, -1]], {}),
+        ("GatherND", [(2, 3, 4), [0]], {"batch_dims": 1}),
+    ],
+)
+def test_a_forbidden_call_that_onnxruntime_may_run_is_no_error(call):
+    assert [found.objection or found.is_complete for found in verdicts(call, Form())] == [False] * 2
