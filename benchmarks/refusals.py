@@ -37,8 +37,8 @@ def row(title: str, side: ModuleType, graphs: int, seed: int) -> str:
         for verdict in general:
             predicted[name] += [bool(verdict.objection)] if verdict.failure else []
     shares = [mean(found) for found in predicted.values() if found]
-    refusals = sum(map(len, predicted.values()))
-    return f"| {title} | {len(complete):,} | {refusals:,} | {mean(shares):.1%} | {mean(complete):.1%} | {faults} |"
+    counts = f"{len(complete):,} | {sum(map(len, predicted.values())):,}"
+    return f"| {title} | {counts} | {mean(shares):.1%} | {mean(complete):.1%} | {faults} |"
 
 
 def main() -> None:

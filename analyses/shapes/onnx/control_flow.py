@@ -5,7 +5,7 @@ from analyses.shapes import functions
 from analyses.shapes.algebra import Expr, Size, at_most, highest, maximum, minimum, unknown
 from analyses.shapes.call import Call, Outputs, ShapeRules
 from analyses.shapes.containers import ListContents, declared_fact
-from analyses.shapes.demands import may_fail, same_size
+from analyses.shapes.demands import may_fail, may_fail_if_empty, same_size
 from analyses.shapes.facts import DEAD, Fact
 from analyses.shapes.helpers import may_fail_unless_single
 from analyses.shapes.onnx.trip_counts import Counter, count_trips
@@ -44,6 +44,8 @@ def _steady(call: Call) -> Outputs:
     sizes = call.input(0).elements
     if sizes is None or None in sizes or (call.has(1) and sizes != call.input(1).shape):
         may_fail("a result of its body must have the same shape in each iteration")
+    else:
+        may_fail_if_empty(call.integers(0))
     return None
 
 
@@ -105,11 +107,10 @@ def _scan_length(call: Call) -> Outputs:
         for index, axis in enumerate(call.attrs.integers("axes"))
         if (shape := call.shape_if_ranked(index)) is not None
     ]
-    length = same_size(*lengths, what="the scanned sizes") if lengths else unknown()
-    if len(lengths) < len(call.attrs.integers("axes")) or len(call.inputs) > len(lengths):
+    if len(call.inputs) > len(lengths):
         may_fail("the scanned sizes are not all known")
-    may_fail("a runtime may refuse to scan nothing", unless=at_most(1, length))
-    return (length,)
+    may_fail_if_empty(*[call.shape_if_ranked(index) or () for index in range(len(lengths))])
+    return (same_size(*lengths, what="the scanned sizes") if lengths else unknown(),)
 
 
 @rules.register("Slice")
