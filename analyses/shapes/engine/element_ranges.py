@@ -31,6 +31,8 @@ class ElementChecker:
         self._domain, self._program, self._facts = domain, domain.program, facts
         self._found: dict[tuple[int, Window], Extremes] = {}
         self._queries = 0
+        self.sources: dict[int, None] = {}
+        """The tensors with known values from which the extremes were worked out."""
 
     def checked(self, node: int, outcome: Outcome) -> Outcome:
         """The outcome with demands on the elements that are sure to be there, and caveats on all others."""
@@ -65,6 +67,7 @@ class ElementChecker:
             is_within_reach = depth < _MAX_DEPTH and self._queries < _MAX_QUERIES
             if is_within_reach and is_integral(fact) and not (fact.failed or is_reference(fact)):
                 found = listed(fact.elements, fact.static_shape or (), window)
+                self.sources.update({tensor: None} if found else {})
                 found = found or self._of_producer(tensor, window, depth + 1)
             self._found[tensor, window] = _as_stored(found, fact.dtype, window)
         return self._found[tensor, window]
@@ -95,7 +98,9 @@ class ElementChecker:
             lambda part: self._find(tensor, part, depth),
         )
         with recorded_demands() as demands, suppress(UnknownShape, ShapeError, BadAttributeError):
-            found = rule(query)
+            asked, found = self._queries, rule(query)
+            if asked == self._queries:  # it makes its elements, as a range does
+                self.sources.update({x: None for x in operands if facts[x].elements})
             return None if Assumption in map(type, demands) else found
         return None
 

@@ -116,9 +116,10 @@ class Learner:
             producer = latest.program.producer(tensor)
             found = latest.outcomes[producer].result_rank
             if found is not None and self._execution.is_sure(producer) and tensor not in self._feeds:
-                demands = [
-                    Demand(c, f"its input must have rank {rank}") for c in clauses(equals(found, rank))
-                ]
+                reason = (
+                    f"its input must have rank {rank}, so {latest.program.place(producer)} must give that"
+                )
+                demands = [Demand(clause, reason) for clause in clauses(equals(found, rank))]
                 yield from (Claim(node, demand) for demand in filter(_is_named, demands))
 
     def _implied_by_idioms(self, latest: Pass) -> Iterator[Implied]:

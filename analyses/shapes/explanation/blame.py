@@ -7,10 +7,11 @@ from analyses.shapes.algebra import Condition, Expr, Size
 from analyses.shapes.algebra.shortening import fewest
 from analyses.shapes.demands import ShapeError
 from analyses.shapes.engine.analysis import Analysis
+from analyses.shapes.engine.element_ranges import ElementChecker
 from analyses.shapes.engine.evaluation import Outcome
 from analyses.shapes.engine.passes import Pass
 from analyses.shapes.engine.unification import Claim
-from analyses.shapes.explanation.probing import has_rule, holds_indices, reapply, with_stand_ins
+from analyses.shapes.explanation.probing import carriers, has_rule, holds_indices, reapply, with_stand_ins
 from analyses.shapes.explanation.records import Trace
 from analyses.shapes.explanation.tracing import Place, Tracer
 
@@ -27,6 +28,7 @@ class Blame:
 
     def __init__(self, analysis: Analysis, solved: Pass, node: int) -> None:
         self._analysis = analysis
+        self._solved = solved
         self._node = node
         self._inputs = solved.solution.inputs(node)
         self._tracer = Tracer(analysis, solved.facts)
@@ -46,6 +48,7 @@ class Blame:
         needed = blame._needed(
             blame._suspects(()), lambda outcome: any(each.condition == condition for each in outcome.demands)
         )
+        needed = needed or blame._behind_indices() or blame._behind_flag()
         return blame._traces(needed) or blame.for_symbols([condition], with_numbers=True)
 
     def for_error(self, error: ShapeError) -> tuple[Trace, ...]:
@@ -57,10 +60,12 @@ class Blame:
         )
         # Where no rule can be asked, the first place of each size stands for it.
         alike = {place.size: place for _, place in reversed(self._places) if place.size in error.sizes}
-        return self._traces(needed or reversed(alike.values()))
+        return self._traces(needed or self._behind_indices() or reversed(alike.values()))
 
     def for_symbols(self, conditions: Sequence[Condition], with_numbers: bool = False) -> tuple[Trace, ...]:
         """The sizes that share a symbol with the conditions, and perhaps the axes that are their limits."""
+        if any(condition.fails for condition in conditions):
+            return self._traces(self._behind_flag() or self._behind_indices())
         names = {atom.name for condition in conditions for atom in condition.symbols}
         limits = {abs(size.terms.get((), 0)) for each in conditions for size, _ in each.relations} - {0, 1}
         return self._traces(
@@ -69,6 +74,33 @@ class Blame:
             if (isinstance(place.size, Expr) and place.size.names & names)
             or (with_numbers and place.spot.part == "axis" and place.size in limits)
         )
+
+    def _behind_indices(self) -> list[Place]:
+        """The axes that limit the node's indices, and the computed values that these are made from."""
+        program, outcome = self._analysis.program, self._solved.outcomes[self._node]
+        checker = ElementChecker(self._solved.domain, self._solved.facts)
+        checker.checked(self._node, outcome)
+        sizes = {wanted.high + 1 for wanted in outcome.element_ranges if wanted.high is not None}
+        indices = {wanted.operand for wanted in outcome.element_ranges}
+        limits = [p for operand, p in self._places if p.size in sizes and operand not in indices]
+        return limits[:1] + self._elements(x for x in checker.sources if program.data(program.producer(x)))
+
+    def _behind_flag(self) -> list[Place]:
+        """The integers from which the node's first input was computed, if that is a boolean."""
+        program, facts = self._analysis.program, self._solved.facts
+        flags = [tensor for tensor in program.data(self._node)[:1] if facts[tensor].dtype == "bool"]
+        compared: list[int] = []
+        for flag in flags:  # it grows on the way
+            operands = carriers(program, flag)
+            booleans = [tensor for tensor in operands if facts[tensor].dtype == "bool"]
+            flags += [tensor for tensor in booleans if tensor not in flags][: _MAX_SUSPECTS - len(flags)]
+            compared += [] if booleans else operands
+        return self._elements(compared)
+
+    def _elements(self, tensors: Iterable[int]) -> list[Place]:
+        """The last of each stands for the others."""
+        places = [place for tensor in tensors for place in self._tracer.places(tensor)[-1:]]
+        return [place for place in places if place.spot.part == "element"]
 
     def _suspects(self, named: Sequence[Size]) -> list[_Suspect]:
         """`named` are the sizes that the rule itself gives as the cause."""

@@ -2,7 +2,7 @@
 
 from analyses.framework.roles import HELPER
 from analyses.shapes import functions
-from analyses.shapes.algebra import Expr, Size, at_most, highest, maximum, minimum, unknown
+from analyses.shapes.algebra import Expr, Size, highest, maximum, minimum, unknown
 from analyses.shapes.call import Call, Outputs, ShapeRules
 from analyses.shapes.containers import ListContents, declared_fact
 from analyses.shapes.demands import may_fail, may_fail_if_empty, same_size

@@ -98,6 +98,7 @@ def test_what_data_decide_is_unchecked(build):
 def test_an_assertion_that_fails_at_the_given_sizes_is_an_error():
     result, _ = judged_in_tensorflow(EXACT["assert_both"][0], {"x": [6], "y": [9]}, [{}])
     assert "the assertion must hold" in result.errors[-1].message
+    assert {"9", "7"} <= {cause.size for cause in result.causes(result.errors[-1])}
 
 
 LOOP = """
