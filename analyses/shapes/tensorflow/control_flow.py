@@ -17,6 +17,8 @@ rules = ShapeRules(HELPER, complete=True)
 def _truth(call: Call) -> Outputs:
     """A scalar is true unless it is zero, and any other tensor unless it is empty."""
     fact = call.input(0)
+    if fact.shape != ():
+        may_fail("once it is lowered to a Switch, its predicate must be a scalar")
     if fact.shape:
         return scalar("bool", below(0, functions.product(call.shape(0))).indicator())
     return scalar("bool", elements.cast(only_element(fact), fact.dtype, "bool"))

@@ -2,6 +2,8 @@
 
 import pytest
 
+import analyses
+import graph
 from tests.analyses.shapes.test_indices import onnx_model
 from tests.oracle.acceptance import grid, judged_in_onnx, judged_in_tensorflow
 from tests.oracle.tensorflow_harness import control_flow, tf, v1
@@ -156,3 +158,12 @@ def test_enough_must_go_into_a_filter():
     result, missed = judged_in_tensorflow(build, {"x": ["n"]}, POINTS)
     assert (result.requires, missed) == (("n >= 4",), 0)
     assert list(result.unchecked) == [("TopKV2",)]
+
+
+def test_a_predicate_that_is_no_scalar_is_unchecked():
+    with control_flow(functional=True), tf.Graph().as_default() as built:
+        tf.cond(v1.placeholder("bool", [], "flag"), lambda: 1.0, lambda: 2.0)
+    graph_def = built.as_graph_def()
+    del graph_def.node[0].attr["shape"]
+    found = [analyses.infer_shapes(graph.from_proto(graph_def), inputs={"flag": x}) for x in ([], [1])]
+    assert [len(result.unchecked) for result in found] == [0, 1]
