@@ -28,6 +28,7 @@ def close_cycles(assembler: Assembler, instance: Instance, gate: int | None) -> 
         if program.roles.get(program.producer(t + shift)) is Role.BACK
     }
     backs, inside = _loop(graph, marked)
+    program.has_bare_cycles |= bool(backs)
 
     def helper(node: int, kind: Role | str, operands: list[int], gate: int | None = None) -> int:
         return assembler.add(first + node, kind, operands, gate)[0]

@@ -52,6 +52,8 @@ class Program(Network):
         """Nodes that could not be expanded, and why."""
         self.unexplained_cycles: set[int] = set()
         """Nodes that close a cycle, although no dialect calls them merges."""
+        self.has_bare_cycles = False
+        """Whether some cycle has no switch to say if its nodes run at all, as with phi nodes."""
         self.unexplained_regions: set[int] = set()
         """Nodes with regions, of which no dialect says when they run."""
 

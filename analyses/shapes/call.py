@@ -52,7 +52,11 @@ class ElementRange(NamedTuple):
 
     def require(self, least: Iterable[Size], greatest: Iterable[Size]) -> None:
         for demand, element, limit in self.demands(least, greatest):
-            require(demand.condition, f"{self.reason}, whose limit is {limit}", element, code="bad-index")
+            reason = f"{self.reason}, whose limit is {limit}"
+            if demand.condition.fails:
+                sizes = [element] if self.high is None else [element, self.high + 1]
+                raise ShapeError(f"{reason}, found {element}", "bad-index", sizes)
+            require(demand.condition, reason)
 
 
 class Engine(Protocol):

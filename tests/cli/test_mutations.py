@@ -49,7 +49,7 @@ def survives(path, data, tensor):
         assert "rule-failed" not in printed
         assert (bool(printed), complaint.count("\n")) == ((False, 1) if status == 2 else (True, 0))
         assert (printed + complaint).replace("\n", "").isprintable()
-    if status != 2:
+    if status != 2 and "stored-dtype" not in printed:  # `annotate` mends that
         assert monoflow("check", out).status == status
 
 

@@ -40,7 +40,7 @@ def runner(runnable):
     def run(feed):
         """Each run has a session of its own, so that no state is left from the one before."""
         try:
-            (outcome,) = execute(graph_def, loaded, [feed], first, watched=[])
+            (outcome,) = execute(graph_def, loaded, [feed], first, watched=[], patience=0.5)
         except tf.errors.OpError as error:
             outcome = error
         return None if isinstance(outcome, dict) else " ".join(outcome.message.split("[[")[0].split())[-300:]

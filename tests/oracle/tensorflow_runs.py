@@ -22,7 +22,6 @@ PLAIN = deepcopy(_OPTIMIZED)
 PLAIN.graph_options.rewrite_options.disable_meta_optimizer = True
 PLAIN.graph_options.optimizer_options.opt_level = v1.OptimizerOptions.L0
 
-_PATIENCE = v1.RunOptions(timeout_in_ms=4_000)
 _WITH_VALUES = ("bool", "int", "uint", "float16", "float32", "float64", "complex", "string")
 """Other tensors are probed through Shape, which Grappler may fold to a wrong size."""
 
@@ -41,7 +40,9 @@ def imported(graph_def):
     return result
 
 
-def execute(graph_def, model, feeds, first=(), *, optimized=False, watched=None, only_watched=False):
+def execute(
+    graph_def, model, feeds, first=(), *, optimized=False, watched=None, only_watched=False, patience=4
+):
     """For each mapping of `feeds`, a run as `claims` takes it, or the error with which it failed.
 
     A run is a step for each node named in `first`, then one for all the rest, or with `only_watched` for what
@@ -69,7 +70,7 @@ def execute(graph_def, model, feeds, first=(), *, optimized=False, watched=None,
             + [probe for name, probe in probes if name in step and ops[name] not in unfilled]
         )
     with v1.Session(graph=imported(probed), config=_OPTIMIZED if optimized else PLAIN) as session:
-        outcomes = list(_outcomes(session, targets, feeds, watched, dtypes))
+        outcomes = list(_outcomes(session, targets, feeds, watched, dtypes, patience))
     if is_thorough:
         _note_ops(model, [run for run in outcomes if isinstance(run, dict)])
     return outcomes
@@ -99,12 +100,16 @@ def _unoptimized(graph_def):
     return copy
 
 
-def _outcomes(session, targets, feeds, watched, dtypes):
+def _outcomes(session, targets, feeds, watched, dtypes, seconds):
     fed = {name: tf.as_dtype(dtypes[name]).as_numpy_dtype for name in feeds[0]}
     try:
         # `Session.run` would go through all the targets again at each call.
         steps = [
-            session._make_callable_from_options(CallableOptions(feed=fed, target=t, run_options=_PATIENCE))
+            session._make_callable_from_options(
+                CallableOptions(
+                    feed=fed, target=t, run_options=v1.RunOptions(timeout_in_ms=int(1000 * seconds))
+                )
+            )
             for t in targets
         ]
     except tf.errors.OpError as error:

@@ -51,10 +51,11 @@ def untested(ran):
 
 
 @pytest.fixture(scope="module")
-def ran():
-    """The rules' tests are run again, unless this process has just run enough of them."""
-    if not untested(OPS_RUN):
-        return set(OPS_RUN)
+def ran(ops_run_folder):
+    """The rules' tests are run again, unless this session has just run enough of them."""
+    noted = OPS_RUN.union(*(file.read_text().split() for file in ops_run_folder.iterdir()))
+    if not untested(noted):
+        return noted
     command = [sys.executable, "-c", _RUN_THE_TESTS]
     done = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True, check=True)
     return set(done.stdout.splitlines()[-1].split())

@@ -59,12 +59,12 @@ class GuardedClaims:
         latest = self._latest
         if not latest.program.depths[node]:
             yield from self._excused(node, latest.facts.__getitem__, latest.domain.demands(node))
-            return
-        yield from self._excused(node, self._first.fact, self._within(node, self._first))
-        numbered = self._counters.numbered
-        for condition, reason in self._excused(node, numbered.fact, self._within(node, numbered)):
-            with suppress(ZeroDivisionError):
-                yield Demand(self._counters.in_last_iteration(condition), reason)
+        elif not latest.program.has_bare_cycles:
+            yield from self._excused(node, self._first.fact, self._within(node, self._first))
+            numbered = self._counters.numbered
+            for condition, reason in self._excused(node, numbered.fact, self._within(node, numbered)):
+                with suppress(ZeroDivisionError):
+                    yield Demand(self._counters.in_last_iteration(condition), reason)
 
     def _excused(self, node: int, fact: Callable[[int], Fact], demands: Iterable[Demand]) -> Iterator[Demand]:
         excuses, is_exact = skipping(self._guards, self._guards.nodes[node], fact)

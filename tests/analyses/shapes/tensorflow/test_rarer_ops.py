@@ -141,3 +141,17 @@ def test_a_size_that_int32_cannot_hold(dtype, value):
     size = b.op("Size", b.input("x", "uint8", [2**16, 2**16]), out_type=dtype)
     result = analyses.infer_shapes(b.build())
     assert (result.tensors[size.name].value, len(result.errors)) == (value, int(value is None))
+
+
+@pytest.mark.parametrize("version", ["", "V2"])
+def test_tables_from_files_and_tensors(version, tmp_path):
+    def build(keys):
+        file, types = str(tmp_path / "words"), {"key_dtype": tf.string, "value_dtype": tf.int64}
+        (fixed,), (mutable,) = (apply(f"{kind}HashTable{version}", **types) for kind in ("", "Mutable"))
+        with tf.control_dependencies([raw.WriteFile(filename=file, contents="a")]):
+            apply(f"InitializeTableFromTextFile{version}", fixed, file, key_index=-2, value_index=-1)
+        for op in ("Import", "Insert"):
+            apply(f"LookupTable{op}{version}", mutable, keys, tf.zeros_like(keys, tf.int64))
+        return apply(f"LookupTableFind{version}", mutable, keys, np.int64(0))
+
+    assert check(build, Input(("n",), "string")).shape == ["n"]
