@@ -1,6 +1,6 @@
 """Facts as the types that a writer stores in a model."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from analyses.framework.program import Program
 from analyses.framework.roles import HELPER
@@ -14,14 +14,17 @@ from graph import TensorType
 from graph.attributes import without_shape
 from lattice.numbering import reachable, reverse
 
+_IF = "ai.onnx", "If"
+
 
 def storable_types(analysis: Analysis) -> dict[str, TensorType]:
-    graph, unsure = analysis.program.graph, _runtime_dependent(analysis)
+    program, graph, unsure = analysis.program, analysis.program.graph, _runtime_dependent(analysis)
     # A graph that declares no results can be asked for any tensor, and then what other nodes demand is void.
     facts = analysis.facts if graph.results and not unsure else analysis.first.facts
     types = {fact: _type(fact, analysis.inputs.spellings) for fact in set(facts[: len(graph.tensor_names)])}
     hidden = _before_errors(analysis) | _around_reshaped_variables(analysis)
-    shapeless = (unsure | _before_empty_stacks(analysis)) - graph.inputs.keys()
+    shapeless = unsure | _before_empty_stacks(analysis) | _before_lost_captures(program, facts)
+    shapeless -= graph.inputs.keys()
     return {
         name: without_shape(found) if tensor in shapeless else found
         for tensor, name in enumerate(graph.tensor_names)
@@ -91,6 +94,32 @@ def _before_empty_stacks(analysis: Analysis) -> set[int]:
             if not is_declared and not (isinstance(trips, Size) and lowest(trips) > 0):
                 loops.add(program.graph.node_numbers[program.path(loop)[0]])
     return _before(program, loops)
+
+
+def _before_lost_captures(program: Program, facts: Sequence[Fact]) -> set[int]:
+    """If onnxruntime folds an If and a Shape at once, it drops a tensor that nothing else reads."""
+    graph = program.graph
+    decided = {
+        node
+        for node in program.held
+        if node < len(graph.operators) and (graph.operators[node].domain, graph.operators[node].type) == _IF
+        if any(facts[flag].elements and not facts[flag].symbols for flag in graph.operands[node][:1])
+    }
+    readers: dict[int, set[int]] = {}
+    for node, operands in enumerate(graph.operands if decided else ()):
+        for tensor in operands if node not in decided else ():
+            readers.setdefault(graph.producer(tensor), set()).add(node)
+    measuring = {
+        node for found in readers.values() for node in found if graph.operators[node].type == "Shape"
+    }
+    for node in reversed([node for node in program.schedule.order if node in readers]):
+        if readers[node] <= measuring and graph.operands[node]:
+            measuring.add(node)  # only its shape is used
+    exposed = {
+        node for node in decided if not measuring.isdisjoint(map(graph.producer, graph.operands[node][1:]))
+    }
+    captured = {graph.producer(tensor) for node in exposed for tensor in graph.operands[node][1:]}
+    return _before(program, exposed | (_descendants(program, captured & measuring) & measuring))
 
 
 def _before(program: Program, nodes: Iterable[int]) -> set[int]:

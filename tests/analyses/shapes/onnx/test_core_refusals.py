@@ -80,3 +80,9 @@ def test_onnxruntime_may_take_too_few_sizes_for_a_resize():
 )
 def test_a_forbidden_call_that_onnxruntime_may_run_is_no_error(call):
     assert [found.objection or found.is_complete for found in verdicts(call, Form())] == [False] * 2
+
+
+@pytest.mark.parametrize("shape", [(0,), (4,)])
+def test_an_older_resize_takes_any_scales_for_an_empty_input(shape):
+    found = verdicts(("Resize", [shape, [2.0, 1.0, 2.0]], {"opset": 10}), Form())
+    assert [(bool(each.failure), bool(each.objection)) for each in found] == [(all(shape), all(shape))] * 2

@@ -2,8 +2,8 @@
 
 import analyses
 import graph
-from tests.oracle.onnx_harness import MICROSOFT, Model, check
-from tests.oracle.onnx_runs import annotated
+from tests.oracle.onnx_harness import MICROSOFT, ML, Model, check
+from tests.oracle.onnx_runs import annotated, verify
 
 SIZES = {"n": [2, 3]}
 
@@ -34,3 +34,23 @@ def test_a_shape_that_shows_onnx_a_node_that_only_onnxruntime_accepts():
     written = shaped(model)
     assert hidden.name not in written
     assert beside.name in written
+
+
+def test_a_shape_that_would_make_onnxruntime_drop_what_a_branch_reads():
+    model = Model(18, SIZES)
+    scores = model.op(
+        "SVMRegressor",
+        model.input([4, 2]),
+        domain=ML,
+        coefficients=[1.0, 1.0],
+        rho=[0.0],
+        kernel_params=[0.1, 0.0, 3.0],
+    )
+    size, then = model.op("Shape", scores), model.body()
+    branches = {
+        "then_branch": then.subgraph(then.op("Abs", scores)),
+        "else_branch": model.body().subgraph(model.input([4, 1])),
+    }
+    flag = model.op("Less", model.op("Gather", model.op("Shape", model.input([3])), 0), 9)
+    proto = model.proto([size, model.op("If", flag, **branches)])
+    assert verify(proto, model.feeds(model.runs), model.values(model.runs))[1] == []
