@@ -55,7 +55,7 @@ class Relation(NamedTuple):
 class Condition:
     """At least one of some relations holds. `|` joins conditions, and `str` gives Python.
 
-    Internal: `__init__`, `relations`, `symbols`, `negated`, `substitute`, `map_sizes`.
+    Internal: `__init__`, `relations`, `symbols`, `weight`, `negated`, `substitute`, `map_sizes`.
     """
 
     __slots__ = ("fails", "holds", "relations")
@@ -72,6 +72,10 @@ class Condition:
         if len(self.relations) == 1:
             return self.relations[0].size.symbols
         return frozenset[Symbol]().union(*(relation.size.symbols for relation in self.relations))
+
+    @property
+    def weight(self) -> int:
+        return sum(size.weight for size, _ in self.relations)
 
     def __or__(self, other: Condition) -> Condition:
         if self.holds or other.fails:

@@ -1,7 +1,7 @@
 """What a condition says of the range of a symbol in it."""
 
 from collections.abc import Callable, Iterable
-from functools import partial
+from functools import lru_cache, partial
 from math import gcd, inf
 
 from analyses.shapes.algebra.conditions import Condition, equals
@@ -26,6 +26,7 @@ class EmptyRangeError(ValueError):
     """No value of the symbol meets the condition."""
 
 
+@lru_cache(maxsize=1024)
 def narrow(condition: Condition) -> tuple[Symbol, Size] | None:
     """A symbol of the condition and a tighter one to put in its place, if there is one."""
     if len(condition.relations) != 1 or len(condition.symbols) != 1:
@@ -81,8 +82,7 @@ def _tighten_high(condition: Condition) -> tuple[Symbol, Size] | None:
 
     So `past + new <= 48` bounds both, and a table sliced with them keeps a plain size.
     """
-    weight = sum(size.weight for size, _ in condition.relations)
-    if weight > _MAX_WEIGHT or len(condition.symbols) > _MAX_SYMBOLS:
+    if condition.weight > _MAX_WEIGHT or len(condition.symbols) > _MAX_SYMBOLS:
         return None
     for atom in sorted(condition.symbols, key=by_key):
         fails_from, far = partial(_fails_from, condition, atom), int(min(atom.high, _LARGEST_SIZE))

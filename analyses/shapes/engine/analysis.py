@@ -90,15 +90,13 @@ def analyse(
 
 
 def _shortened(facts: list[Fact], inputs: Inputs, unifier: Unifier, claims: Iterable[Claim]) -> list[Fact]:
-    """The facts in the light of the conditions that replace no symbol."""
+    """The facts in the light of the requirements that replace no symbol."""
     premises = inputs.premises(inputs.current(unifier)) if inputs.others else []
     for claim in claims:
         with suppress(ZeroDivisionError):
-            if (
-                not unifier.is_disputed(claim)
-                and (left := claim.demand.condition.substitute(unifier.solved)).relations
-            ):
-                premises.append(left)
+            left = claim.demand.condition.substitute(unifier.solved)
+            is_required = left.relations and all(atom.name in inputs.sizes for atom in left.symbols)
+            premises += [left] if is_required and not unifier.is_disputed(claim) else []
     if not 0 < len(premises := list(dict.fromkeys(premises))) <= _MAX_PREMISES:
         return facts
     shortener = Shortener(premises)

@@ -42,7 +42,7 @@ class Demanders:
 
         near = self._near(names)
         own = [each for each in near if any(atom.name in names for atom in each.symbols)]
-        sources = [each for each in own or near if suffice([each])]
+        sources = [each for each in own or near if len(near) == 1 or suffice([each])]
         sources = sources or (fewest(near, suffice) if suffice(near) else own or near)
         claims = {node: claim for each in sources for node, claim in self._claims[each].items()}
         return [claims[node] for node in sorted(claims, key=self._order)]

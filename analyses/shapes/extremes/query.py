@@ -7,11 +7,14 @@ from typing import NamedTuple, TypeAlias
 
 from analyses.registry import Registry
 from analyses.shapes.algebra import Expr, Size, highest, lowest, maximum, minimum, unknown
+from analyses.shapes.algebra.expression import weight_of
 from analyses.shapes.algebra.substitution import substitute
 from analyses.shapes.call import Call
 from analyses.shapes.facts import Fact, Shape
 
 MAX_FORMS = 8
+_MAX_WEIGHT = 24
+"""Larger sizes cost too much to compute with, and would make requirements that nobody can read."""
 
 
 class Span(NamedTuple):
@@ -59,9 +62,9 @@ class Extremes(NamedTuple):
     @classmethod
     def of(cls, held: Iterable[Size], forms: Iterable[Size], is_fed: bool = False) -> Extremes:
         forms = tuple(dict.fromkeys(forms))
-        if len(forms) > MAX_FORMS:
+        if len(forms) > MAX_FORMS or any(weight_of(form) > _MAX_WEIGHT for form in forms):
             forms, is_fed = (unknown(min(map(lowest, forms)), max(map(highest, forms))),), False
-        known = list(filter(is_known, held))
+        known = [size for size in held if is_known(size) and weight_of(size) <= _MAX_WEIGHT]
         ends = filter(is_known, (minimum(*known), maximum(*known)) if known else ())
         return cls(tuple(dict.fromkeys(ends)), forms, is_fed)
 
