@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import reduce
+from math import prod
 
 from analyses.shapes.algebra.conditions import FALSE, Condition, Relation, at_most, compare
 from analyses.shapes.algebra.expression import Application, from_terms, terms_of
@@ -14,8 +15,13 @@ def clauses(condition: Condition) -> list[Condition]:
     """Conditions that all hold just where this one does."""
     if condition.holds:
         return []
-    found = either(*map(_taken_apart, condition.relations))
-    return found if len(found) <= _MAX_CLAUSES else [condition]
+    ways = list(map(_taken_apart, condition.relations))
+    return either(*ways) if are_few(ways) else [condition]
+
+
+def are_few(alternatives: Sequence[Sequence[Condition]]) -> bool:
+    """Whether `either`, which multiplies their numbers, would give few conditions."""
+    return prod(map(len, alternatives)) <= _MAX_CLAUSES
 
 
 def either(*alternatives: Sequence[Condition]) -> list[Condition]:
@@ -46,4 +52,4 @@ def _taken_apart(relation: Relation) -> list[Condition]:
     cases = [clauses(compare(rest + sign * argument, ">=")) for argument in atom.arguments]
     if (atom.function == "max") == (sign < 0):
         return [clause for case in cases for clause in case]
-    return either(*cases)
+    return either(*cases) if are_few(cases) else [Condition((relation,))]

@@ -19,6 +19,7 @@ from analyses.shapes.algebra.substitution import applications_in, replace_applic
 from analyses.shapes.algebra.terms import Symbol, by_key, scale
 
 _PROOF_STEPS, _SEARCH_STEPS = 300, 1500
+_FEW = 8
 _MAX_CASES = 16
 _SMALL_SIZES = 5
 
@@ -28,7 +29,8 @@ def implies(premises: Sequence[Condition], condition: Condition) -> bool:
     if condition.holds or condition in premises:
         return True
     related = premises if condition.fails else _related(premises, condition.symbols)
-    return _is_impossible([*condition.negated(), *related], iter(range(_PROOF_STEPS, 0, -1)))
+    steps = _PROOF_STEPS * _FEW // max(len(related), _FEW)  # each step goes through all the premises
+    return _is_impossible([*condition.negated(), *related], iter(range(steps + 1, 0, -1)))
 
 
 def witness(premises: Sequence[Condition], condition: Condition) -> dict[str, int] | None:

@@ -1,6 +1,6 @@
 """Leaving out what other conditions already say."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from typing import TypeVar
 
@@ -22,6 +22,18 @@ def fewest(items: Sequence[T], suffice: Callable[[list[T]], bool]) -> list[T]:
         if suffice(others := kept[:index] + kept[index + 1 :]):
             kept = others
     return kept
+
+
+def tightest(conditions: Iterable[Condition]) -> list[Condition]:
+    """Of inequalities that differ only in a number, the one that implies the others."""
+    kept: dict[object, tuple[int, Condition]] = {}
+    for condition in conditions:
+        (size, comparison), *alternatives = condition.relations
+        room = size.terms.get((), 0)
+        subject = size - room if comparison == ">=" and not alternatives else condition
+        if subject not in kept or room < kept[subject][0]:
+            kept[subject] = room, condition
+    return [condition for _, condition in kept.values()]
 
 
 def shortened(condition: Condition, premises: Sequence[Condition]) -> Condition:

@@ -31,7 +31,7 @@ from analyses.shapes.facts import Fact
 from analyses.shapes.state import is_reference
 from graph import TensorType
 
-_MAX_PREMISES = 100
+_MAX_PREMISES = 24
 _REPLACEMENTS = 4
 """Its two bounds, its divisor and an equality. Two symbols could raise each other's bounds for ever."""
 

@@ -40,18 +40,6 @@ class Range(NamedTuple):
         ]
 
 
-def tightest(limits: Iterable[Condition]) -> list[Statement]:
-    """The limits that rules have assumed, without those that another implies."""
-    kept: dict[str, tuple[int, Condition]] = {}
-    for limit in limits:
-        (size, comparison), *alternatives = limit.relations
-        room = size.terms.get((), 0)
-        subject = str(size - room) if comparison == ">=" and not alternatives else str(limit)
-        if subject not in kept or room < kept[subject][0]:
-            kept[subject] = room, limit
-    return sorted((Statement.of(limit) for _, limit in kept.values()), key=str)
-
-
 def read_conditions(given: Iterable[str | Condition] | Condition, option: str) -> list[Statement]:
     """A `Condition` counts by the names of its symbols, as its text would."""
     statements = []

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import islice
 
 from analyses.shapes.algebra import Condition, Expr, Size
 from analyses.shapes.algebra.conditions import FALSE, TRUE, compare
@@ -12,6 +13,9 @@ from analyses.shapes.demands import Demand
 from analyses.shapes.engine.naming import Origin
 from analyses.shapes.engine.passes import Execution, Pass
 from analyses.shapes.engine.unification import Claim
+
+_MAX_FILTERS = 4
+"""In a row. Once two sizes are found equal, each may be the other's ceiling."""
 
 
 def ceiling_of(latest: Pass, origin: Origin) -> Size | None:
@@ -28,16 +32,17 @@ def ceiling_of(latest: Pass, origin: Origin) -> Size | None:
 def claims_on_ceilings(latest: Pass, execution: Execution, claims: Iterable[Claim]) -> Iterator[Claim]:
     """A demand for enough of what a filter keeps is one for enough of what it is given."""
     origins = latest.domain.setting.symbols.origins
-    pending = list(claims)
-    for node, (condition, reason) in pending:  # it grows on the way
+
+    def weakened(claim: Claim) -> Iterator[Claim]:
+        condition, reason = claim.demand
         for atom in sorted(condition.symbols, key=by_key):
             ceiling = ceiling_of(latest, origin := origins[atom.name])
-            if not (isinstance(ceiling, Expr) and execution.is_sure(origin.node)):
-                continue
-            if not (weaker := _at_ceiling(condition, atom, ceiling // atom.step)).holds:
-                pending.append(Claim(node, Demand(weaker, reason)))
-                yield pending[-1]
-                break
+            if isinstance(ceiling, Expr) and execution.is_sure(origin.node):
+                weaker = _at_ceiling(condition, atom, ceiling // atom.step)
+                yield from [] if weaker.holds else [Claim(claim.node, Demand(weaker, reason))]
+
+    for _ in range(_MAX_FILTERS):
+        yield from (claims := [found for claim in claims for found in islice(weakened(claim), 1)])
 
 
 def _at_ceiling(condition: Condition, atom: Symbol, ceiling: Size) -> Condition:

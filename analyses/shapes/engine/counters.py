@@ -1,4 +1,4 @@
-"""Gives the iterations of each loop a number, and the integers that it counts with their value in that."""
+"""Numbers the iterations of each loop, and writes its counters as a start plus a step times that number."""
 
 from functools import cached_property
 from math import inf
@@ -32,6 +32,7 @@ class Counters:
         return condition
 
     def _any_value(self, head: int, entry: Fact) -> Fact | None:
+        """A symbol for a carried integer, to see what one iteration adds to it."""
         fact = self._latest.facts[self._program.starts[head]]
         is_open = fact.dtype in ("int32", "int64") and fact.shape == () and fact.elements is None
         return scalar(fact.dtype, symbol(f"~counter{head}", -inf)) if is_open else None

@@ -40,7 +40,8 @@ class Demanders:
             premises = [*self._assumed, *(restated(each, self._inputs.sizes) for each in conditions)]
             return all(implies(premises, clause) for clause in goal)
 
-        near = self._near(names)
+        is_crowded = len(self._claims) > _MAX_WEIGHED and self._claims.keys() >= set(goal)
+        near = goal if goal and is_crowded else self._near(names)
         own = [each for each in near if any(atom.name in names for atom in each.symbols)]
         sources = [each for each in own or near if len(near) == 1 or suffice([each])]
         sources = sources or (fewest(near, suffice) if suffice(near) else own or near)

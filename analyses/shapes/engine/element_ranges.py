@@ -82,11 +82,7 @@ class ElementChecker:
             return None
         if node in program.roles:
             parts = [self._of_copied(source, tensor, window, depth) for source in self._sources(tensor)]
-            return (
-                Extremes.union([part._replace(held=()) for part in parts])
-                if parts[1:]
-                else next(iter(parts), None)
-            )
+            return parts[0] if len(parts) == 1 else Extremes.union([p._replace(held=()) for p in parts])
         if not (rule := setting.evaluator.rule_set(operator.domain).extremes.find(operator)):
             return None
         query = Query(
@@ -150,6 +146,7 @@ def _fits(size: Size, dtype: str | None) -> bool:
 
 
 def _any_element(dtype: str | None) -> Size:
+    """A wide integer gets no bounds, since arithmetic on it would then seem to overflow."""
     low, high = (0, 1) if dtype == "bool" else INTEGER_RANGES.get(dtype or "", (-inf, inf))
     return unknown(low, high) if high < 2**16 else unknown(low and -inf)
 

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from analyses.framework.guards import Guard, Guards, Predicate
 from analyses.shapes.algebra import Condition, Size, at_most, differs, equals
-from analyses.shapes.algebra.clauses import clauses, either
+from analyses.shapes.algebra.clauses import are_few, clauses, either
 from analyses.shapes.algebra.conditions import FALSE
 from analyses.shapes.algebra.substitution import defined_everywhere
 from analyses.shapes.demands import Demand
@@ -17,15 +17,11 @@ from analyses.shapes.engine.unification import Claim
 from analyses.shapes.facts import Fact
 from analyses.shapes.values.tensors import only_element
 
-_MAX_DECIDED = 4
-"""The clauses for a guard multiply with its predicates."""
-
 
 def skipping(guards: Guards, guard: Guard, fact: Callable[[int], Fact]) -> tuple[list[Condition], bool]:
     """Conditions that together make the guard fail, and whether it fails only then."""
     known = [found for each in sorted(guard) if (found := _missed(guards, each, fact)) is not None]
-    open_ones = [found for found in known if not any(clause.fails for clause in found)]
-    return either(*open_ones[:_MAX_DECIDED]), len(known) == len(guard) and len(open_ones) <= _MAX_DECIDED
+    return (either(*known), len(known) == len(guard)) if are_few(known) else ([FALSE], False)
 
 
 def _missed(guards: Guards, predicate: Predicate, fact: Callable[[int], Fact]) -> list[Condition] | None:
@@ -48,11 +44,12 @@ class GuardedClaims:
     def __init__(self, latest: Pass, guards: Guards) -> None:
         self._latest, self._guards = latest, guards
 
-    def of(self, node: int) -> Iterator[Claim]:
+    def of(self, nodes: Iterable[int]) -> Iterator[Claim]:
         is_input = self._latest.domain.setting.symbols.is_input
-        for demand in self._demands(node):
-            if not demand.condition.holds and all(map(is_input, demand.condition.symbols)):
-                yield Claim(node, demand)
+        for node in nodes:
+            for demand in dict.fromkeys(self._demands(node)):
+                if not demand.condition.holds and all(map(is_input, demand.condition.symbols)):
+                    yield Claim(node, demand)
 
     def _demands(self, node: int) -> Iterator[Demand]:
         """In a loop, those of the first iteration and the last."""

@@ -48,10 +48,7 @@ class Learner:
             if rank is not None and (tensor := latest.program.starts[node]) not in self.ranks:
                 self.ranks[tensor] = rank, node
                 ranked.append(tensor)
-        guarded = GuardedClaims(latest, self._execution.guards)
-        claims += {
-            c.demand.condition: c for node in reversed(self._guarded) for c in guarded.of(node)
-        }.values()
+        claims += GuardedClaims(latest, self._execution.guards).of(self._guarded)
         claims += [*self._rank_claims(latest), *claims_on_ceilings(latest, self._execution, claims)]
         self.claims.update(dict.fromkeys(claims))
         if is_first and not self._guarded and self._only_bound_idle_symbols(latest, claims):

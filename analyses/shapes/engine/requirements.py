@@ -7,16 +7,16 @@ from analyses.shapes.algebra import Condition, Expr, equals
 from analyses.shapes.algebra.conditions import FALSE
 from analyses.shapes.algebra.periodic import solve
 from analyses.shapes.algebra.proofs import implies
-from analyses.shapes.algebra.shortening import fewest, shortened
+from analyses.shapes.algebra.shortening import fewest, shortened, tightest
 from analyses.shapes.algebra.statements import Statement, unbounded
 from analyses.shapes.algebra.terms import Symbol
 from analyses.shapes.engine.analysis import Analysis
-from analyses.shapes.engine.assumptions import Range, tightest
+from analyses.shapes.engine.assumptions import Range
 from analyses.shapes.engine.demanders import Demanders
 from analyses.shapes.engine.requirement_text import spell
 from analyses.shapes.engine.unification import Claim, Contradiction
 
-_MAX_COMPARED = 100
+_MAX_COMPARED = 24
 """More conditions than this are not held against each other, which takes quadratic time."""
 
 
@@ -34,6 +34,7 @@ class Requirements:
         self._open: dict[Condition, Claim] = {}
         for condition, claim in self._open_claims():
             self._open.setdefault(condition, claim)
+        self._open = {condition: self._open[condition] for condition in tightest(self._open)}
         self.conditions: list[Statement] = self._shortest(list(self._found()))
 
     @cached_property
@@ -46,7 +47,7 @@ class Requirements:
         """What the user assumes, then the limits that rules do."""
         outcomes = {*self._analysis.first.outcomes, *self._analysis.last.outcomes}
         limits = tightest({each.condition for outcome in outcomes for each in outcome.assumptions})
-        return [*self._inputs.assumptions(), *limits]
+        return [*self._inputs.assumptions(), *sorted(map(Statement.of, limits), key=str)]
 
     def proves(self, condition: Condition) -> bool:
         """Whether it holds at every accepted size. What was demanded of other symbols is not relied on."""

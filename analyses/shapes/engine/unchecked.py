@@ -102,9 +102,8 @@ class _Doubts:
         node = program.producer(tensor)
         if (found := last.outcomes[node].result_rank) is not None:
             return self._proves(equals(found, rank))
-        return [fact.rank for fact in last.outcomes[node].facts[tensor - program.starts[node] :][:1]] == [
-            rank
-        ]
+        own = dict(zip(program.outputs(node), last.outcomes[node].facts))
+        return tensor in own and own[tensor].rank == rank
 
     def _control_flow(self) -> Iterator[tuple[int, str]]:
         program, facts = self._analysis.program, self._analysis.last.facts

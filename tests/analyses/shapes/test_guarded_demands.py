@@ -4,6 +4,8 @@ import pytest
 
 import analyses
 import graph
+from analyses.shapes.algebra import at_most, maximum, minimum, symbol
+from analyses.shapes.algebra.clauses import clauses
 from tests.analyses.shapes.test_indices import onnx_model
 from tests.oracle.acceptance import grid, judged_in_onnx, judged_in_tensorflow
 from tests.oracle.tensorflow_harness import control_flow, tf, v1
@@ -167,3 +169,20 @@ def test_a_predicate_that_is_no_scalar_is_unchecked():
     del graph_def.node[0].attr["shape"]
     found = [analyses.infer_shapes(graph.from_proto(graph_def), inputs={"flag": x}) for x in ([], [1])]
     assert [len(result.unchecked) for result in found] == [0, 1]
+
+
+def test_filters_that_must_keep_as_much_as_each_other():
+    def build(x):
+        first = tf.boolean_mask(x, x >= 0)
+        second = tf.boolean_mask(first, first >= 0)
+        return tf.math.top_k(tf.stack([first, second]), 3).values
+
+    result, missed = judged_in_tensorflow(build, {"x": ["n"]}, POINTS)
+    assert (result.requires, missed) == (("n >= 3",), 0)
+
+
+def test_a_condition_with_too_many_cases_stays_whole():
+    condition = at_most(
+        1, maximum(*(minimum(*(symbol(f"x{i}_{j}", 0) for j in range(12))) for i in range(12)))
+    )
+    assert clauses(condition) == [condition]

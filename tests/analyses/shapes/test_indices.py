@@ -114,3 +114,11 @@ def test_an_element_that_overflows_demands_nothing():
 
     result, _ = judged_in_tensorflow(build, {"x": ["n"]}, grid(n=(255, 256, 300)))
     assert not result.unmet({"n": 256})
+
+
+def test_of_many_lookups_the_farthest_is_required():
+    shifts = [f"c{i} = Constant<value = int64 {{{i}}}>()  i{i} = Add(r, c{i})" for i in range(60)]
+    lookups = [f"[look{i}] y{i or ''} = Gather(b, i{i})" for i in range(60)]
+    body = " ".join([POSITIONS, "r = Range(zero, seq, one)", *shifts, *lookups])
+    result, _ = judged_in_onnx(onnx_model("float[n] a, float[k] b", body), grid(n=(1, 2), k=(60, 61)))
+    assert (result.requires, result.required_by) == (("k >= n + 59",), ((("look59",),),))
