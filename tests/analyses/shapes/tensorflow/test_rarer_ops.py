@@ -155,3 +155,12 @@ def test_tables_from_files_and_tensors(version, tmp_path):
         return apply(f"LookupTableFind{version}", mutable, keys, np.int64(0))
 
     assert check(build, Input(("n",), "string")).shape == ["n"]
+
+
+def test_distinct_and_nth_elements():
+    def build(x):
+        found = [apply(op, x[0])[1] for op in ("Unique", "UniqueWithCounts")]
+        found += [apply(op, x, [0])[1] for op in ("UniqueV2", "UniqueWithCountsV2")]
+        return [*found, *apply("NthElement", x, 1)]
+
+    assert check(build, ("n", 3)).shapes == [[3], [3], ["n"], ["n"], ["n"]]
