@@ -164,3 +164,10 @@ def test_distinct_and_nth_elements():
         return [*found, *apply("NthElement", x, 1)]
 
     assert check(build, ("n", 3)).shapes == [[3], [3], ["n"], ["n"], ["n"]]
+
+
+def test_shifts_broadcast():
+    def build(x):
+        return raw.LeftShift(x=x, y=[[1], [2]]), raw.RightShift(x=x, y=[[1], [2]])
+
+    assert check(build, Input(("n",), "int32")).shapes == [[2, "n"]] * 2
