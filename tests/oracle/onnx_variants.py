@@ -3,7 +3,7 @@
 import numpy as np
 
 from tests.oracle import claims
-from tests.oracle.onnx_harness import analyse, onnx
+from tests.oracle.onnx_harness import LOCAL, analyse, onnx
 from tests.oracle.onnx_runs import verify, watched
 
 _ODD_NAMES = ["0", "1", "-2", "unk__1", "a-b", "a b", "a_b", "2*", "in", "lambda", "max", "größe", "批量"]
@@ -34,6 +34,9 @@ def faults_of(model):
             options["feeds"] = [x.name for x in fed]
         case "outputs" if results:
             return _faults_of_part(model, rng.choice(results), options)
+    # A function gets other arguments than it was built with, so a body in it that never runs may be broken.
+    calls = {node.name for node in proto.graph.node if node.domain == LOCAL}
+    options.setdefault("may_fail", lambda error: error["node"] in calls and len(error.get("path", ())) > 2)
     return verify(proto, model.feeds(runs, fed), model.values(runs), **options)[1]
 
 
