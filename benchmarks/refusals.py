@@ -43,7 +43,7 @@ def row(title: str, side: ModuleType, graphs: int, seed: int) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--graphs", type=int, default=3, help="for each generator")
+    parser.add_argument("--graphs", type=int, default=10, help="for each generator")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
