@@ -5,13 +5,14 @@ Each of the fuzzer's generators makes a few small graphs, whose inputs and weigh
 
 import argparse
 import os
+import sys
 from collections import defaultdict
 from functools import partial
 from importlib import import_module
 from statistics import mean
 from types import ModuleType
 
-from tests.oracle import fuzz
+from tests.oracle import fuzz, refusals
 from tests.oracle.refusals import Verdict
 
 _SHAPES_A_GRAPH = 16
@@ -27,12 +28,14 @@ def row(title: str, side: ModuleType, graphs: int, seed: int) -> str:
     names = side.generator_names()
     predicted, complete, faults = defaultdict(list), [], 0
     seeds = range(seed, seed + graphs * len(names))
-    for _, outcome in fuzz.trials(partial(_trial, side, names), seeds, ()):
+    for number, outcome in fuzz.trials(partial(_trial, side, names), seeds, ()):
         if isinstance(outcome, fuzz.Trial):
             raise RuntimeError(outcome.faults[0])
         name, verdicts = outcome or ("", [])
         general = [verdict for verdict in verdicts if verdict.is_general]
-        faults += any(verdict.fault for verdict in verdicts)
+        if wrong := refusals.faults(verdicts):
+            print(f"seed {number}, {name}: {wrong[0]}", file=sys.stderr)
+            faults += 1
         complete += [verdict.is_complete for verdict in general[:1]]
         for verdict in general:
             predicted[name] += [bool(verdict.objection)] if verdict.failure else []

@@ -134,6 +134,8 @@ def _one_hot(call: Call) -> Output:
     expect_scalar(call, 1)
     expect(call, 2, (2,), "the number of values and 2")
     may_fail_if_empty((depth,))
+    if call.rank(0) == 0:
+        may_fail("onnxruntime needs indices that have an axis")
     shape = call.shape(0)
     axis = functions.normalize_axis(call.attrs.integer("axis", -1), len(shape) + 1)
     result = (*shape[:axis], depth, *shape[axis:])

@@ -53,6 +53,8 @@ def _pool(call: Call) -> Outputs:
         _compare_with_standard(call, size, window, ceil, count)
         _note_odd_padding(size, window, count)
     _require_image(call, batch, channels, sizes)
+    if call.operator.domain != "ai.onnx":
+        may_fail_if_empty(tuple(places))
     if len(sizes) > 3:
         may_fail("onnxruntime pools at most three axes")
     return [in_layout(call, (batch, channels, *places))] * call.output_count
@@ -156,13 +158,16 @@ def _pool_regions(call: Call) -> Shape:
     pooled = call.attrs.integers("pooled_shape")
     require(len(pooled) == 2 and min(pooled) > 0, "pooled_shape must be two sizes", code="bad-attribute")
     channels = unknown() if call.rank(0) is None else call.shape(0, min_rank=4)[1]
-    return (Match(call, "_ [region 5]")["region"], channels, *pooled)
+    return (Match(call, "_ [region 5 ...]")["region"], channels, *pooled)
 
 
 @rules.register("RoiAlign")
 def _align_regions(call: Call) -> Shape:
     height, width = positive(call, "output_height", 1), positive(call, "output_width", 1)
-    sizes = Match(call, "[batch channel _ _] [region 4] [region]")
+    sizes = Match(call, "[batch channel _ _ ...] [region 4] [region]")
+    if call.rank(0) != 4:
+        may_fail("only onnxruntime takes more than two spatial axes")
+        return (sizes["region"], unknown() if call.rank(0) is None else sizes["channel"], height, width)
     call.require_indices(2, sizes["batch"])
     may_fail_if_empty(call.shape(0, 4))
     nonnegative(call.attrs.integer("sampling_ratio", 0), "attribute 'sampling_ratio'")

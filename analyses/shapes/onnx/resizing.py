@@ -11,7 +11,7 @@ from typing import Final
 from analyses.shapes.algebra import Condition, Size, at_most, divides, equals, unknown
 from analyses.shapes.algebra.conditions import FALSE, TRUE
 from analyses.shapes.call import Call, ShapeRules, UnknownShape
-from analyses.shapes.demands import is_empty, may_fail, may_fail_if_empty, require
+from analyses.shapes.demands import may_fail, may_fail_if_empty, require
 from analyses.shapes.facts import MAX_ELEMENTS, Element, Ratio, Shape
 from analyses.shapes.functions.layout import distinct_axes
 from analyses.shapes.onnx.operands import may_fail_if_unknown
@@ -42,7 +42,7 @@ def _upsample_image(call: Call) -> Shape:
 @rules.register("Upsample", since=7)
 def _upsample_by_attribute(call: Call) -> Shape:
     scales = call.attrs.reals("scales")
-    _require_scale_for_each_axis(call, scales)
+    _expect_scale_for_each_axis(call, scales)
     _check_mode(call, [_is_one(scale) for scale in scales])
     return tuple([_scaled(call, size, scale) for size, scale in zip(call.shape(0, len(scales)), scales)])
 
@@ -50,7 +50,7 @@ def _upsample_by_attribute(call: Call) -> Shape:
 @rules.register("Upsample", since=9)
 @rules.register("Resize")
 def _resize_by_scales(call: Call) -> Shape:
-    _require_scale_for_each_axis(call, call.input(1).elements or ())
+    _expect_scale_for_each_axis(call, call.input(1).elements or ())
     shape, axes = _resized_axes(call, 1)
     return _scale(call, 1, shape, axes)
 
@@ -62,7 +62,7 @@ def _resize(call: Call) -> Shape:
     if scales != 0 and sizes != 0:
         may_fail("it may have both scales and sizes")
     if sizes == 0 or (scales and not sizes):
-        _require_scale_for_each_axis(call, call.input(2).elements or ())
+        _expect_scale_for_each_axis(call, call.input(2).elements or ())
         return _scale(call, 2, *_resized_axes(call, 2))
     shape, axes = _resized_axes(call, 3)
     if scales != 0 and not sizes:
@@ -114,11 +114,10 @@ def _length(call: Call, index: int) -> int | None:
     return None if shape is None else math.prod(shape)
 
 
-def _require_scale_for_each_axis(call: Call, scales: Sequence[Element]) -> None:
-    """Before opset 18, onnxruntime does not count constant scales if the input is empty."""
-    if call.operator.version < 18 and scales and call.rank(0) != len(scales):
-        shape = call.shape(0)
-        require(is_empty(shape), "there must be a scale for each axis", len(scales), len(shape))
+def _expect_scale_for_each_axis(call: Call, scales: Sequence[Element]) -> None:
+    """Before opset 18, onnxruntime counts constant scales only once it has something to resize."""
+    if call.operator.version < 18 and scales and len(call.shape(0)) != len(scales):
+        call.warn("shape-mismatch", "there must be a scale for each axis, though onnxruntime may go on")
         raise UnknownShape
 
 

@@ -2,6 +2,7 @@
 
 from random import Random
 
+import numpy as np
 import pytest
 
 import analyses
@@ -76,13 +77,13 @@ def test_onnxruntime_may_take_too_few_sizes_for_a_resize():
         ("CenterCropPad", [(4, 6), [3]], {}),
         ("CenterCropPad", [(4, 6), [3, -1]], {}),
         ("GatherND", [(2, 3, 4), [0]], {"batch_dims": 1}),
+        ("Resize", [(0,), [2.0, 1.0, 2.0]], {"opset": 10}),
+        ("Resize", [(2, 2), [1.0, 1.0, 2.0]], {"opset": 10}),
+        ("RoiAlign", [(2, 3, 1, 4, 3), (2, 4), (2, "int64")], {}),
+        ("OneHot", [("int64",), 3, (2,)], {}),
+        ("MaxRoiPool", [(4, 5, 7, 3), (5, 5, 2)], {"pooled_shape": [2, 2]}),
+        ("ms.QLinearAveragePool", [(7, 4, 1, "uint8"), *[0.5, np.uint8(1)] * 2], {"kernel_shape": [2]}),
     ],
 )
-def test_a_forbidden_call_that_onnxruntime_may_run_is_no_error(call):
+def test_a_call_on_which_onnxruntime_and_the_specification_differ_is_unchecked(call):
     assert [found.objection or found.is_complete for found in verdicts(call, Form())] == [False] * 2
-
-
-@pytest.mark.parametrize("shape", [(0,), (4,)])
-def test_an_older_resize_takes_any_scales_for_an_empty_input(shape):
-    found = verdicts(("Resize", [shape, [2.0, 1.0, 2.0]], {"opset": 10}), Form())
-    assert [(bool(each.failure), bool(each.objection)) for each in found] == [(all(shape), all(shape))] * 2
