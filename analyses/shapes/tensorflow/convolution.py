@@ -30,28 +30,34 @@ def convolve(call: Call, shape: Shape, filters: Shape) -> Shape:
     image, (depth, count) = Image.of(call, shape), filters[-2:]
     is_depthwise = "Depthwise" in call.operator.type
     may_fail_if_empty(filters)
+    space = (
+        _slide_depthwise(call, image.space, filters)
+        if is_depthwise
+        else slide(call, image.space, filters[:-2])
+    )
     if depth != image.channels:
         with excused(call, is_empty(shape, filters)):
             if is_depthwise:
                 same_size(depth, image.channels, what="the channels of the input and the filter")
             else:
-                _require_groups(call, image.channels, depth, count)
+                _require_groups(call, image.channels, depth, count, space)
     if is_depthwise:
-        return Image(image.batch, _slide_depthwise(call, image.space, filters), depth * count).shape(call)
+        return Image(image.batch, space, depth * count).shape(call)
     is_dilated = any(rate != 1 for rate in call.attrs.integers("dilations", ()))
     if is_dilated and call.operator.type not in ("Conv2D", "_FusedConv2D"):
         may_fail("the kernel for the CPU may refuse dilations")
-    return Image(image.batch, slide(call, image.space, filters[:-2]), count).shape(call)
+    return Image(image.batch, space, count).shape(call)
 
 
-def _require_groups(call: Call, channels: Size, depth: Size, count: Size) -> None:
+def _require_groups(call: Call, channels: Size, depth: Size, count: Size, space: Shape) -> None:
+    """The kernel forms the groups only once it has a place of the result to compute."""
     reason = "the input's channels must be a multiple of the filter's"
     require(divides(depth, channels), reason, channels, depth)
     if call.operator.type != "Conv2D":
         may_fail("the kernel for the CPU has no groups", unless=equals(channels, depth))
     else:
         reason = "the output's channels must be a multiple of the groups"
-        require(divides(channels, count * depth), reason, count)
+        require(divides(channels, count * depth) | is_empty(space), reason, count)
 
 
 def _slide_depthwise(call: Call, space: Shape, filters: Shape) -> Shape:

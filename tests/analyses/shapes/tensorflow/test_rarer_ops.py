@@ -171,3 +171,11 @@ def test_shifts_broadcast():
         return raw.LeftShift(x=x, y=[[1], [2]]), raw.RightShift(x=x, y=[[1], [2]])
 
     assert check(build, Input(("n",), "int32")).shapes == [[2, "n"]] * 2
+
+
+def test_groups_need_not_divide_the_channels_of_an_empty_result():
+    def build(x, filters):
+        return raw.Conv2D(input=x, filter=filters, strides=[1, 1, 3, 1], padding="VALID")
+
+    checked = check(build, (1, 7, "w", "c"), (2, 3, 1, 1), sizes=[{"w": 1, "c": 2}, {"w": 3, "c": 1}])
+    assert len(checked.runs) == 2
