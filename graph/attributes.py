@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from math import prod
-from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol, Self, TypeAlias
 
 from frozendict import frozendict
 
@@ -63,8 +64,22 @@ class TensorData:
         """The elements in row-major order. None if there are more than `limit`, or they are not at hand."""
         return self._decode() if prod(self.shape) <= limit else None
 
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """The elements travel encoded, unless their decoder is a local function, which pickle refuses."""
+        is_local = "<" in getattr(self._decode, "__qualname__", "")
+        decode = partial(repeated, self._decode()) if is_local else self._decode
+        return type(self), (self.dtype, self.shape, decode)
+
     def __repr__(self) -> str:
         return f"TensorData({self.dtype}, {list(self.shape)})"
+
+
+def repeated(elements: tuple[Scalar, ...] | None, times: int = 1) -> tuple[Scalar, ...] | None:
+    """The decoder, given to `partial`, of elements that are decoded already or are not at hand."""
+    return None if elements is None else elements * times
 
 
 class FunctionRef(NamedTuple):

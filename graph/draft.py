@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from frozendict import frozendict
 
@@ -40,6 +41,8 @@ class Draft:
         self.results: Sequence[Tensor] | None = None
         """Set when a body is closed."""
         self._closed: Graph | None = None
+        self._bodies: dict[str, Graph] = root._bodies if root else {}
+        """The functions that have returned."""
         self._shared: dict[Hashable, Operator] = root._shared if root else {}
         self._nodes: dict[str, int] = {}
         self._reserved: set[str] = set()
@@ -163,6 +166,8 @@ class Draft:
         self._require_open()
         self._closed = self.graph(results)
         self.results = results
+        if self.library.get(self.name) is self:
+            self._bodies[self.name] = self._closed
         return self._closed
 
     def graph(self, results: Sequence[Tensor]) -> Graph:
@@ -179,14 +184,8 @@ class Draft:
             parameters=tuple(self.inputs) if self.is_body else (),
             results=returned,
             function_names=tuple(self.library),
-            function=self._body,
+            function=partial(_body, self._bodies),
         )
-
-    def _body(self, function: FunctionRef) -> Graph:
-        body = self.library[function.name]._closed if function.name in self.library else None
-        if body is None:
-            raise GraphError(f"there is no function {function.name!r}")
-        return body
 
     def _resolved(self, tensors: Sequence[int], node: str | None) -> tuple[int, ...]:
         found = [self._back_edges.get(tensor, tensor) for tensor in tensors]
@@ -203,3 +202,9 @@ class Draft:
     def _require_open(self) -> None:
         if self._closed is not None:
             raise GraphError(f"{self.name or 'the region'!r} has already returned")
+
+
+def _body(bodies: Mapping[str, Graph], function: FunctionRef) -> Graph:
+    if function.name not in bodies:
+        raise GraphError(f"there is no function {function.name!r}")
+    return bodies[function.name]

@@ -10,7 +10,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Final, NamedTuple
+from typing import Final, NamedTuple, Self
 
 from frozendict import frozendict
 
@@ -56,6 +56,9 @@ class Operator:
         self.version: Final = version
         self.callee: Final = callee
         self.captured: Final = captured
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
 
     def __repr__(self) -> str:
         return f"Operator({self.type!r}, {self.domain!r})"
@@ -146,8 +149,31 @@ class Graph:
     def producer(self, tensor: int) -> int:
         return bisect_right(self.output_starts, tensor) - 1
 
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+    def __getstate__(self) -> tuple[object, ...]:
+        """Regions go first, from the innermost, so that pickle's recursion does not grow with their depth."""
+        levels = [[self]]
+        while inner := _regions(levels[-1]):
+            levels.append(inner)
+        return levels[:0:-1], {key: value for key, value in vars(self).items() if key not in _INDEXES}
+
+    def __setstate__(self, state: tuple[object, Mapping[str, object]]) -> None:
+        vars(self).update(state[1])
+
     def __repr__(self) -> str:
         return f"<Graph {self.name or self.source or ''!r}: {len(self.node_names)} nodes>"
+
+
+_INDEXES: Final = ("node_numbers", "tensor_numbers")
+
+
+def _regions(graphs: Sequence[Graph]) -> list[Graph]:
+    operators = dict.fromkeys(operator for graph in graphs for operator in graph.operators)
+    values = [value for operator in operators for value in operator.attrs.values()]
+    values += [item for value in values if type(value) is tuple for item in value]
+    return [value for value in values if isinstance(value, Graph)]
 
 
 class _Nodes(Mapping[str, Node]):

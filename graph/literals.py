@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 import struct
 from collections.abc import Sequence
+from functools import partial
 from math import inf, prod
 from typing import TypeAlias
 
-from graph.attributes import Formula, Scalar, Symbolic, TensorData
+from graph.attributes import Formula, Scalar, Symbolic, TensorData, repeated
 from graph.errors import GraphError
 from graph.limits import MAX_RANK
 
@@ -54,9 +55,8 @@ def tensor_data(
         raise GraphError(f"{len(leaves)} elements do not fill the shape {list(sizes)}")
     converted = [_convert(leaf, dtype) for leaf in leaves]
     elements = tuple(element for element in converted if element is not None)
-    if len(elements) < len(converted):
-        return TensorData(dtype, sizes, lambda: None)
-    return TensorData(dtype, sizes, lambda: elements if own_shape else elements * prod(sizes))
+    known = elements if len(elements) == len(converted) else None
+    return TensorData(dtype, sizes, partial(repeated, known, 1 if own_shape else prod(sizes)))
 
 
 def known_sizes(shape: Sequence[int]) -> tuple[int, ...]:

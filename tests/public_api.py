@@ -22,7 +22,8 @@ MODULES = [
 ]
 COMMANDS = ["infer", "check", "explain", "annotate", "view"]
 PACKAGES = ("lattice", "graph", "analyses", "monoflow")
-PLUMBING = {"__slots__", "__repr__", "__reduce__", "__deepcopy__", "__setattr__", "__delattr__"}
+PLUMBING = {"__slots__", "__repr__", "__setattr__", "__delattr__"}
+PLUMBING |= {"__reduce__", "__copy__", "__deepcopy__", "__getstate__", "__setstate__"}
 
 
 @cache

@@ -66,6 +66,9 @@ class StoredTypes(Mapping[int, TensorType]):
                 types[tensor] = stored
         return types
 
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"_value_info": self._value_info[:]}  # A repeated field cannot be pickled.
+
     def __getitem__(self, tensor: int) -> TensorType:
         return self._types[tensor]
 

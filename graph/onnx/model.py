@@ -1,6 +1,7 @@
 """From a file or a message to a model's top-level graph and its library of functions."""
 
 import mmap
+from collections.abc import Mapping
 from math import prod
 from pathlib import Path
 from typing import Final
@@ -81,24 +82,30 @@ def _read(model: View, source: Source) -> Graph:
         if model.ir_version not in (1, 2):  # These had no imports.
             raise GraphError("not a whole ONNX model: it imports no opset, so it may be cut off")
         opsets = {STANDARD: 1}
-    functions = _functions(model)
-    bodies: dict[FunctionRef, Graph] = {}
+    library = _Library(source, opsets, _functions(model))
+    with paused_collector():
+        return read_graph(model.graph, library.scope)
 
-    def function_body(callee: FunctionRef) -> Graph:
-        if callee not in bodies:
-            if callee.name not in functions:
-                raise GraphError(f"there is no function {callee.name!r}", file=source.file)
+
+class _Library:
+    """A model's functions. Each body is read when it is first asked for."""
+
+    def __init__(self, source: Source, opsets: Mapping[str, int], functions: Mapping[str, Function]) -> None:
+        self.scope = Scope(source, opsets, functions, tuple(functions), self.body)
+        self._bodies: dict[FunctionRef, Graph] = {}
+
+    def body(self, callee: FunctionRef) -> Graph:
+        if callee not in self._bodies:
+            file = self.scope.source.file
+            if callee.name not in self.scope.functions:
+                raise GraphError(f"there is no function {callee.name!r}", file=file)
             try:
                 with paused_collector():
-                    bodies.setdefault(callee, read_function(callee, scope))
+                    self._bodies.setdefault(callee, read_function(callee, self.scope))
             except GraphError as error:
                 cause = f"{error.cause} (in the function {callee.name!r})"
-                raise GraphError(cause, node=error.node, file=source.file) from None
-        return bodies[callee]
-
-    scope = Scope(source, opsets, functions, tuple(functions), function_body)
-    with paused_collector():
-        return read_graph(model.graph, scope)
+                raise GraphError(cause, node=error.node, file=file) from None
+        return self._bodies[callee]
 
 
 def _functions(model: View) -> dict[str, Function]:

@@ -43,12 +43,7 @@ def dense_tensor(tensor: View, node: str, source: Source) -> TensorData:
 def sparse_tensor(sparse: View, node: str, source: Source) -> TensorData:
     dtype, shape = DTYPES.get(sparse.values.data_type), _shape(sparse, node)
     values, indices = dense_tensor(sparse.values, node, source), dense_tensor(sparse.indices, node, source)
-
-    def decode() -> tuple[Scalar, ...] | None:
-        with source.blamed(node):
-            return _scattered(values, indices, shape)
-
-    return TensorData(dtype, shape, decode)
+    return TensorData(dtype, shape, partial(_sparse_elements, values, indices, shape, node, source))
 
 
 def _shape(tensor: View, node: str) -> tuple[int, ...]:
@@ -101,6 +96,13 @@ def _external_bytes(tensor: View, count: int, folder: Path | None) -> bytes | No
             return file.read(length)
     except (OSError, RuntimeError):  # Before Python 3.13, a loop of links is a RuntimeError.
         return None
+
+
+def _sparse_elements(
+    values: TensorData, indices: TensorData, shape: tuple[int, ...], node: str, source: Source
+) -> tuple[Scalar, ...] | None:
+    with source.blamed(node):
+        return _scattered(values, indices, shape)
 
 
 def _scattered(values: TensorData, indices: TensorData, shape: tuple[int, ...]) -> tuple[Scalar, ...] | None:

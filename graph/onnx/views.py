@@ -4,6 +4,7 @@ A view has only the fields that the reader uses, and leaves some messages as byt
 classes, it refuses a name that is not UTF-8.
 """
 
+import copyreg
 from collections.abc import Callable, Mapping
 from typing import Any, Final, TypeAlias
 
@@ -91,9 +92,10 @@ def _schema() -> FileDescriptorProto:
 def _parsers() -> Mapping[str, Callable[[bytes], View]]:
     pool = descriptor_pool.DescriptorPool()
     pool.AddSerializedFile(_schema().SerializeToString())
-    return {
-        name: message_factory.GetMessageClass(pool.FindMessageTypeByName(name)).FromString for name in _VIEWS
-    }
+    classes = {name: message_factory.GetMessageClass(pool.FindMessageTypeByName(name)) for name in _VIEWS}
+    for made in classes.values():  # No module holds these classes, so a view is pickled as its encoding.
+        copyreg.pickle(made, lambda view: (parse, (view.DESCRIPTOR.name, view.SerializeToString())))
+    return {name: made.FromString for name, made in classes.items()}
 
 
 _PARSERS: Final = _parsers()

@@ -44,6 +44,12 @@ class Library:
         self._lock = Lock()
         self.table = OperatorTable(self.signature, self.definitions, version)
 
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"_lock": None}
+
+    def __setstate__(self, state: dict[str, object]) -> None:
+        vars(self).update(state, _lock=Lock())
+
     def signature(self, op: str) -> OpSignature | None:
         if op not in self._signatures:
             if op in self.definitions:

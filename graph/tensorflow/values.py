@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import cache
 from typing import Any, Final, NamedTuple
 
@@ -85,7 +85,7 @@ def _decode_item(field: str, item: Any, bindings: Bindings, place: Place) -> Att
         case "shape":
             return decode_shape(item)
         case "tensor":
-            return TensorData(DTYPES.get(item.dtype), constant_shape(item), _decoder(item, place))
+            return TensorData(DTYPES.get(item.dtype), constant_shape(item), _Decoder(item, place))
         case "func":
             attrs = {entry.key: decode_value(entry.value, bindings, place).content for entry in item.attr}
             return FunctionRef(item.name, frozendict(attrs))
@@ -93,14 +93,26 @@ def _decode_item(field: str, item: Any, bindings: Bindings, place: Place) -> Att
     return number
 
 
-def _decoder(tensor: Any, place: Place) -> Callable[[], tuple[Scalar, ...] | None]:
-    def decode() -> tuple[Scalar, ...] | None:
-        try:
-            return decode_elements(tensor)
-        except GraphError as error:
-            raise place.locate(error) from None
+class _Decoder:
+    """Gives the elements of a TensorProto. Its class is in no module, so it is pickled as its encoding."""
 
-    return decode
+    __slots__ = ("_place", "_tensor")
+
+    def __init__(self, tensor: Any, place: Place) -> None:
+        self._tensor = tensor
+        self._place = place
+
+    def __call__(self) -> tuple[Scalar, ...] | None:
+        try:
+            return decode_elements(self._tensor)
+        except GraphError as error:
+            raise self._place.locate(error) from None
+
+    def __getstate__(self) -> tuple[bytes, Place]:
+        return self._tensor.SerializeToString(), self._place
+
+    def __setstate__(self, state: tuple[bytes, Place]) -> None:
+        self._tensor, self._place = parse("TensorProto", state[0]), state[1]
 
 
 @cache
