@@ -8,6 +8,7 @@ from analyses.framework.domain import DEFAULT_EFFORT, Domain
 from analyses.framework.program import Program
 from lattice import Lattice
 from lattice.heads import Effort
+from lattice.pickling import optional_part
 
 T = TypeVar("T")
 
@@ -31,6 +32,11 @@ class ValueDomain(Domain[T]):
         self._values = values
         self._apply = apply
         self._seeds = seeds
+
+    def __getstate__(self) -> dict[str, object]:
+        """Enough to verify and explain a finished solution."""
+        parts = {name: optional_part(vars(self)[name], "the lattice") for name in ("lattice", "_policy")}
+        return vars(self) | parts | {"_heads": {}}
 
     def transfer(self, node: int, inputs: tuple[T, ...]) -> Sequence[T]:
         if node < self.first_seed:

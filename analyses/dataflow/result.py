@@ -35,7 +35,7 @@ class FlowResult(GraphFacts[T]):
         super().__init__(program, solution.facts)
         self._request = request
         self._domain = domain
-        self._solution = solution
+        self._stats = Stats(len(domain.network.operands), solution.visits, solution.bound)
         self._effort = effort
 
     @cached_property
@@ -49,7 +49,7 @@ class FlowResult(GraphFacts[T]):
 
     @property
     def stats(self) -> Stats:
-        return Stats(len(self._domain.network.operands), self._solution.visits, self._solution.bound)
+        return self._stats
 
     def explain(self, tensor: str, holds: Callable[[T], object] | None = None) -> Explanation[str, T]:
         """Where a property of a tensor's fact arose, and the tensors that carried it there.

@@ -13,6 +13,7 @@ from analyses.shapes.facts import UNKNOWN, Fact
 from graph import CORE, Attribute
 from lattice import Lattice
 from lattice.errors import brief
+from lattice.pickling import optional_part
 from lattice.protocol import top_of
 
 T = TypeVar("T")
@@ -51,6 +52,12 @@ class Transfer(Generic[T]):
         self._applications = applications
         self._backward = backward
         self._nodes = [_flow_node(program, shapes, each) for each in applications]
+
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {
+            "_function": optional_part(self._function, "the transfer"),
+            "_lattice": optional_part(self._lattice, "the lattice"),
+        }
 
     def __call__(self, number: int, facts: tuple[T, ...]) -> Sequence[T]:
         node = self._nodes[number]

@@ -4,6 +4,7 @@ A body is a region or a function. A predicate has one element, and is true unles
 """
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from analyses.framework.counted_loops import counted_loop
 from analyses.framework.dialect import Construct, Primitive
@@ -31,23 +32,23 @@ def merge() -> Construct:
 
 def call(body: str) -> Construct:
     """The inputs are the body's arguments, and the outputs are its results."""
+    return Structured(partial(_call, body))
 
-    def expand(node: Expansion) -> Sequence[int]:
-        callee = node.operator.attrs.get(body)
-        label = callee.name if isinstance(callee, FunctionRef) else body
-        return node.call(node.body(body), label, node.inputs, node.gate)
 
-    return Structured(expand)
+def _call(body: str, node: Expansion) -> Sequence[int]:
+    callee = node.operator.attrs.get(body)
+    label = callee.name if isinstance(callee, FunctionRef) else body
+    return node.call(node.body(body), label, node.inputs, node.gate)
 
 
 def conditional(then: str, otherwise: str) -> Construct:
     """Input 0 is the predicate, and any other inputs are the arguments of the body that runs."""
+    return Structured(partial(_conditional, then, otherwise))
 
-    def expand(node: Expansion) -> Sequence[int]:
-        bodies = {label: node.body(label) for label in (otherwise, then)}
-        return node.branch(node.helper("Predicate", [node.input(0)]), bodies, node.inputs[1:])
 
-    return Structured(expand)
+def _conditional(then: str, otherwise: str, node: Expansion) -> Sequence[int]:
+    bodies = {label: node.body(label) for label in (otherwise, then)}
+    return node.branch(node.helper("Predicate", [node.input(0)]), bodies, node.inputs[1:])
 
 
 def case(branches: str) -> Construct:
@@ -55,15 +56,15 @@ def case(branches: str) -> Construct:
 
     An index out of range means the last.
     """
+    return Structured(partial(_case, branches))
 
-    def expand(node: Expansion) -> Sequence[int]:
-        listed = node.operator.attrs.get(branches)
-        if not isinstance(listed, tuple) or isinstance(listed, FunctionRef | TensorType) or not listed:
-            raise MalformedError(f"{branches} must be a list of functions or regions")
-        bodies = {f"{branches}[{index}]": node.as_body(each, branches) for index, each in enumerate(listed)}
-        return node.branch(node.input(0), bodies, node.inputs[1:])
 
-    return Structured(expand)
+def _case(branches: str, node: Expansion) -> Sequence[int]:
+    listed = node.operator.attrs.get(branches)
+    if not isinstance(listed, tuple) or isinstance(listed, FunctionRef | TensorType) or not listed:
+        raise MalformedError(f"{branches} must be a list of functions or regions")
+    bodies = {f"{branches}[{index}]": node.as_body(each, branches) for index, each in enumerate(listed)}
+    return node.branch(node.input(0), bodies, node.inputs[1:])
 
 
 def while_loop(test: str, body: str) -> Construct:
@@ -71,17 +72,17 @@ def while_loop(test: str, body: str) -> Construct:
 
     Whatever `test` returns after the predicate goes to `body` and the outputs in place of the state.
     """
+    return Structured(partial(_while_loop, test, body))
 
-    def expand(node: Expansion) -> Sequence[int]:
-        loop = node.open_loop(node.inputs)
-        if not (answer := node.call(node.body(test), test, loop.carried, loop.pivot)):
-            raise MalformedError(f"{test} must return a predicate")
-        done, running = node.switch(loop.pivot, node.helper("Predicate", answer[:1]))
-        state = answer[1:] or loop.carried
-        node.close_loop(loop, running, node.call(node.body(body), body, state, running))
-        return [node.leave(tensor, done) for tensor in state]
 
-    return Structured(expand)
+def _while_loop(test: str, body: str, node: Expansion) -> Sequence[int]:
+    loop = node.open_loop(node.inputs)
+    if not (answer := node.call(node.body(test), test, loop.carried, loop.pivot)):
+        raise MalformedError(f"{test} must return a predicate")
+    done, running = node.switch(loop.pivot, node.helper("Predicate", answer[:1]))
+    state = answer[1:] or loop.carried
+    node.close_loop(loop, running, node.call(node.body(body), body, state, running))
+    return [node.leave(tensor, done) for tensor in state]
 
 
 def for_loop(body: str) -> Construct:
@@ -89,20 +90,20 @@ def for_loop(body: str) -> Construct:
 
     `body` takes the counter and the state, and returns the next state.
     """
+    return Structured(partial(_for_loop, body))
 
-    def expand(node: Expansion) -> Sequence[int]:
-        bounds, initial = [node.input(index) for index in range(3)], node.inputs[3:]
-        trips = node.helper("Trips", bounds)
-        runs = node.helper("Nonempty", [trips])
 
-        def arguments(running: int, carried: Sequence[int]) -> Sequence[int]:
-            earlier = node.helper("Iterations", gate=running)
-            node.program.trips[earlier] = trips
-            return [node.helper("Counter", bounds, [earlier], running, is_new=True), *carried]
+def _for_loop(body: str, node: Expansion) -> Sequence[int]:
+    bounds, initial = [node.input(index) for index in range(3)], node.inputs[3:]
+    trips = node.helper("Trips", bounds)
+    runs = node.helper("Nonempty", [trips])
 
-        loop = counted_loop(node, node.body(body), body, runs, initial, arguments)
-        if loop.others:
-            raise MalformedError(f"{body} must return {len(initial)} values, found {len(loop.results)}")
-        return loop.finals_after(trips)
+    def arguments(running: int, carried: Sequence[int]) -> Sequence[int]:
+        earlier = node.helper("Iterations", gate=running)
+        node.program.trips[earlier] = trips
+        return [node.helper("Counter", bounds, [earlier], running, is_new=True), *carried]
 
-    return Structured(expand)
+    loop = counted_loop(node, node.body(body), body, runs, initial, arguments)
+    if loop.others:
+        raise MalformedError(f"{body} must return {len(initial)} values, found {len(loop.results)}")
+    return loop.finals_after(trips)

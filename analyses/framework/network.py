@@ -6,6 +6,7 @@ from functools import cached_property
 
 from analyses.framework.roles import Role
 from lattice import Schedule
+from lattice.pickling import without_caches
 
 _PORT_BY_PORT = frozenset({Role.COPY, Role.FORWARD, Role.ENTER, Role.EXIT, Role.BACK})
 
@@ -22,6 +23,9 @@ class Network:
         """How many of a node's last operands carry no data: it is dead if one of them is."""
         self.heads: dict[int, int] = {}
         """For each loop head, how many entries it has. Its back edges follow, and last its own output."""
+
+    def __getstate__(self) -> dict[str, object]:
+        return without_caches(self)
 
     @cached_property
     def schedule(self) -> Schedule:

@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import ItemsView, Iterator, Mapping, Sequence, ValuesView
 from functools import cached_property
 from itertools import compress
-from types import MappingProxyType
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, NamedTuple, Self, TypeVar
+
+from frozendict import frozendict
 
 from analyses.framework.program import Instance, Program
 from graph import ABSENT, Graph
+from lattice.pickling import without_caches
 
 T = TypeVar("T")
 
@@ -52,7 +54,7 @@ class GraphFacts(Generic[T]):
             if (inner := program.prefix(instance)).startswith(outer) and instance is not self._instance:
                 named = GraphFacts(program, self._facts, instance).tensors
                 facts.update({inner[len(outer) :] + name: fact for name, fact in named.items()})
-        return MappingProxyType(facts)
+        return frozendict(facts)
 
     def inputs(self, node: str) -> tuple[T | None, ...]:
         """The facts of a node's inputs, with None for an optional one that was left out."""
@@ -71,6 +73,16 @@ class GraphFacts(Generic[T]):
             instance.label: GraphFacts(self._program, self._facts, instance)
             for instance in self._program.held.get(holder, ())
         }
+
+    def __copy__(self) -> Self:
+        return self
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+    def __getstate__(self) -> dict[str, object]:
+        """A subclass adds the cached properties that need the solver, and takes the solver out."""
+        return without_caches(self)
 
 
 class _NamedFacts(Mapping[str, T]):

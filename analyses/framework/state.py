@@ -7,6 +7,7 @@ An op that no dialect lists is taken to update whatever handles it is given.
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import partial
 
 from analyses.framework.dialect import Construct
 from graph import Operator
@@ -62,6 +63,8 @@ def _access(effect: Effect, handle: int | str) -> Access:
 
 
 def _attribute(name: str | None) -> Naming | None:
-    if name is None:
-        return None
-    return lambda operator, _: None if (found := operator.attrs.get(name)) in (None, "") else str(found)
+    return None if name is None else partial(_attribute_value, name)
+
+
+def _attribute_value(name: str, operator: Operator, node: str) -> str | None:
+    return None if (found := operator.attrs.get(name)) in (None, "") else str(found)

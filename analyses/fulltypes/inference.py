@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -23,6 +23,7 @@ from analyses.fulltypes.rules.iterators import Iterators
 from analyses.fulltypes.terms import NEVER, FullType, tensor_of
 from graph import Graph, TypeTree
 from graph.collector import paused_collector
+from lattice.pickling import optional_part
 
 if TYPE_CHECKING:
     from lattice import Violation
@@ -39,18 +40,20 @@ class TypeResult(GraphFacts[FullType]):
         domain: TypeDomain,
         solution: driver.Solution[FullType],
         strict: bool,
-        new_domain: Callable[[], TypeDomain],
+        rules: TypeRules | None,
     ) -> None:
         super().__init__(domain.program, _shown(domain, solution.facts))
         self._domain = domain
-        self._solution = solution
+        self._solved = solution.facts
+        self._stats = Stats(len(domain.program.operators), solution.visits, solution.bound)
         self._strict = strict
-        self._new_domain = new_domain
+        self._rules = rules
+        self._fed = domain.overridden
 
     @cached_property
     def diagnostics(self) -> tuple[Diagnostic, ...]:
         """Errors, then warnings."""
-        return findings(self._domain, self._solution.facts, self._strict)
+        return findings(self._domain, self._solved, self._strict)
 
     @property
     def errors(self) -> tuple[Diagnostic, ...]:
@@ -58,7 +61,7 @@ class TypeResult(GraphFacts[FullType]):
 
     @property
     def stats(self) -> Stats:
-        return Stats(len(self._program.operators), self._solution.visits, self._solution.bound)
+        return self._stats
 
     def node_types(self) -> Mapping[str, TypeTree]:
         """The `experimental_type` of each node whose outputs' types say more than their dtypes.
@@ -76,7 +79,12 @@ class TypeResult(GraphFacts[FullType]):
 
     def violations(self) -> list[Violation[str, FullType]]:
         """For `lattice.verify`: each rule is applied again, and each loop head must cover its inputs."""
-        return driver.violations(self._new_domain(), self._solution.facts, self._program.tensor_place)
+        domain = _new_domain(self._program, self._rules, self._fed)
+        return driver.violations(domain, self._solved, self._program.tensor_place)
+
+    def __getstate__(self) -> dict[str, object]:
+        rules = optional_part(self._rules, "the custom type rules")
+        return super().__getstate__() | {"diagnostics": self.diagnostics, "_domain": None, "_rules": rules}
 
 
 def infer_full_types(
@@ -104,13 +112,13 @@ def infer_full_types(
 def solve_types(program: Program, request: Request, strict: bool, rules: TypeRules | None) -> TypeResult:
     """`infer_full_types` for a caller that has expanded the graph already."""
     custom = None if rules is None else TypeRules.checked(rules, "rules")
-
-    def new_domain() -> TypeDomain:
-        evaluator = Evaluator(find_rule, declared_types, custom)
-        return TypeDomain(program, evaluator, Iterators(program), request.feeds)
-
     with paused_collector():
-        return TypeResult(domain := new_domain(), driver.solve(domain), strict, new_domain)
+        domain = _new_domain(program, custom, request.feeds)
+        return TypeResult(domain, driver.solve(domain), strict, custom)
+
+
+def _new_domain(program: Program, custom: TypeRules | None, fed: Collection[int]) -> TypeDomain:
+    return TypeDomain(program, Evaluator(find_rule, declared_types, custom), Iterators(program), fed)
 
 
 def _shown(domain: TypeDomain, types: list[FullType]) -> list[FullType]:

@@ -19,7 +19,7 @@ A name that only outputs have is a size that depends on the data.
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache, reduce
+from functools import lru_cache, partial, reduce
 from operator import or_
 from typing import NamedTuple
 
@@ -47,7 +47,11 @@ class _Tensor(NamedTuple):
 def pattern(text: str) -> ShapeRule:
     """The rule that a line such as `[m k] [k n] -> [m n]` describes."""
     inputs, _, outputs = text.partition("->")
-    return lambda call: Match(call, inputs).outputs(outputs)
+    return partial(_matched, inputs, outputs)
+
+
+def _matched(inputs: str, outputs: str, call: Call) -> list[Output]:
+    return Match(call, inputs).outputs(outputs)
 
 
 def scalars(call: Call) -> list[Output]:
