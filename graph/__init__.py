@@ -28,6 +28,7 @@ __all__ = [
     "TensorType",
     "TypeTree",
     "format_of",
+    "from_onnx_ir",
     "from_proto",
     "load",
 ]
@@ -35,7 +36,7 @@ __all__ = [
 if TYPE_CHECKING:
     from graph.builder import Builder, Operand, Setting
     from graph.draft import Tensor
-    from graph.formats import format_of, from_proto, load
+    from graph.formats import format_of, from_onnx_ir, from_proto, load
     from graph.literals import ConstantValue
 else:
     # These bring in protobuf or a parser, which a user of the IR alone should not wait for.
@@ -43,7 +44,7 @@ else:
         **dict.fromkeys(("Builder", "Operand", "Setting"), "builder"),
         "ConstantValue": "literals",
         "Tensor": "draft",
-        **dict.fromkeys(("format_of", "from_proto", "load"), "formats"),
+        **dict.fromkeys(("format_of", "from_onnx_ir", "from_proto", "load"), "formats"),
     }
 
     def __getattr__(name: str) -> object:

@@ -6,7 +6,7 @@ import os
 from collections.abc import Collection
 from mmap import ACCESS_READ, mmap
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from google.protobuf.message import Message
 
@@ -14,12 +14,15 @@ from graph.collector import paused_collector
 from graph.errors import GraphError
 from graph.foreign import HEAD_BYTES, foreign_cause
 from graph.ir import Graph
-from graph.onnx.extra import require_onnx
+from graph.onnx.extra import require_onnx, require_onnx_ir
 from graph.tensorflow import reader
 from graph.tensorflow.containers import CONTAINERS, binary_container
 from graph.tensorflow.source import model_file, naming_file
 from graph.tensorflow.text import text_container
 from graph.wire import peek
+
+if TYPE_CHECKING:
+    import onnx_ir
 
 
 def load(path: str | os.PathLike[str], *, tags: Collection[str] | None = None) -> Graph:
@@ -51,6 +54,14 @@ def from_proto(message: Message, *, tags: Collection[str] | None = None) -> Grap
 
             return model.read_proto(message)
     raise GraphError(f"expected a GraphDef, MetaGraphDef, SavedModel or ONNX ModelProto, not a {name}")
+
+
+def from_onnx_ir(model: onnx_ir.Model) -> Graph:
+    """Reads a model as it is now, without its weights. Later edits to it do not change the graph."""
+    require_onnx_ir()
+    from graph.onnx.live.reader import Reader
+
+    return Reader(model).read()
 
 
 def format_of(path: str | os.PathLike[str]) -> Literal["tensorflow", "onnx"]:

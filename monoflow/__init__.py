@@ -16,6 +16,7 @@ __all__ = [
     "ShapeRules",
     "TypeResult",
     "TypeRules",
+    "from_onnx_ir",
     "from_proto",
     "infer_full_types",
     "infer_shapes",
@@ -36,10 +37,10 @@ if TYPE_CHECKING:
     )
     from analyses.fulltypes import TypeResult, TypeRules
     from analyses.shapes import ShapeResult, ShapeRules
-    from graph import Builder, Graph, GraphError, from_proto, load
+    from graph import Builder, Graph, GraphError, from_onnx_ir, from_proto, load
 else:
     _HOMES = {
-        **dict.fromkeys(("Builder", "Graph", "GraphError", "from_proto", "load"), "graph"),
+        **dict.fromkeys(("Builder", "Graph", "GraphError", "from_onnx_ir", "from_proto", "load"), "graph"),
         **dict.fromkeys(("ShapeResult", "ShapeRules"), "analyses.shapes"),
         **dict.fromkeys(("TypeResult", "TypeRules"), "analyses.fulltypes"),
     }

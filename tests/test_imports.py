@@ -9,7 +9,7 @@ import pytest
 ROOT = Path(__file__).parent.parent
 ALLOWED = {
     "lattice": {"frozendict", "typing_extensions"},
-    "graph": {"frozendict", "typing_extensions", "google", "onnx"},
+    "graph": {"frozendict", "typing_extensions", "google", "onnx", "onnx_ir"},
     "analyses": {"frozendict", "typing_extensions", "google", "graph", "lattice"},
     "monoflow": {"rich", "xstatic", "analyses", "graph", "lattice"},
 }

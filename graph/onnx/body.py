@@ -1,9 +1,9 @@
 """Reads one body: the top-level graph, a subgraph or a function."""
 
-from collections.abc import Mapping, Sequence
-from functools import cache
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, partial
 from itertools import chain
-from typing import Final, NamedTuple
+from typing import Final, NamedTuple, TypeAlias, TypeGuard
 
 from frozendict import frozendict
 
@@ -11,10 +11,11 @@ from graph.attributes import FunctionRef, TensorData, TensorType
 from graph.errors import GraphError
 from graph.ir import CORE, Graph, Operator
 from graph.limits import MAX_NESTING, MAX_PORTS
+from graph.onnx.copies import BodyCopy, OperationCopy, constant_data
 from graph.onnx.declared import StoredTypes, declared_type
 from graph.onnx.operators import Capture, Operation, read_operation
 from graph.onnx.scope import OMITTED, Scope, imported_opsets
-from graph.onnx.tensors import dense_tensor, sparse_tensor
+from graph.onnx.tensors import Source, dense_tensor, sparse_tensor
 from graph.onnx.views import View, operation_keys, parse
 from graph.onnx.weights import HEAVY, without_weights
 from graph.onnx.wiring import Nodes, unique_names, wire
@@ -26,41 +27,33 @@ _INPUT: Final = Operator("Input", CORE)
 _PARAMETER: Final = Operator("Parameter", CORE)
 
 
+Operators: TypeAlias = dict[tuple[bytes | OperationCopy, int], Operator]
+"""By operation and number of outputs, the operators that depend on nothing else."""
+
+
 class _Body(NamedTuple):
     """What graphs and functions have in common."""
 
     name: str
-    view: View
-    keys: list[bytes]
+    nodes: Sequence[View]
+    keys: Sequence[bytes | OperationCopy]
     inputs: Sequence[tuple[str, TensorType | None]]
     results: Sequence[str]
-    typed_results: Sequence[View] = ()
-    constants: Mapping[str, TensorData] = frozendict()
+    constants: Mapping[str, TensorData]
+    stored_types: Callable[[Mapping[str, int]], Mapping[int, TensorType]]
 
 
-def read_graph(encoded: bytes, scope: Scope, capture: Capture | None = None) -> Graph:
-    """The top-level graph or, with `capture`, a subgraph."""
+def read_graph(
+    graph: bytes | BodyCopy, scope: Scope, capture: Capture | None = None, known: Operators | None = None
+) -> Graph:
+    """The top-level graph or, with `capture`, a subgraph. It uses the `known` operators, and adds to them."""
     if scope.depth > MAX_DEPTH:
         raise GraphError(f"subgraphs are nested more than {MAX_DEPTH} deep")
-    keys = operation_keys("Graph", encoded)
-    view = parse("Graph", encoded)
-    # Of two initializers with one name the later counts, as in onnxruntime.
-    constants = {
-        (name := tensor.name): dense_tensor(tensor, name, scope.source) for tensor in view.initializer[:]
-    }
-    for sparse in view.sparse_initializer[:]:
-        constants[sparse.values.name] = sparse_tensor(sparse, sparse.values.name, scope.source)
-    inputs = []
-    for value in view.input[:]:
-        if value.name not in constants:
-            with scope.source.blamed(value.name):
-                inputs.append((value.name, declared_type(value.type)))
+    body = _decoded(graph, scope.source) if isinstance(graph, bytes) else _copied(graph)
     if scope.omitted:
-        own = chain(constants, dict(inputs), *(node.output for node in view.node))
+        own = chain(body.constants, dict(body.inputs), *(node.output for node in body.nodes))
         scope = scope._replace(omitted=scope.omitted.difference(own))
-    outputs = view.output[:]
-    body = _Body(view.name, view, keys, inputs, [value.name for value in outputs], outputs, constants)
-    return _assemble(body, scope, _PARAMETER if capture else _INPUT, capture)
+    return _assemble(body, scope, _PARAMETER if capture else _INPUT, capture, {} if known is None else known)
 
 
 def read_function(callee: FunctionRef, scope: Scope) -> Graph:
@@ -75,13 +68,40 @@ def read_function(callee: FunctionRef, scope: Scope) -> Graph:
         omitted=frozenset(omitted),
     )
     inputs = [(name, None) for name in view.input]
-    body = _Body(callee.name, view, operation_keys("Function", encoded), inputs, view.output[:])
-    return _assemble(body, scope, _PARAMETER, None)
+    if isinstance(encoded, bytes):
+        keys = operation_keys("Function", encoded)
+        stored = partial(StoredTypes, view.value_info, (), source=scope.source)
+        body = _Body(callee.name, view.node[:], keys, inputs, view.output[:], {}, stored)
+    else:
+        body = _copied(encoded)._replace(name=callee.name, inputs=inputs)
+    return _assemble(body, scope, _PARAMETER, None, {})
 
 
-def _assemble(body: _Body, scope: Scope, entry: Operator, capture: Capture | None) -> Graph:
+def _decoded(encoded: bytes, source: Source) -> _Body:
+    keys = operation_keys("Graph", encoded)
+    view = parse("Graph", encoded)
+    # Of two initializers with one name the later counts, as in onnxruntime.
+    constants = {(name := tensor.name): dense_tensor(tensor, name, source) for tensor in view.initializer[:]}
+    for sparse in view.sparse_initializer[:]:
+        constants[sparse.values.name] = sparse_tensor(sparse, sparse.values.name, source)
+    inputs = []
+    for value in view.input[:]:
+        if value.name not in constants:
+            with source.blamed(value.name):
+                inputs.append((value.name, declared_type(value.type)))
+    outputs = view.output[:]
+    stored = partial(StoredTypes, view.value_info, outputs, source=source)
+    return _Body(view.name, view.node[:], keys, inputs, [value.name for value in outputs], constants, stored)
+
+
+def _copied(copy: BodyCopy) -> _Body:
+    constants = {name: constant_data(name, encoded) for name, encoded in copy.constants.items()}
+    return _Body(copy.name, copy.nodes, copy.operations, copy.inputs, copy.results, constants, copy.numbered)
+
+
+def _assemble(body: _Body, scope: Scope, entry: Operator, capture: Capture | None, known: Operators) -> Graph:
     """Inputs, captured values and constants become nodes, which stand before the body's own."""
-    nodes = _read_nodes(body, scope)
+    nodes = _read_nodes(body, scope, known)
     inputs = [name for name, _ in body.inputs]
     outer = _outer_values(body, nodes, inputs) if capture else []
     given = [*inputs, *outer, *body.constants]
@@ -106,7 +126,7 @@ def _assemble(body: _Body, scope: Scope, entry: Operator, capture: Capture | Non
         parameters=tuple(range(len(inputs))) if entry is _PARAMETER else (),
         captures=frozendict({numbers[name]: capture(name) for name in outer if capture}),
         results=tuple(numbers[name] for name in body.results),
-        stored_types=StoredTypes(body.view.value_info, body.typed_results, numbers, scope.source),
+        stored_types=body.stored_types(numbers),
         function_names=scope.function_names,
         function=scope.function_body,
     )
@@ -117,23 +137,31 @@ def _outer_values(body: _Body, nodes: Nodes, inputs: Sequence[str]) -> list[str]
     return [name for name in dict.fromkeys(chain(*nodes.inputs, body.results)) if name not in own]
 
 
-def _read_nodes(body: _Body, scope: Scope) -> Nodes:
-    views, keys = body.view.node[:], body.keys
+def _read_nodes(body: _Body, scope: Scope, known: Operators) -> Nodes:
+    views, keys = body.nodes, body.keys
     inputs = [view.input[:] for view in views]
     outputs = [view.output[:] for view in views]
     if scope.omitted:
         inputs = [["" if name in scope.omitted else name for name in listed] for listed in inputs]
     if max(map(len, keys), default=0) > HEAVY:
-        keys = [without_weights(memoryview(key), "node") if len(key) > HEAVY else key for key in keys]
-    op_type = cache(lambda key: parse("Operation", key).op_type)
+        keys = [without_weights(memoryview(key), "node") if _is_heavy(key) else key for key in keys]
+    op_type = cache(lambda key: _operation(key).op_type)
 
     def invent_name(node: int) -> str:
         return "_".join(filter(None, [op_type(keys[node]), *outputs[node][:1]])) or "unnamed"
 
     nodes = Nodes(unique_names([view.name for view in views], (), invent_name), [], inputs, outputs)
     _refuse_crowded(nodes)
-    _add_operators(nodes, keys, scope)
+    _add_operators(nodes, keys, scope, known)
     return nodes
+
+
+def _is_heavy(key: bytes | OperationCopy) -> TypeGuard[bytes]:
+    return isinstance(key, bytes) and len(key) > HEAVY
+
+
+def _operation(key: bytes | OperationCopy) -> View:
+    return parse("Operation", key) if isinstance(key, bytes) else key.view()
 
 
 def _refuse_crowded(nodes: Nodes) -> None:
@@ -142,17 +170,18 @@ def _refuse_crowded(nodes: Nodes) -> None:
             raise GraphError(f"it has more than {MAX_PORTS} {role}", node=nodes.names[column.index(longest)])
 
 
-def _add_operators(nodes: Nodes, keys: Sequence[bytes], scope: Scope) -> None:
+def _add_operators(
+    nodes: Nodes, keys: Sequence[bytes | OperationCopy], scope: Scope, plain: Operators
+) -> None:
     """Decodes each distinct operation once. Calls and holders of subgraphs also gain their extra inputs."""
-    plain: dict[tuple[bytes, int], Operator] = {}
-    by_inputs: dict[tuple[tuple[bytes, int], tuple[bool, ...]], Operation] = {}
+    by_inputs: dict[tuple[tuple[bytes | OperationCopy, int], tuple[bool, ...]], Operation] = {}
 
-    def decode(node: int, key: tuple[bytes, int]) -> Operator:
+    def decode(node: int, key: tuple[bytes | OperationCopy, int]) -> Operator:
         name, inputs = nodes.names[node], nodes.inputs[node]
         full_key = key, tuple(map(bool, inputs))
         if full_key not in by_inputs:
             with scope.source.blamed(name):
-                view = parse("Operation", key[0])
+                view = _operation(key[0])
                 by_inputs[full_key] = read_operation(view, name, inputs, key[1], scope, read_graph)
         operator, extra_inputs = by_inputs[full_key]
         if extra_inputs is None:

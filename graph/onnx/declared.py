@@ -29,11 +29,13 @@ def declared_type(declared: View) -> TensorType:
 
 
 def _axis(axis: View) -> int | str | None:
-    if axis.HasField("dim_value"):
-        size: int = axis.dim_value
-        return size if size >= 0 else None
-    name: str = axis.dim_param
-    return None if name.strip() in ("", "?", "-1") else name
+    return declared_axis(axis.dim_value if axis.HasField("dim_value") else axis.dim_param)
+
+
+def declared_axis(axis: int | str) -> int | str | None:
+    if isinstance(axis, int):
+        return axis if axis >= 0 else None
+    return None if axis.strip() in ("", "?", "-1") else axis
 
 
 class StoredTypes(Mapping[int, TensorType]):

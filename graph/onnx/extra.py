@@ -8,3 +8,8 @@ from graph.errors import GraphError
 def require_onnx(file: str | None) -> None:
     if find_spec("onnx") is None:
         raise GraphError("ONNX models need the onnx package: pip install 'monoflow[onnx]'", file=file)
+
+
+def require_onnx_ir() -> None:
+    if find_spec("onnx_ir") is None:
+        raise GraphError("onnx_ir models need the onnx-ir package: pip install 'monoflow[onnx-ir]'")

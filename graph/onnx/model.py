@@ -82,12 +82,12 @@ def _read(model: View, source: Source) -> Graph:
         if model.ir_version not in (1, 2):  # These had no imports.
             raise GraphError("not a whole ONNX model: it imports no opset, so it may be cut off")
         opsets = {STANDARD: 1}
-    library = _Library(source, opsets, _functions(model))
+    library = Library(source, opsets, _functions(model))
     with paused_collector():
         return read_graph(model.graph, library.scope)
 
 
-class _Library:
+class Library:
     """A model's functions. Each body is read when it is first asked for."""
 
     def __init__(self, source: Source, opsets: Mapping[str, int], functions: Mapping[str, Function]) -> None:

@@ -9,6 +9,7 @@ from frozendict import frozendict
 
 from graph.attributes import Attribute, FunctionRef
 from graph.ir import Graph
+from graph.onnx.copies import BodyCopy
 from graph.onnx.tensors import Source
 from graph.onnx.views import View
 
@@ -19,7 +20,7 @@ OMITTED: Final = "omitted arguments"
 
 
 class Function(NamedTuple):
-    encoded: bytes
+    encoded: bytes | BodyCopy
     view: View
 
 

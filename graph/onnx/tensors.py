@@ -63,7 +63,7 @@ def _dense_elements(tensor: View, node: str, source: Source) -> tuple[Scalar, ..
     flat.dims[:] = [count]
     try:
         if tensor.data_location == onnx.TensorProto.EXTERNAL:
-            raw = _external_bytes(tensor, count, source.folder)
+            raw = external_bytes(tensor, count, source.folder)
             if raw is None:
                 return None
             flat = onnx.TensorProto(data_type=tensor.data_type, dims=[count], raw_data=raw)
@@ -76,7 +76,7 @@ def _dense_elements(tensor: View, node: str, source: Source) -> tuple[Scalar, ..
     raise GraphError(cause, node=node, file=source.file)
 
 
-def _external_bytes(tensor: View, count: int, folder: Path | None) -> bytes | None:
+def external_bytes(tensor: View, count: int, folder: Path | None) -> bytes | None:
     """None unless the data is all there, in a plain file inside the model's folder."""
     entries = {entry.key: entry.value for entry in tensor.external_data}
     if folder is None or "\0" in entries.get("location", "\0"):

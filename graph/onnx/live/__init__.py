@@ -1,0 +1,1 @@
+"""Models of the optional package `onnx_ir`, which a compiler edits in place."""
