@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from lattice.errors import ConvergenceError, MissingEquationError, brief
 from lattice.heads import Head, Policy, start_narrowing
+from lattice.pickling import optional_part
 from lattice.protocol import equivalent
 from lattice.schedule import Schedule
 from lattice.worklist import Worklist
@@ -25,6 +26,12 @@ class Table:
         self.policy = policy
         self.equation: Callable[[Hashable], object] | None = None
         self.unknowns: dict[Hashable, Unknown] = {}
+
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {
+            "policy": optional_part(self.policy, f"the lattice of {self.name}"),
+            "equation": optional_part(self.equation, f"the equation of {self.name}"),
+        }
 
 
 class Unknown:
@@ -57,6 +64,11 @@ class Unknown:
         self.lowlink = index  # the index of the oldest open unknown that it depends on
         self.mark = mark  # how many unknowns were open when it was first read
         self.place: int | None = None  # among the open unknowns, once it has been evaluated
+
+    def __getstate__(self) -> tuple[None, dict[str, object]]:
+        """The solver restores what is left out, since pickle would recurse along each chain of reads."""
+        blank: dict[str, object] = {"equation": None, "head": None, "reads": {}, "readers": {}}
+        return None, {name: getattr(self, name) for name in self.__slots__} | blank
 
     def __repr__(self) -> str:
         return f"{self.table.name}({brief(self.key)})"
@@ -96,6 +108,18 @@ class DemandSolver:
         self._history: dict[Unknown, list[Change]] | None = None  # only during `replay`
         self._given: Mapping[tuple[Table, Hashable], object] | None = None  # only during `evaluate_with`
         self.tables: list[Table] = []
+
+    def __getstate__(self) -> tuple[object, ...]:
+        return vars(self), {
+            each: list(each.reads) for table in self.tables for each in table.unknowns.values()
+        }
+
+    def __setstate__(self, state: tuple[Mapping[str, object], Mapping[Unknown, Sequence[Unknown]]]) -> None:
+        vars(self).update(state[0])
+        for reader, sources in state[1].items():
+            reader.equation = reader.table.equation or reader.equation
+            for source in sources:
+                reader.reads[source] = source.readers[reader] = None
 
     def read(self, table: Table, key: Hashable) -> object:
         if self._given is not None:

@@ -8,6 +8,7 @@ from typing import Generic, NamedTuple, TypeVar
 from lattice.heads import DEFAULT_DELAY, Effort, Heads, Policy
 from lattice.nesting import LoopForest
 from lattice.numbering import Numbering, reachable, reverse
+from lattice.pickling import optional_part
 from lattice.protocol import (
     Direction,
     Graph,
@@ -36,6 +37,17 @@ class DenseProblem(NamedTuple, Generic[N, T]):
     reachable_only: bool
     edge_transfer: Callable[[N, N, T], T] | None
     effort: Effort
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return DenseProblem, tuple(
+            self._replace(
+                graph=optional_part(self.graph, "the graph"),
+                lattice=optional_part(self.lattice, "the lattice"),
+                transfer=optional_part(self.transfer, "the transfer"),
+                edge_transfer=optional_part(self.edge_transfer, "the edge transfer"),
+                boundary=dict(self.boundary),
+            )
+        )
 
     def carry(self, sender: N, receiver: N, fact: T) -> T:
         """What becomes of a fact on its way to the next node in the direction of the analysis."""

@@ -7,7 +7,6 @@ and Ryder 1990). Components are taken in dependency order, and the work stops wh
 from collections import ChainMap
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from functools import partial, reduce
-from itertools import count
 from typing import Self, TypeVar, overload
 
 from typing_extensions import override
@@ -31,7 +30,7 @@ class IncrementalFacts(Facts[N, T]):
     Internal: `__init__`.
     """
 
-    __slots__ = ("_boundary", "_definitions", "_graph", "_positions", "_serials", "_undefined", "_uses")
+    __slots__ = ("_boundary", "_definitions", "_graph", "_next_position", "_positions", "_undefined", "_uses")
     _facts: dict[N, T]
 
     def __init__(self, facts: Facts[N, T]) -> None:
@@ -50,8 +49,9 @@ class IncrementalFacts(Facts[N, T]):
             operands=self._graph.successors, undefined=self._undefined
         )
         self._boundary = dict(problem.boundary)
-        self._serials = count()
-        self._positions = dict(zip(self._facts, self._serials))  # program order, so cycles are cut at phis
+        # In program order, so that cycles are cut at phis.
+        self._positions = {value: position for position, value in enumerate(self._facts)}
+        self._next_position = len(self._positions)
         self._uses: dict[N, dict[N, list[int]]] = {}
 
     @property
@@ -86,7 +86,8 @@ class IncrementalFacts(Facts[N, T]):
         graph.edit(edges, removed)
         for value in added:
             self._facts[value] = self._solved_problem.lattice.bottom()
-            self._positions[value] = next(self._serials)
+            self._positions[value] = self._next_position
+            self._next_position += 1
         self._undefined.update(undefined)
         for value in (*edges, *removed):
             self._undefined.discard(value)

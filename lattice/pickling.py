@@ -61,6 +61,8 @@ class _LeftBehind:
     def __call__(self, *arguments: object) -> NoReturn:
         raise RuntimeError(self._message)
 
+    __iter__ = __getitem__ = __call__
+
     def __getattr__(self, name: str) -> NoReturn:
         if name.startswith("__"):  # pickle and copy look for their hooks
             raise AttributeError(name)

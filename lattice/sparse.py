@@ -8,6 +8,7 @@ from typing import Generic, Literal, NamedTuple, TypeVar, overload
 from lattice.heads import DEFAULT_DELAY, Effort, Heads, Policy
 from lattice.nesting import LoopForest
 from lattice.numbering import Numbering, reverse
+from lattice.pickling import optional_part
 from lattice.protocol import (
     Direction,
     Graph,
@@ -33,6 +34,13 @@ class Definitions(NamedTuple, Generic[V, T]):
     transfer: Callable[..., T]
     backward: bool
 
+    def __reduce__(self) -> tuple[object, ...]:
+        operands, transfer = (
+            optional_part(self.operands, "the graph"),
+            optional_part(self.transfer, "the transfer"),
+        )
+        return Definitions, tuple(self._replace(operands=operands, transfer=transfer))
+
 
 class SparseProblem(NamedTuple, Generic[V, T]):
     """Both directions in one form: value `n` has `evaluate(n, input facts)`, joined with `boundary`."""
@@ -44,6 +52,15 @@ class SparseProblem(NamedTuple, Generic[V, T]):
     boundary: Mapping[V, T]
     effort: Effort
     definitions: Definitions[V, T] | None = None  # only `Incremental` needs them
+
+    def __reduce__(self) -> tuple[object, ...]:
+        lattice, evaluate = (
+            optional_part(self.lattice, "the lattice"),
+            optional_part(self.evaluate, "the transfer"),
+        )
+        return SparseProblem, tuple(
+            self._replace(lattice=lattice, evaluate=evaluate, boundary=dict(self.boundary))
+        )
 
 
 class Facts(Mapping[V, T]):
@@ -149,35 +166,36 @@ def numbered_problem(
     boundary: Mapping[V, T],
     effort: Effort,
 ) -> SparseProblem[V, T]:
-    values, inputs = numbering.nodes, numbering.edges
-    _, undefined, transfer, backward = definitions
-    if backward:
-        users, evaluate = _backward(values, inputs, lattice, transfer)
-        return SparseProblem(values, users, lattice, evaluate, boundary, effort, definitions)
-
-    def forward(value: int, facts: tuple[T, ...]) -> T:
-        return transfer(values[value], facts) if facts or values[value] not in undefined else lattice.bottom()
-
-    return SparseProblem(values, inputs, lattice, forward, boundary, effort, definitions)
+    way = (_Backward if definitions.backward else _Forward)(numbering, definitions, lattice)
+    return SparseProblem(numbering.nodes, way.inputs, lattice, way.evaluate, boundary, effort, definitions)
 
 
-def _backward(
-    values: Sequence[V],
-    operands: Sequence[Sequence[int]],
-    lattice: Lattice[T],
-    transfer: Callable[[V, int, T], T],
-) -> tuple[Sequence[Sequence[int]], Callable[[int, tuple[T, ...]], T]]:
-    users = reverse(operands)
-    indices: list[list[int]] = [[] for _ in values]
-    for used in operands:
-        for index, operand in enumerate(used):
-            indices[operand].append(index)
+class _Forward(Generic[V, T]):
+    def __init__(self, numbering: Numbering[V], definitions: Definitions[V, T], lattice: Lattice[T]) -> None:
+        self.inputs: Sequence[Sequence[int]] = numbering.edges
+        self._values, self._lattice = numbering.nodes, lattice
+        self._undefined, self._transfer = definitions.undefined, definitions.transfer
 
-    def evaluate(value: int, facts: tuple[T, ...]) -> T:
-        demands = map(transfer, map(values.__getitem__, users[value]), indices[value], facts)
-        return reduce(lattice.join, demands, lattice.bottom())
+    def evaluate(self, number: int, facts: tuple[T, ...]) -> T:
+        value = self._values[number]
+        return (
+            self._transfer(value, facts) if facts or value not in self._undefined else self._lattice.bottom()
+        )
 
-    return users, evaluate
+
+class _Backward(_Forward[V, T]):
+    def __init__(self, numbering: Numbering[V], definitions: Definitions[V, T], lattice: Lattice[T]) -> None:
+        super().__init__(numbering, definitions, lattice)
+        self.inputs = reverse(numbering.edges)
+        self._indices: list[list[int]] = [[] for _ in self._values]
+        for used in numbering.edges:
+            for index, operand in enumerate(used):
+                self._indices[operand].append(index)
+
+    def evaluate(self, number: int, facts: tuple[T, ...]) -> T:
+        users = map(self._values.__getitem__, self.inputs[number])
+        demands = map(self._transfer, users, self._indices[number], facts)
+        return reduce(self._lattice.join, demands, self._lattice.bottom())
 
 
 def solve(problem: SparseProblem[V, T]) -> Facts[V, T]:

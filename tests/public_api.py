@@ -22,7 +22,7 @@ MODULES = [
 ]
 COMMANDS = ["infer", "check", "explain", "annotate", "view"]
 PACKAGES = ("lattice", "graph", "analyses", "monoflow")
-PLUMBING = {"__slots__", "__repr__", "__setattr__", "__delattr__"}
+PLUMBING = {"__slots__", "__repr__", "__post_init__", "__getattr__", "__setattr__", "__delattr__"}
 PLUMBING |= {"__reduce__", "__copy__", "__deepcopy__", "__getstate__", "__setstate__"}
 
 
@@ -73,8 +73,12 @@ def members(module, cls):
     for base in cls.bases:
         name = ast.unparse(base).partition("[")[0]
         if name.startswith("_"):
-            yield from members(module, definition(module, name)[1][0])
+            home, (found, *_) = definition(module, name)
+            yield from members(home, found)
     for statement in cls.body:
+        if isinstance(statement, ast.If):  # attributes that only a type checker sees as properties
+            for each in statement.body[::2]:
+                yield each.name, ast.AnnAssign(ast.Name(each.name), each.returns, None, 1)
         yield from ((name, statement) for name in bound_names(statement))
         if isinstance(statement, ast.FunctionDef) and statement.name == "__init__":
             for node in ast.walk(statement):

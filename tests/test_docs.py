@@ -12,7 +12,9 @@ import graph
 ROOT = Path(__file__).parent.parent
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/shapes.md", "docs/analyses.md", "docs/dialects.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/shapes.md", "docs/analyses.md", "docs/dialects.md", "docs/pickling.md"]
+)
 def test_the_page_runs(page, monkeypatch):
     monkeypatch.chdir(ROOT)
     failed, attempted = doctest.testfile(page, module_relative=False, encoding="utf-8")

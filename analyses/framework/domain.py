@@ -29,6 +29,9 @@ class _Place(NamedTuple):
     def __repr__(self) -> str:
         return repr(self.name(self.node))
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return str, (self.name(self.node),)
+
 
 class Domain(ABC, Generic[T]):
     """One object serves one solution. By default all ways are taken, and paths meet in the lattice's join."""

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Literal, TypeAlias
 
@@ -53,6 +53,7 @@ Value: TypeAlias = Constant | Variable | Operation | None
 StepKind: TypeAlias = Literal[
     "entry", "exit", "read", "assign", "delete", "unbind", "share", "branch", "return", "raise", "point"
 ]
+_EDGES = ("next", "otherwise", "handler")
 
 
 @dataclass(eq=False, slots=True, repr=False)
@@ -67,6 +68,7 @@ class Step:
     """For a branch, where a true value leads."""
     otherwise: Step | None = None
     handler: Step | None = None
+    _graph: ControlFlowGraph | None = field(default=None, init=False)
 
     @property
     def line(self) -> int:
@@ -77,6 +79,11 @@ class Step:
         if self.kind != "branch" or self.next is self.otherwise or successor is self.handler:
             return None
         return successor is self.next
+
+    def __getstate__(self) -> tuple[None, dict[str, object]]:
+        """Its graph restores the edges, since pickle would recurse along each path."""
+        state = {each.name: getattr(self, each.name) for each in fields(self)}
+        return None, state if self._graph is None else {k: v for k, v in state.items() if k not in _EDGES}
 
     def __repr__(self) -> str:
         value = "?" if self.value is None else str(self.value)
@@ -102,6 +109,18 @@ class ControlFlowGraph(Mapping[Step, Sequence[Step]]):
 
     __eq__ = object.__eq__
     __hash__ = object.__hash__
+
+    def __post_init__(self) -> None:
+        for step in self.steps:
+            step._graph = self
+
+    def __getstate__(self) -> tuple[object, ...]:
+        return vars(self), [(step.next, step.otherwise, step.handler) for step in self.steps]
+
+    def __setstate__(self, state: tuple[Mapping[str, object], Sequence[Sequence[Step | None]]]) -> None:
+        vars(self).update(state[0])
+        for step, edges in zip(self.steps, state[1]):
+            step.next, step.otherwise, step.handler = edges
 
     @property
     def entry(self) -> Step:

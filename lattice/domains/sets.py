@@ -1,22 +1,31 @@
 """Sets, for what may hold on some path and for what must hold on all."""
 
-from collections.abc import Callable, Hashable, Iterable
-from typing import Generic, TypeVar
+from collections.abc import Hashable, Iterable
+from functools import partial
+from typing import Generic, TypeVar, overload
+
+from lattice.domains.parts import Of, Parts_co, Unlimited, _MayHaveTop
 
 E = TypeVar("E", bound=Hashable)
 
 
-class MaySet(Generic[E]):
+class MaySet(_MayHaveTop[frozenset[E], Parts_co], Generic[E, Parts_co]):
     """Frozensets under union. Given a `universe`, it has a `height` and a `top` too."""
 
-    top: Callable[[], frozenset[E]]
+    @overload
+    def __init__(self: "MaySet[E, Of[Unlimited]]", universe: None = None) -> None: ...
+
+    @overload
+    def __init__(self, universe: Iterable[E] | None = None) -> None: ...
 
     def __init__(self, universe: Iterable[E] | None = None) -> None:
         self.height: int | None = None
-        if universe is not None:
+        if universe is None:
+            self._absent = {"top": "it was given no `universe`"}
+        else:
             everything = frozenset(universe)
             self.height = len(everything)
-            self.top = lambda: everything
+            self.top = partial(frozenset, everything)
 
     def bottom(self) -> frozenset[E]:
         return frozenset()

@@ -8,10 +8,11 @@ import pytest
 import analyses
 import lattice
 from analyses import Dialect, OptionError, dialects, infer_full_types, infer_shapes
+from analyses.classic import live_variables, propagate_constants
 from analyses.framework import driver
 from analyses.fulltypes import FullType, TypeRules
 from analyses.shapes import ShapeError, ShapeRules, pattern
-from graph import Builder, GraphError
+from graph import Builder, GraphError, python
 from tests.analyses.fulltypes.graphs import Sketch
 from tests.analyses.shapes.graphs import functional_loop
 from tests.travel import TRIPS, elsewhere, unpickled
@@ -133,3 +134,24 @@ def test_errors(trip):
     ):
         sent = trip(error)
         assert (type(sent), str(sent), vars(sent)) == (type(error), str(error), vars(error))
+
+
+def test_an_error_of_convergence_names_its_place():
+    def longer(node, facts):
+        return [max(facts, default=0) + 1] * len(node.outputs)
+
+    with pytest.raises(lattice.ConvergenceError) as caught:
+        analyses.solve(model(), lattice.BitSet("a"), longer)
+    sent = unpickled(caught.value)
+    assert str(sent) == str(caught.value) and sent.node.startswith("loop")
+
+
+@pytest.mark.parametrize("trip", TRIPS)
+def test_a_long_python_function_and_its_flows(trip):
+    source = "def f(x):\n    y = 1\n    while x:\n" + "        x = x + y\n" * 400 + "    return y"
+    (cfg,) = python.read_source(source)
+    live, sent = trip((live_variables(cfg), cfg))
+    assert [list(map(repr, sent[step])) for step in sent] == [list(map(repr, cfg[step])) for step in cfg]
+    assert live.before == live_variables(sent).before
+    assert propagate_constants(sent).before[sent.exit] == propagate_constants(cfg).before[cfg.exit]
+    assert repr(trip(cfg.entry).next) == repr(cfg.entry.next)

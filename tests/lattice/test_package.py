@@ -17,9 +17,13 @@ def python(*arguments):
 
 def test_mypy_infers_results_and_rejects_wrong_transfers(tmp_path):
     pytest.importorskip("mypy")
-    files = "tests/lattice/typed_use.py", "docs/examples/own_ir.py"
+    files = "tests/lattice/typed_use.py", "tests/lattice/typed_parts.py", "docs/examples/own_ir.py"
     result = python("-m", "mypy", "--strict", f"--cache-dir={tmp_path}", *files)
     assert result.returncode == 0, result.stdout
+
+
+def test_a_member_raises_just_where_mypy_refuses_it():
+    runpy.run_path(str(ROOT / "tests/lattice/typed_parts.py"))
 
 
 def test_importing_loads_only_the_worklist():

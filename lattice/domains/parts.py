@@ -1,0 +1,114 @@
+"""The members that a lattice has only if its parts allow, for mypy and at run time.
+
+The last type argument of such a lattice is a tuple with the class of each part, and a member's `self` says
+what it asks of them. An annotation such as `MaySet[str]` leaves that argument out, and allows every member.
+So does each constructor's last overload, which takes a part that is declared only as a protocol.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeAlias, TypeVarTuple
+
+from typing_extensions import TypeVar
+
+from lattice.protocol import Lattice
+
+# mypy does not count an Any from an alias as making a choice among overloads ambiguous.
+_Unstated: TypeAlias = Any
+
+T = TypeVar("T")
+L_co = TypeVar("L_co", covariant=True)
+Ls = TypeVarTuple("Ls")
+Parts_co = TypeVar("Parts_co", covariant=True, default=_Unstated)
+
+Of: TypeAlias = tuple[*Ls] | _Unstated
+"""The parts that a constructor was given. The union lets the same variable hold other parts later."""
+
+
+class Part(Lattice[T], Protocol[T, L_co]):
+    """Any lattice. From a parameter of this type, mypy infers both the type of its facts and its class."""
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type[L_co]: ...  # type: ignore[override]
+
+
+class _Top(Protocol):
+    @property
+    def top(self) -> Callable[[], object] | None: ...
+
+
+class _Meet(Protocol):
+    @property
+    def meet(self) -> Callable[..., object] | None: ...
+
+
+class _Widen(Protocol):
+    @property
+    def widen(self) -> Callable[..., object] | None: ...
+
+
+Unlimited: TypeAlias = _Meet
+"""In place of a universe or of keys that were left out: a part that has no top."""
+
+_OneWidens: TypeAlias = (
+    tuple[_Widen, *tuple[object, ...]]
+    | tuple[object, _Widen, *tuple[object, ...]]
+    | tuple[object, object, _Widen, *tuple[object, ...]]
+    | tuple[object, object, object, _Widen]
+)
+
+
+class _MayHaveTop(Generic[T, Parts_co]):
+    """A member that the parts do not support is absent, as in a user's own lattice."""
+
+    _absent: Mapping[str, str] = {}
+    """For each such member, the reason."""
+
+    if TYPE_CHECKING:
+
+        @property
+        def top(self: "_MayHaveTop[T, tuple[_Top, ...]]") -> Callable[[], T]: ...
+        @top.setter
+        def top(self, top: Callable[[], T]) -> None: ...
+
+    else:
+
+        def __getattr__(self, name):
+            reason = f": {self._absent[name]}" if name in self._absent else ""
+            raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}{reason}")
+
+
+class _Composed(_MayHaveTop[T, Parts_co]):
+    height: int | None = None
+
+    if TYPE_CHECKING:
+
+        @property
+        def meet(self: "_Composed[T, tuple[_Meet, ...]]") -> Callable[[T, T], T]: ...
+        @meet.setter
+        def meet(self, meet: Callable[[T, T], T]) -> None: ...
+
+        @property
+        def widen(self: "_Composed[T, _OneWidens]") -> Callable[[T, T], T]: ...
+        @widen.setter
+        def widen(self, widen: Callable[[T, T], T]) -> None: ...
+
+        @property
+        def narrow(self: "_Composed[T, _OneWidens]") -> Callable[[T, T], T]: ...
+        @narrow.setter
+        def narrow(self, narrow: Callable[[T, T], T]) -> None: ...
+
+
+def lack(lattice: object, member: str) -> str | None:
+    """Says that a lattice lacks a member and, if it knows, why. None if it has the member."""
+    if getattr(lattice, member, None):
+        return None
+    reason = lattice._absent.get(member) if isinstance(lattice, _MayHaveTop) else None
+    return f"{type(lattice).__name__} has no `{member}`" + (f", since {reason}" if reason else "")
+
+
+def absent_members(parts: Sequence[object]) -> dict[str, str]:
+    """The members that these parts do not support, each with the reason."""
+    absent = {name: f"its {why}" for name in ("top", "meet") for part in parts if (why := lack(part, name))}
+    if all(lack(part, "widen") for part in parts):
+        absent |= dict.fromkeys(("widen", "narrow"), "none of its parts has `widen`")
+    return absent
