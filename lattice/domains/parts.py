@@ -2,7 +2,7 @@
 
 The last type argument of such a lattice is a tuple with the class of each part, and a member's `self` says
 what it asks of them. An annotation such as `MaySet[str]` leaves that argument out, and allows every member.
-So does each constructor's last overload, which takes a part that is declared only as a protocol.
+So does each constructor's last overload, which takes a part that is declared as a protocol or a union.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -16,7 +16,7 @@ from lattice.protocol import Lattice
 _Unstated: TypeAlias = Any
 
 T = TypeVar("T")
-L_co = TypeVar("L_co", covariant=True)
+L = TypeVar("L")
 Ls = TypeVarTuple("Ls")
 Parts_co = TypeVar("Parts_co", covariant=True, default=_Unstated)
 
@@ -24,11 +24,10 @@ Of: TypeAlias = tuple[*Ls] | _Unstated
 """The parts that a constructor was given. The union lets the same variable hold other parts later."""
 
 
-class Part(Lattice[T], Protocol[T, L_co]):
+class Part(Lattice[T], Protocol[T, L]):
     """Any lattice. From a parameter of this type, mypy infers both the type of its facts and its class."""
 
-    @property  # type: ignore[misc]
-    def __class__(self) -> type[L_co]: ...  # type: ignore[override]
+    __class__: type[L]  # type: ignore[assignment]
 
 
 class _Top(Protocol):

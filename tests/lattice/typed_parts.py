@@ -97,12 +97,17 @@ def widened(inner: BoundedLattice[T], fact: T) -> T | Unreachable:
     return Lift(inner).widen(fact, fact)
 
 
+def either_top(inner: BitSet[str] | Byte) -> int | Unreachable:
+    return Lift(inner).top()
+
+
 def sets_over(universe: list[str] | None) -> frozenset[str]:
     return MaySet(universe).top()
 
 
 highest(MaySet("ab"), Product(Byte(), Byte()), Lift(Bits()))
 assert lifted_top(Byte()) == 255 and widened(ranges, every) == every and sets_over(["a"]) == {"a"}
+assert either_top(Byte()) == 255
 declared: list[MaySet[str]] = [MaySet(), names, MaySet("ab")]
 states: Lift[frozendict[str, Interval]] = Lift(MapLattice(ranges))
 assert all(isinstance(each, MaySet) for each in declared) and type(states) is Lift
