@@ -8,8 +8,9 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from os import urandom
 from typing import Final, NamedTuple, Self
 
 from frozendict import frozendict
@@ -89,7 +90,10 @@ def _no_function(function: FunctionRef) -> Graph:
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Graph:
-    """A model's top-level graph, a function's body or a nested region. Nodes may stand in any order."""
+    """A model's top-level graph, a function's body or a nested region. Nodes may stand in any order.
+
+    Internal: `identity`.
+    """
 
     name: str = ""
     source: str | None = None
@@ -128,6 +132,15 @@ class Graph:
     function_names: tuple[str, ...] = ()
     function: Callable[[FunctionRef], Graph] = _no_function
     """The body of a library function, its attribute parameters bound. Equal references give one object."""
+
+    _serial: str = field(init=False, default_factory=lambda: urandom(8).hex())
+
+    @cached_property
+    def identity(self) -> str:
+        """The same for graphs of the same content. Large constants count by the file that they came from."""
+        from graph.identity import identity
+
+        return identity(self, self.source or self._serial)
 
     @cached_property
     def node_numbers(self) -> Mapping[str, int]:

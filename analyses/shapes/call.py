@@ -71,7 +71,7 @@ class Call:
     """One op applied to facts. Results are memoised, so a rule may depend on nothing else.
 
     Internal: `__init__`, `state`, `unranked`, `uses_state`, `ranks`, `mirror`, `added_axes`, `remarks`,
-    `depends_on_runtime`, `apply_body`, `element_ranges`, `asked_for_rank`, `result_rank`.
+    `depends_on_runtime`, `apply_body`, `element_ranges`, `asked_for_rank`, `result_rank`, `with_inputs`.
     """
 
     __slots__ = (
@@ -127,6 +127,9 @@ class Call:
         """Queues, variables and other mutable state. A rule that uses this is not memoised."""
         self.uses_state = True
         return self._state
+
+    def with_inputs(self, inputs: tuple[Fact, ...]) -> Call:
+        return Call(self.operator, inputs, self.aggressive, self._state, self._engine)
 
     def has(self, index: int) -> bool:
         """Whether an optional input is given."""

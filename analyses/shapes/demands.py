@@ -65,7 +65,7 @@ def require(condition: Condition | bool, reason: str, *sizes: Size, code: str = 
         found = f", found {' and '.join(map(str, sizes))}" if sizes else ""
         raise ShapeError(reason + found, code, sizes)
     if not condition.holds and (demands := listener.get()) is not None:
-        demands.append(Demand(condition, reason))
+        demands += [Demand(clause, reason) for clause in condition.clauses]
 
 
 def require_if_reached(condition: Condition, reason: str) -> None:
@@ -80,7 +80,7 @@ def may_fail(reason: str, unless: Condition = FALSE) -> None:
     It is not if `unless` holds at every size that the model accepts.
     """
     if not unless.holds and isinstance(demands := listener.get(), EngineRecord):
-        demands.append(Caveat(unless, reason))
+        demands += [Caveat(clause, reason) for clause in unless.clauses]
 
 
 def assume(condition: Condition, reason: str) -> bool:

@@ -1,22 +1,15 @@
 """The entrance to the shape analysis."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import partial
 
 from analyses.dialects.builtin import program_for
 from analyses.framework.dialect import Dialect
 from analyses.framework.request import Request
 from analyses.shapes.algebra import Condition
-from analyses.shapes.algebra.statements import Statement
 from analyses.shapes.call import ShapeRules
-from analyses.shapes.engine.analysis import Analysis, analyse
-from analyses.shapes.engine.assumptions import fixed_sizes, read_conditions
-from analyses.shapes.engine.evaluation import Evaluator
-from analyses.shapes.engine.input_types import input_types
-from analyses.shapes.engine.refusals import Asked
-from analyses.shapes.engine.summaries import Summaries
+from analyses.shapes.engine.assumptions import read_conditions
+from analyses.shapes.problem import Problem
 from analyses.shapes.result import ShapeResult
-from analyses.shapes.rule_sets import BUILT_IN
 from graph import Graph
 from graph.collector import paused_collector
 
@@ -54,24 +47,14 @@ def infer_shapes(
     custom = None if rules is None else ShapeRules.checked(rules, "rules")
     inputs, sizes = dict(inputs or {}), dict(sizes or {})
     assumed, wanted = read_conditions(assume, "assume"), read_conditions(must_accept, "must_accept")
-
-    @paused_collector()
-    def run(inputs: Mapping[str, Sequence[int | str | None]], assumed: Sequence[Statement]) -> Analysis:
-        evaluator = Evaluator(BUILT_IN, custom, program.dialect, aggressive, Summaries)
-        return analyse(program, request, input_types(program, request, inputs), assumed, evaluator)
-
-    def general() -> Analysis:
-        """`assume` may use names that only `inputs` gives."""
-        return run({}, [] if inputs else assumed)
-
     with paused_collector():
         program = program_for(graph, dialect)
         request = Request(
             graph, outputs=outputs, signature=signature, feeds=feeds, assume_valid_feeds=assume_valid_feeds
         )
-        analysis = run(inputs, [*assumed, *fixed_sizes(sizes)])
+        problem = Problem(program, request, inputs, sizes, assumed, wanted, aggressive, custom)
+        analysis = problem.solve()
         analysis.inputs.check_names(sizes, "sizes")
         for option, statements in {"assume": assumed, "must_accept": wanted}.items():
             analysis.inputs.check_names([name for each in statements for name in each.names], option)
-        unlimited = partial(run, {}, []) if inputs or sizes or assumed else None
-        return ShapeResult(analysis, Asked(sizes, wanted, general if inputs or sizes else None, unlimited))
+        return ShapeResult(problem, analysis)

@@ -7,7 +7,8 @@ from typing import Literal, NamedTuple
 
 from analyses.framework.program import SEPARATOR
 from analyses.shapes.algebra import Expr, Size, highest, lowest, minimum
-from analyses.shapes.algebra.expression import bare
+from analyses.shapes.algebra.substitution import covering_symbol
+from analyses.shapes.algebra.terms import Symbol, by_key
 from analyses.shapes.engine.analysis import Analysis
 from analyses.shapes.engine.ceilings import ceiling_of
 from analyses.shapes.engine.naming import Origin
@@ -36,23 +37,31 @@ class SymbolOrigin(_NamedAxis):
 
 def symbol_origins(analysis: Analysis, facts: Sequence[Fact]) -> dict[str, SymbolOrigin]:
     """The input symbols, and every other that a fact uses."""
-    program, versions = analysis.program, dict[str, list[Size]]()
-    for atom in {atom for fact in set(facts) for atom in fact.symbols}:  # a branch may narrow a symbol
-        versions.setdefault(atom.name, []).append(bare(atom) * atom.step)
-    versions |= {name: [size] for name, size in analysis.inputs.sizes.items()}
+    program = analysis.program
+    versions = {name: covering_symbol(atoms) for name, atoms in versions_in(facts).items()}
+    versions |= analysis.inputs.sizes
     found = {}
     for name, origin in analysis.symbols.origins.items():
         if name in versions:
             *holders, _ = program.path(program.producer(program.model_tensor(origin.tensor)))
             place = SEPARATOR.join([*holders, program.tensor_name(origin.tensor)])
             found[name] = entry = SymbolOrigin(place, origin.axis, origin.kind)
-            low, high = min(map(lowest, versions[name])), max(map(highest, versions[name]))
-            highs = [*_ceilings(analysis, origin, versions), *([int(high)] if high < inf else [])]
+            low, high = lowest(versions[name]), highest(versions[name])
+            highs = [*ceilings(analysis, origin, versions), *([int(high)] if high < inf else [])]
             entry.low, entry.high = int(low), minimum(*highs) if highs else None
     return found
 
 
-def _ceilings(analysis: Analysis, origin: Origin, names: Collection[str]) -> list[Size]:
+def versions_in(facts: Sequence[Fact]) -> dict[str, list[Symbol]]:
+    """The named symbols that the facts use. A branch may know a narrower range of one."""
+    versions: dict[str, list[Symbol]] = {}
+    for atom in sorted({atom for fact in set(facts) for atom in fact.symbols}, key=by_key):
+        if not atom.anonymous:
+            versions.setdefault(atom.name, []).append(atom)
+    return versions
+
+
+def ceilings(analysis: Analysis, origin: Origin, names: Collection[str]) -> list[Size]:
     """The size that the axis cannot exceed, if its rule gave one that these symbols can express."""
     with suppress(ZeroDivisionError):
         ceiling = ceiling_of(analysis.last, origin)

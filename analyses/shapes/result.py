@@ -4,31 +4,42 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from functools import cached_property
-from types import MappingProxyType
 from typing import TYPE_CHECKING, get_args
+
+from frozendict import frozendict
 
 from analyses.diagnostics import Diagnostic, OptionError, Severity, errors_among
 from analyses.framework.driver import violations
 from analyses.framework.results import GraphFacts, Stats
 from analyses.shapes import display
+from analyses.shapes.accepted_sizes import AcceptedSizes
+from analyses.shapes.algebra import Condition, Size
+from analyses.shapes.algebra.statements import Statement
 from analyses.shapes.annotation import storable_types
 from analyses.shapes.engine.analysis import Analysis
 from analyses.shapes.engine.domain import ShapeDomain
 from analyses.shapes.engine.findings import Finding, findings
 from analyses.shapes.engine.input_types import with_sizes
-from analyses.shapes.engine.refusals import Asked, refusals
+from analyses.shapes.engine.refusals import refusals
 from analyses.shapes.engine.requirements import Requirements
 from analyses.shapes.engine.unchecked import unchecked_nodes
 from analyses.shapes.explanation import Explanation, Loss, Trace, questions
 from analyses.shapes.explanation.losses import Losses
 from analyses.shapes.facts import Fact, without_error_bounds
 from analyses.shapes.origins import SymbolOrigin, symbol_origins
+from analyses.shapes.problem import Problem
 from analyses.shapes.report import Json, diagnostic_json, fact_json
 from analyses.text import counted
 from graph import TensorType
+from lattice.pickling import optional_part
 
 if TYPE_CHECKING:
     from lattice import Violation
+
+_ANSWERS = (
+    *("diagnostics", "symbols", "requires", "required_by", "unchecked", "assumes", "declared_inputs"),
+    *("stats", "_accepted", "_statements"),
+)
 
 
 class ShapeResult(GraphFacts[Fact]):
@@ -37,15 +48,15 @@ class ShapeResult(GraphFacts[Fact]):
     Internal: `__init__`.
     """
 
-    def __init__(self, analysis: Analysis, asked: Asked) -> None:
+    def __init__(self, problem: Problem, analysis: Analysis) -> None:
         super().__init__(analysis.program, without_error_bounds(analysis.facts))
+        self._problem = problem
         self._analysis = analysis
-        self._asked = asked
 
     @cached_property
     def diagnostics(self) -> tuple[Diagnostic, ...]:
         """Errors, then warnings, then notes."""
-        refused = refusals(self._analysis, self._requirements, self._asked)
+        refused = refusals(self._analysis, self._requirements, self._problem.asked)
         found = (*refused, *(finding.diagnostic for finding in self._findings))
         return tuple(sorted(found, key=lambda diagnostic: get_args(Severity).index(diagnostic.severity)))
 
@@ -61,7 +72,7 @@ class ShapeResult(GraphFacts[Fact]):
     @cached_property
     def symbols(self) -> Mapping[str, SymbolOrigin]:
         """The input symbols, and every other that a fact uses."""
-        return MappingProxyType(symbol_origins(self._analysis, self._facts))
+        return frozendict(symbol_origins(self._analysis, self._facts))
 
     @cached_property
     def requires(self) -> tuple[str, ...]:
@@ -83,9 +94,9 @@ class ShapeResult(GraphFacts[Fact]):
         If there are none, the model runs at all sizes that meet `assumes` and `requires`.
         """
         found = reversed(unchecked_nodes(self._analysis, self._requirements).items())
-        return MappingProxyType(dict(reversed({self._program.path(n): why for n, why in found}.items())))
+        return frozendict(dict(reversed({self._program.path(n): why for n, why in found}.items())))
 
-    @property
+    @cached_property
     def assumes(self) -> tuple[str, ...]:
         """Python conditions on the input symbols, which the facts take for granted."""
         return tuple(map(str, self._requirements.assumptions))
@@ -94,22 +105,22 @@ class ShapeResult(GraphFacts[Fact]):
     def declared_inputs(self) -> Mapping[str, TensorType]:
         """The input tensors with their declared types, as `inputs` and `sizes` narrowed them."""
         names = self.graph.tensor_names
-        types = with_sizes(self._program, self._analysis.inputs.types, self._asked.sizes)
-        return MappingProxyType({names[tensor]: declared for tensor, declared in types.items()})
+        types = with_sizes(self._program, self._analysis.inputs.types, self._problem.sizes)
+        return frozendict({names[tensor]: declared for tensor, declared in types.items()})
 
-    @property
+    @cached_property
     def stats(self) -> Stats:
         return Stats(len(self._program.operators), self._analysis.visits, self._analysis.bound)
 
     @cached_property
     def losses(self) -> Mapping[Loss, int]:
         """The sources of unknown axes, each with the number of tensors that it costs, the costliest first."""
-        return MappingProxyType(Losses(self._analysis).ranked())
+        return frozendict(Losses(self._analysis).ranked())
 
     @cached_property
     def annotations(self) -> Mapping[str, TensorType]:
         """What a writer may store: types that hold whichever tensors are fetched. None is dead or failed."""
-        return MappingProxyType(storable_types(self._analysis))
+        return frozendict(storable_types(self._analysis))
 
     def explain(self, tensor: str) -> Explanation:
         """The chain behind each axis of one of `all_tensors`. Raises `OptionError` if there is no such."""
@@ -121,14 +132,26 @@ class ShapeResult(GraphFacts[Fact]):
         found = (f for f in self._findings if f.diagnostic == error and error.severity == "error")
         return next((questions.causes(self._analysis, finding, disputes) for finding in found), ())
 
+    def symbol(self, name: str) -> Size:
+        """What stands for a symbol in the facts: it has the range that the model accepts, or is solved."""
+        return self._accepted.symbol(name)
+
+    def proves(self, condition: str | Condition) -> bool:
+        """True only if the condition holds at all sizes that meet `requires` and `assumes`."""
+        return all(map(self._accepted.proves, self._accepted.read(condition)))
+
+    def counterexample(self, condition: str | Condition) -> dict[str, int] | None:
+        """Small input sizes that meet `requires` and `assumes` but not the condition, if any are found."""
+        found = map(self._accepted.counterexample, self._accepted.read(condition))
+        return min((s for s in found if s is not None), key=lambda sizes: sum(sizes.values()), default=None)
+
     def unmet(self, sizes: Mapping[str, int]) -> tuple[str, ...]:
         """Those of `assumes` and `requires` that are false when these symbols have these sizes."""
         if strangers := sorted(sizes.keys() - self.symbols.keys()):
             known = ", ".join(list(self.symbols)[:20]) or "none"
             raise OptionError(f"there is no symbol {strangers[0]!r} (the model has: {known})")
-        conditions = (*self._requirements.assumptions, *self._requirements.conditions)
         numbers = {name: int(size) for name, size in sizes.items()}
-        return tuple(str(condition) for condition in conditions if condition.is_false(numbers))
+        return tuple(str(condition) for condition in self._statements if condition.is_false(numbers))
 
     def shapes_at(self, sizes: Mapping[str, int]) -> dict[str, tuple[int | None, ...] | None]:
         """Each tensor's `Fact.shape_at`. Sizes for which the facts do not hold raise `OptionError`."""
@@ -160,6 +183,12 @@ class ShapeResult(GraphFacts[Fact]):
             "stats": self.stats._asdict(),
         }
 
+    def __getstate__(self) -> dict[str, object]:
+        """The answers travel. The solver's state does not, so an explanation solves the problem again."""
+        problem = self._problem._replace(rules=optional_part(self._problem.rules, "the custom shape rules"))
+        answers = {name: getattr(self, name) for name in _ANSWERS}
+        return super().__getstate__() | answers | {"_problem": problem}
+
     def __repr__(self) -> str:
         return display.as_text(*self._shown())
 
@@ -173,6 +202,18 @@ class ShapeResult(GraphFacts[Fact]):
         return f"{title}: {counted(len(self.tensors), 'tensor')}", self.tensors, remarks
 
     @cached_property
+    def _analysis(self) -> Analysis:
+        return self._problem.solve()
+
+    @cached_property
+    def _accepted(self) -> AcceptedSizes:
+        return AcceptedSizes.of(self._analysis, self._requirements)
+
+    @cached_property
+    def _statements(self) -> tuple[Statement, ...]:
+        return (*self._requirements.assumptions, *self._requirements.conditions)
+
+    @cached_property
     def _findings(self) -> list[Finding]:
         return findings(self._analysis, self._requirements)
 
@@ -184,3 +225,8 @@ class ShapeResult(GraphFacts[Fact]):
 def analysis_of(result: ShapeResult) -> Analysis:
     """For another analysis of the same program under the same request."""
     return result._analysis
+
+
+def problem_of(result: ShapeResult) -> Problem:
+    """For an analysis of the same model at other sizes."""
+    return result._problem

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import reduce
 from math import gcd
-from operator import eq, ge, ne
+from operator import eq, ge, ne, or_
 from typing import Literal, NamedTuple
 
 from analyses.shapes.algebra.division import without_halves
@@ -26,6 +27,7 @@ from analyses.shapes.algebra.substitution import substitute
 from analyses.shapes.algebra.terms import Function, Symbol, add, constant, precedence
 
 Comparison = Literal["==", "!=", ">="]
+MAX_CLAUSES = 1024
 _TESTS = {"==": eq, "!=": ne, ">=": ge}
 _CLAMPS: tuple[tuple[Function, int], ...] = (("min", 1), ("max", 0))
 
@@ -53,19 +55,25 @@ class Relation(NamedTuple):
 
 
 class Condition:
-    """At least one of some relations holds. `|` joins conditions, and `str` gives Python.
+    """A comparison of sizes. Conditions compose with `&`, `|` and `~`, and `str` gives Python.
 
-    Internal: `__init__`, `relations`, `symbols`, `weight`, `negated`, `substitute`, `map_sizes`.
+    Internal: `__init__`, `relations`, `clauses`, `symbols`, `weight`, `negated`, `substitute`, `map_sizes`.
     """
 
     __slots__ = ("fails", "holds", "relations")
 
     def __init__(self, relations: tuple[Relation, ...] = (), holds: bool = False) -> None:
         self.relations = relations
+        """At least one of them is true."""
         self.holds = holds
         """It is true whatever the symbols are."""
         self.fails = not holds and not relations
         """It is false whatever the symbols are."""
+
+    @property
+    def clauses(self) -> tuple[Condition, ...]:
+        """What it joins with `&`."""
+        return (self,)
 
     @property
     def symbols(self) -> frozenset[Symbol]:
@@ -85,6 +93,12 @@ class Condition:
         relations = dict.fromkeys(self.relations + other.relations)
         bounds = [size for size, comparison in relations if comparison == ">="]
         return Condition(tuple([r for r in relations if not any(r.implies(bound) for bound in bounds)]))
+
+    def __and__(self, other: Condition) -> Condition:
+        return conjunction([*self.clauses, *other.clauses])
+
+    def __invert__(self) -> Condition:
+        return reduce(or_, [conjunction(clause.negated()) for clause in self.clauses])
 
     def negated(self) -> list[Condition]:
         """Conditions that all hold just where this one is false."""
@@ -130,11 +144,60 @@ class Condition:
     def __hash__(self) -> int:
         return hash(self.relations)
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return Condition, (self.relations, self.holds)
+
     def __repr__(self) -> str:
         return " or ".join(map(str, self.relations)) or str(self.holds)
 
 
 TRUE, FALSE = Condition(holds=True), Condition()
+
+
+class _Conjunction(Condition):
+    """Its one relation says that the indicators of all its clauses are 1, so it serves as a clause too."""
+
+    __slots__ = ("_clauses",)
+
+    def __init__(self, clauses: tuple[Condition, ...]) -> None:
+        whole = at_most(1, minimum(*[clause.indicator() for clause in clauses]))
+        super().__init__(whole.relations, whole.holds)
+        self._clauses = clauses
+
+    @property
+    def clauses(self) -> tuple[Condition, ...]:
+        return self._clauses
+
+    def __or__(self, other: Condition) -> Condition:
+        if len(self.clauses) * len(other.clauses) > MAX_CLAUSES:
+            raise ValueError("the condition has too many cases")
+        return conjunction([a | b for a in self.clauses for b in other.clauses])
+
+    def __ror__(self, other: Condition) -> Condition:
+        return conjunction([other | clause for clause in self.clauses])
+
+    def evaluate(self, sizes: Mapping[str, int]) -> bool:
+        return all(clause.evaluate(sizes) for clause in self.clauses)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Condition) and self.clauses == other.clauses
+
+    def __hash__(self) -> int:
+        return hash(self.clauses)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return _Conjunction, (self.clauses,)
+
+    def __repr__(self) -> str:
+        return " and ".join(f"({each})" if each.relations[1:] else str(each) for each in self.clauses)
+
+
+def conjunction(clauses: Iterable[Condition]) -> Condition:
+    """All of them hold."""
+    kept = tuple(dict.fromkeys(clause for clause in clauses if not clause.holds))
+    if FALSE in kept or len(kept) < 2:
+        return FALSE if FALSE in kept else kept[0] if kept else TRUE
+    return _Conjunction(kept)
 
 
 def compare(size: Size, comparison: Comparison) -> Condition:

@@ -5,11 +5,13 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Iterable, Mapping
+from contextvars import ContextVar
 from functools import lru_cache
 from itertools import count
 from math import gcd, inf
-from typing import TypeAlias
+from typing import ClassVar, TypeAlias
 
 from analyses.interning import Interned
 from analyses.shapes.algebra.bounds import lower_bound
@@ -42,14 +44,20 @@ _MAX_DEGREE = 12
 _MAX_COEFFICIENT = 2**128
 _MAX_BOUND = 2**64  # with the two limits above, no product of bounds is too large to add to an infinity
 
+comparisons: ContextVar[list[tuple[Expr, object, str]] | None] = ContextVar("comparisons", default=None)
+"""If set, it collects what `==` finds to differ, each pair with the module that asked."""
+
 
 class Expr:
     """A size that depends on symbols. It takes `+ - * // %`, and `str` gives a Python expression.
 
-    Internal: `__init__`, `terms`, `symbols`, `weight`, `anonymous`, `atom`, `key`.
+    Internal: `__init__`, `terms`, `symbols`, `weight`, `anonymous`, `atom`, `key`, `reconcile`.
     """
 
     __slots__ = ("__weakref__", "_high", "_key", "_low", "_text", "anonymous", "symbols", "terms", "weight")
+
+    reconcile: ClassVar[Callable[[Expr], Size]]
+    """What becomes of one that has two versions of a symbol. `substitution` supplies it."""
 
     def __init__(self, terms: Terms, symbols: frozenset[Symbol], weight: int) -> None:
         self.terms = terms
@@ -101,6 +109,14 @@ class Expr:
     def evaluate(self, sizes: Mapping[str, int]) -> int:
         """Its value when each symbol has the size given for its name."""
         return evaluate(self, sizes)
+
+    def __eq__(self, other: object) -> bool:
+        """Whether the two have one form. `equals` compares their values."""
+        if self is not other and (compared := comparisons.get()) is not None:
+            compared.append((self, other, sys._getframe(1).f_globals.get("__name__", "")))
+        return self is other
+
+    __hash__ = object.__hash__
 
     def __add__(self, other: Size) -> Size:
         return from_terms(add(self.terms, terms_of(other))) if other else self
@@ -229,7 +245,19 @@ def from_terms(terms: Terms) -> Size:
             symbols |= atom.symbols
     if weight > MAX_WEIGHT:
         return unknown(*interval(terms))
-    return _EXPRESSIONS.add(key, Expr(terms, frozenset(symbols), weight + (() in terms)))
+    size = Expr(terms, frozenset(symbols), weight + (() in terms))
+    if len(symbols) > 1:
+        require_one_owner(symbols)
+        if len({atom.name for atom in symbols}) < len(symbols):
+            return Expr.reconcile(size)
+    return _EXPRESSIONS.add(key, size)
+
+
+def require_one_owner(symbols: Iterable[Symbol]) -> None:
+    owners = {atom.owner: atom.name for atom in symbols if atom.owner}
+    if len(owners) > 1:
+        first, second, *_ = sorted(owners.values())
+        raise ValueError(f"{first} and {second} are sizes in different graphs: use analyses.compare")
 
 
 def total(sizes: Iterable[Size]) -> Size:
@@ -254,15 +282,22 @@ def apply(function: Function, arguments: tuple[Size, ...], low: Bound, high: Bou
 
 def symbol(name: str, low: Bound = 1, high: Bound = inf, multiple_of: int = 1) -> Size:
     """A named size. The same arguments give the same symbol; a range of one value gives that number."""
+    return owned_symbol("", name, low, high, multiple_of)
+
+
+def owned_symbol(owner: str, name: str, low: Bound, high: Bound, multiple_of: int = 1) -> Size:
     if multiple_of != 1:
         low, high = ceil_bound(low, multiple_of), floor_bound(high, multiple_of)
     if low > high:
         raise ValueError(f"no size is left for {name}")
     if low == high:
         return int(low) * multiple_of
-    key = name, low, high, multiple_of
-    atom = _SYMBOLS.find(key) or _SYMBOLS.add(key, Symbol(name, *_capped(low, high), multiple_of))
-    return bare(atom) * multiple_of
+    return bare(symbol_atom(name, *_capped(low, high), multiple_of, owner)) * multiple_of
+
+
+def symbol_atom(name: str, low: Bound, high: Bound, step: int, owner: str) -> Symbol:
+    key = name, low, high, step, owner
+    return _SYMBOLS.find(key) or _SYMBOLS.add(key, Symbol(*key))
 
 
 def unknown(low: Bound = 0, high: Bound | Expr = inf) -> Size:

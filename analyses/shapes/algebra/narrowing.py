@@ -12,7 +12,7 @@ from analyses.shapes.algebra.expression import (
     bare,
     evaluate,
     from_terms,
-    symbol,
+    owned_symbol,
     unknown,
 )
 from analyses.shapes.algebra.terms import Atom, Bound, Symbol, by_key
@@ -51,7 +51,7 @@ def narrow(condition: Condition) -> tuple[Symbol, Size] | None:
     if (low, high, step) == (atom.low, atom.high, 1):
         return _tighten_high(condition)
     try:
-        tighter = symbol(atom.name, low * atom.step, high * atom.step, step * atom.step)
+        tighter = owned_symbol(atom.owner, atom.name, low * atom.step, high * atom.step, step * atom.step)
     except ValueError:
         raise EmptyRangeError from None
     return None if low > _LARGEST_SIZE else (atom, tighter // atom.step)
@@ -90,7 +90,8 @@ def _tighten_high(condition: Condition) -> tuple[Symbol, Size] | None:
             high = first_passing(fails_from, int(atom.low), far - 1) - 1
             if high < atom.low:
                 raise EmptyRangeError
-            return atom, symbol(atom.name, atom.low * atom.step, high * atom.step, atom.step) // atom.step
+            tighter = owned_symbol(atom.owner, atom.name, atom.low * atom.step, high * atom.step, atom.step)
+            return atom, tighter // atom.step
     return None
 
 

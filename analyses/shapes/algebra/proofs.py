@@ -36,23 +36,23 @@ def implies(premises: Sequence[Condition], condition: Condition) -> bool:
 def witness(premises: Sequence[Condition], condition: Condition) -> dict[str, int] | None:
     """A size for each symbol, at which the premises hold and the condition is false, if any is found."""
     wanted = [*condition.negated(), *premises]
-    atoms = _symbols([condition, *premises])
+    atoms = symbols_of([condition, *premises])
     sizes: dict[str, int] = {}
     for atom in atoms:
         if atom.name not in sizes:
             found = _search(_related(wanted, {atom}), iter(range(_SEARCH_STEPS, 0, -1)))
             if found is None:
                 return None
-            sizes |= _smallest([atom]) | found
-    return sizes if _are_met(wanted, sizes) else None
+            sizes |= least_sizes([atom]) | found
+    return sizes if are_met(wanted, sizes) else None
 
 
 def _is_impossible(conditions: Sequence[Condition], effort: Iterator[int]) -> bool:
     if any(condition.fails for condition in conditions):
         return True
     conditions = [condition for condition in dict.fromkeys(conditions) if not condition.holds]
-    atoms = _symbols(conditions)
-    if not next(effort, 0) or _are_met(conditions, _smallest(atoms)):
+    atoms = symbols_of(conditions)
+    if not next(effort, 0) or are_met(conditions, least_sizes(atoms)):
         return False
     try:
         if forced := _forced(conditions):
@@ -123,8 +123,8 @@ def _search(conditions: Sequence[Condition], effort: Iterator[int]) -> dict[str,
     """Give a size to one symbol after another, the one with the fewest first."""
     if any(condition.fails for condition in conditions) or not next(effort, 0):
         return None
-    atoms = _symbols(conditions)
-    if _are_met(conditions, smallest := _smallest(atoms)):
+    atoms = symbols_of(conditions)
+    if are_met(conditions, smallest := least_sizes(atoms)):
         return smallest
     try:
         forced = _forced(condition for condition in conditions if not condition.holds)
@@ -133,10 +133,10 @@ def _search(conditions: Sequence[Condition], effort: Iterator[int]) -> dict[str,
     atom = forced[0] if forced else min(atoms, key=lambda atom: atom.high - atom.low)
     for size in [forced[1]] if forced else _candidates(conditions, atom):
         if (found := _search(_replaced(conditions, atom, size), effort)) is not None:
-            sizes = smallest | _smallest(size.symbols if isinstance(size, Expr) else ()) | found
+            sizes = smallest | least_sizes(size.symbols if isinstance(size, Expr) else ()) | found
             with suppress(ZeroDivisionError):
                 sizes[atom.name] = evaluate(size, sizes) * atom.step
-                if _are_met(conditions, sizes):
+                if are_met(conditions, sizes):
                     return sizes
     return None
 
@@ -144,7 +144,7 @@ def _search(conditions: Sequence[Condition], effort: Iterator[int]) -> dict[str,
 def _candidates(conditions: Sequence[Condition], atom: Symbol) -> list[int]:
     """Small values of the atom, then those at the edge of its range or near a number in the conditions."""
     own = [condition for condition in conditions if condition.symbols == {atom}]
-    least = _smallest([atom])[atom.name] // atom.step
+    least = least_sizes([atom])[atom.name] // atom.step
     small, edges = [least + n for n in range(_SMALL_SIZES)], [-1] if atom.high == inf else [int(atom.high)]
     if own and atom.low > -inf and (found := solve(own, atom)):
         periodic = [found.start + (r - found.start) % found.period for r in found.remainders]
@@ -186,15 +186,15 @@ def _applications(conditions: Iterable[Condition]) -> Iterator[Application]:
     return (found for each in conditions for size, _ in each.relations for found in applications_in(size))
 
 
-def _symbols(conditions: Iterable[Condition]) -> list[Symbol]:
+def symbols_of(conditions: Iterable[Condition]) -> list[Symbol]:
     return sorted({atom for condition in conditions for atom in condition.symbols}, key=by_key)
 
 
-def _smallest(atoms: Iterable[Symbol]) -> dict[str, int]:
+def least_sizes(atoms: Iterable[Symbol]) -> dict[str, int]:
     return {atom.name: int(atom.low if atom.low > -inf else min(atom.high, 0)) * atom.step for atom in atoms}
 
 
-def _are_met(conditions: Iterable[Condition], sizes: dict[str, int]) -> bool:
+def are_met(conditions: Iterable[Condition], sizes: dict[str, int]) -> bool:
     try:
         return all(condition.evaluate(sizes) for condition in conditions)
     except ZeroDivisionError:

@@ -9,11 +9,10 @@ from math import inf, prod
 from typing import NamedTuple
 
 from analyses.shapes.algebra.clauses import either
-from analyses.shapes.algebra.conditions import FALSE, Condition, at_most, below, differs, equals
+from analyses.shapes.algebra.conditions import FALSE, MAX_CLAUSES, Condition, at_most, below, differs, equals
 from analyses.shapes.algebra.expression import Size, symbol
 from analyses.shapes.algebra.parsing import read_size
 
-_MAX_CLAUSES = 1024
 _COMPARISONS: Mapping[type[ast.cmpop], Callable[[Size, Size], Condition]] = {
     ast.Eq: equals,
     ast.NotEq: differs,
@@ -134,6 +133,6 @@ def _clauses(node: ast.expr, is_negated: bool = False) -> tuple[Condition, ...]:
 
 def _either(ways: Sequence[Sequence[Condition]]) -> tuple[Condition, ...]:
     """Clauses that all hold just where all those of some one way do."""
-    if prod(map(len, ways)) > _MAX_CLAUSES:
+    if prod(map(len, ways)) > MAX_CLAUSES:
         raise ValueError("the condition has too many cases")
     return tuple(either(*ways))

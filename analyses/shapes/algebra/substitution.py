@@ -1,9 +1,11 @@
 """Putting sizes in the place of symbols."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from math import gcd
 
 from analyses.shapes.algebra.expression import (
     Application,
+    Expr,
     Size,
     bare,
     floor_divide,
@@ -11,6 +13,7 @@ from analyses.shapes.algebra.expression import (
     highest,
     lowest,
     modulo,
+    owned_symbol,
     terms_of,
     unknown,
 )
@@ -29,6 +32,24 @@ _ON_SIZES: Mapping[str, Callable[..., Size]] = {
 def substitute(size: Size, replacements: Mapping[Symbol, Size]) -> Size:
     """The size with these symbols replaced, simplified again."""
     return _substitute(size, replacements, {})
+
+
+def _with_one_range_each(size: Expr) -> Size:
+    """Two results, or two branches, may know different ranges of one symbol. It gets one that covers both."""
+    versions: dict[str, list[Symbol]] = {}
+    for atom in size.symbols:
+        versions.setdefault(atom.name, []).append(atom)
+    covering = {name: covering_symbol(atoms) for name, atoms in versions.items() if len(atoms) > 1}
+    return substitute(size, {a: covering[a.name] // a.step for a in size.symbols if a.name in covering})
+
+
+Expr.reconcile = _with_one_range_each
+
+
+def covering_symbol(versions: Collection[Symbol]) -> Size:
+    first, *_ = versions
+    low, high = min(a.low * a.step for a in versions), max(a.high * a.step for a in versions)
+    return owned_symbol(first.owner, first.name, low, high, gcd(*(atom.step for atom in versions)))
 
 
 def applications_in(size: Size) -> Iterator[Application]:

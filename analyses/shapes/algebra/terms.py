@@ -27,11 +27,15 @@ class Atom:
 class Symbol(Atom):
     """A named integer. When it is known to be a multiple of `step`, the atom stands for name // step."""
 
-    __slots__ = ("anonymous", "ceiling", "name", "step")
+    __slots__ = ("anonymous", "ceiling", "name", "owner", "step")
 
-    def __init__(self, name: str, low: Bound, high: Bound, step: int = 1, anonymous: bool = False) -> None:
+    def __init__(
+        self, name: str, low: Bound, high: Bound, step: int = 1, owner: str = "", anonymous: bool = False
+    ) -> None:
         self.name = self.key = name
         self.low, self.high, self.step, self.anonymous = low, high, step, anonymous
+        self.owner = owner
+        """For a size that a graph computes, the graph's identity. In any other its name means nothing."""
         self.ceiling: Terms | None = None
         """A size that an anonymous one never exceeds. It is reported, and no simplification uses it."""
         self.weight = 1

@@ -1,6 +1,7 @@
 """Applies one rule to facts. An outcome is free of any node, so equal layers of a model share it."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple, Protocol
 
 from analyses.attributes import BadAttributeError
@@ -21,6 +22,7 @@ from analyses.shapes.demands import (
     may_fail,
 )
 from analyses.shapes.engine import declared_ops
+from analyses.shapes.engine.mistaken_equality import run_custom
 from analyses.shapes.facts import DEAD, Fact
 from analyses.shapes.rule_set import RuleSet
 from analyses.shapes.state import NothingWritten, StateAccess
@@ -150,7 +152,11 @@ class Evaluator:
         dtypes: Sequence[str | None] = operator.output_dtypes
         try:
             dtypes = rule_set.dtypes(call)
-            facts = _run(rule, call, dtypes, is_complete)
+            if is_custom:
+                run = partial(_run, rule, dtypes=dtypes, is_complete=is_complete)
+                facts = run_custom(run, call) or _as_facts([], dtypes)
+            else:
+                facts = _run(rule, call, dtypes, is_complete)
             if self.aggressive and rule_set.refine:
                 facts = rule_set.refine(call, facts)
         except ShapeError as error:

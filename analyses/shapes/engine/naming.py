@@ -7,7 +7,8 @@ from math import inf
 from typing import Literal, NamedTuple, TypeAlias
 
 from analyses.framework.program import Program
-from analyses.shapes.algebra import Expr, Size, symbol
+from analyses.shapes.algebra import Expr, Size
+from analyses.shapes.algebra.expression import owned_symbol
 from analyses.shapes.algebra.substitution import substitute
 from analyses.shapes.algebra.terms import Bound, Symbol
 from analyses.shapes.demands import Demand
@@ -64,7 +65,9 @@ class SymbolTable:
         key = node, port, axis, low, high
         if (size := self._sizes.get(key)) is None:
             name = self.name(kind, node, port, axis)
-            size = self._learned[name] if name in self._learned else symbol(name, max(low, 0), max(high, 0))
+            if (size := self._learned.get(name)) is None:
+                owner = "" if self._prefix else self._program.graph.identity  # a prefixed symbol never leaves
+                size = owned_symbol(owner, name, max(low, 0), max(high, 0))
             self._sizes[key] = size
         return size
 
