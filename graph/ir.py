@@ -170,7 +170,11 @@ class Graph:
         levels = [[self]]
         while inner := _regions(levels[-1]):
             levels.append(inner)
-        return levels[:0:-1], {key: value for key, value in vars(self).items() if key not in _INDEXES}
+        # A model's identity reads external data, which may be gone on arrival. A body's is seldom wanted.
+        identity = {} if self.parameters or self.captures else {"identity": self.identity}
+        return levels[:0:-1], {
+            key: value for key, value in vars(self).items() if key not in _INDEXES
+        } | identity
 
     def __setstate__(self, state: tuple[object, Mapping[str, object]]) -> None:
         vars(self).update(state[1])

@@ -94,6 +94,9 @@ class Library:
         self.scope = Scope(source, opsets, functions, tuple(functions), self.body)
         self._bodies: dict[FunctionRef, Graph] = {}
 
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"_bodies": dict(self._bodies)}  # Pickling a body may read more.
+
     def body(self, callee: FunctionRef) -> Graph:
         if callee not in self._bodies:
             file = self.scope.source.file

@@ -45,7 +45,7 @@ class Library:
         self.table = OperatorTable(self.signature, self.definitions, version)
 
     def __getstate__(self) -> dict[str, object]:
-        return vars(self) | {"_lock": None}
+        return vars(self) | {"_lock": None, "_bodies": dict(self._bodies)}  # Pickling a body may build more.
 
     def __setstate__(self, state: dict[str, object]) -> None:
         vars(self).update(state, _lock=Lock())

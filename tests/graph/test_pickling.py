@@ -31,7 +31,7 @@ def plain(value):
 
 def findings(model):
     types = infer_full_types(model)
-    return plain(model), infer_shapes(model).to_json(), types.all_tensors, types.diagnostics
+    return plain(model), infer_shapes(model).to_json(), types.all_tensors, types.diagnostics, model.identity
 
 
 def built():
@@ -86,6 +86,12 @@ def test_graphs_give_the_same_results_after_a_trip(models):
     assert [findings(unpickled(unpickled(model))) for model in models] == expected
     assert all(deepcopy(model) is model for model in models)
     assert expected[2][1]["tensors"]["outside_filled"]["shape"] == [3, 3]
+
+
+def test_the_identity_outlives_the_external_data(tmp_path):
+    sent, expected = pickle.dumps(with_stored_constants(tmp_path)), with_stored_constants(tmp_path).identity
+    (tmp_path / "data").unlink()
+    assert pickle.loads(sent).identity == expected
 
 
 def test_a_reference_still_gives_its_one_body(models):
