@@ -36,13 +36,17 @@ def _runtime_dependent(analysis: Analysis) -> set[int]:
     """The tensors before and after a size on which runtimes differ.
 
     From those before it, a runtime's own inference would work out the other size, and optimise with that.
+    It may also hand a buffer of that wrong size to any other tensor of the same rank.
     """
     program, outcomes = analysis.program, analysis.first.outcomes
     noted = {
         each for each in set(outcomes) if any(remark.code == RUNTIME_DEPENDENT for remark in each.remarks)
     }
     nodes = {node for node, outcome in enumerate(outcomes) if outcome in noted}
-    return _outputs(program, _ancestors(program, nodes) | _descendants(program, nodes))
+    facts, misjudged = analysis.facts, _outputs(program, _descendants(program, nodes))
+    ranks = {facts[tensor].rank for tensor in misjudged}
+    alike = {t for t, fact in enumerate(facts) if fact.rank in ranks} if nodes else set()
+    return _outputs(program, _ancestors(program, nodes)) | misjudged | alike
 
 
 def _before_errors(analysis: Analysis) -> set[int]:

@@ -271,7 +271,7 @@ class Model:
     def _execute(self, node, operands):
         fed = [x for x in operands if not x.initializer]
         # A loop with no trips gives its outputs the ranks that onnxruntime can infer in the whole model.
-        ranked = [x for x in fed if node.op_type == "Loop" and x.has_one_rank]
+        ranked = [x for x in fed if _has_loop(node) and x.has_one_rank]
         alone = helper.make_graph(
             [node],
             "node",
@@ -325,6 +325,10 @@ def check_error(model, node, code=None):
 def element_type(dtype):
     """The number that attributes such as Cast's `to` take."""
     return helper.np_dtype_to_tensor_dtype(np.dtype(object if dtype == "string" else dtype))
+
+
+def _has_loop(node):
+    return node.op_type == "Loop" or any(_has_loop(inner) for each in node.attribute for inner in each.g.node)
 
 
 def _counts(values):

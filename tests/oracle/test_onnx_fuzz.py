@@ -19,6 +19,18 @@ def test_random_graphs_contradict_no_claim(graphs, only):
     assert int(run.stdout.splitlines()[-1].split()[0]) > 0.9 * graphs
 
 
+@pytest.mark.parametrize(
+    "seed",
+    [
+        pytest.param(401338, id="a buffer that onnxruntime misjudges goes to an annotated tensor"),
+        pytest.param(404916, id="the optimiser folds the shape of BeamSearch's scores"),
+        pytest.param(411930, id="the optimiser folds the shape of Attention's scores"),
+    ],
+)
+def test_graphs_on_which_onnxruntime_contradicts_itself(seed):
+    assert onnx_fuzz.trial(seed).faults == []
+
+
 def test_a_seed_gives_one_graph():
     first, again = (onnx_fuzz.build(3, ["softmax", "pool"]).proto() for _ in range(2))
     assert first == again

@@ -62,6 +62,8 @@ def _operands(call: Call) -> tuple[Shape, Shape, Shape]:
 def _results(call: Call, scores: Shape, keys: Shape, values: Shape) -> Outputs:
     batch, heads, length, _ = scores
     is_flat = 3 in map(call.rank, range(3))
+    if call.output_count > 3 and not isinstance(scores[3], int):
+        call.depends_on_runtime("onnxruntime's optimiser takes a dynamic number of keys for 0 in the scores")
     return [(batch, length, heads * values[3]) if is_flat else (*scores[:3], values[3]), keys, values, scores]
 
 

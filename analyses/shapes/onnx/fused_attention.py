@@ -187,4 +187,6 @@ def _generate(call: Call) -> Outputs:
 @rules.register("BeamSearch", "WhisperBeamSearch")
 def _search_beams(call: Call) -> Outputs:
     beams = (call.shape(0, min_rank=1)[0], *call.sizes(4, 1))
+    if call.output_count > 1 and call.input(0).static_shape:
+        call.depends_on_runtime("onnxruntime's optimiser takes the sequences' scores for a scalar")
     return [(*beams, *call.sizes(1, 1)), beams]
