@@ -16,6 +16,7 @@ __all__ = [
     "ShapeRules",
     "TypeResult",
     "TypeRules",
+    "annotate",
     "from_onnx_ir",
     "from_proto",
     "infer_full_types",
@@ -38,11 +39,13 @@ if TYPE_CHECKING:
     from analyses.fulltypes import TypeResult, TypeRules
     from analyses.shapes import ShapeResult, ShapeRules
     from graph import Builder, Graph, GraphError, from_onnx_ir, from_proto, load
+    from monoflow.annotation import annotate
 else:
     _HOMES = {
         **dict.fromkeys(("Builder", "Graph", "GraphError", "from_onnx_ir", "from_proto", "load"), "graph"),
         **dict.fromkeys(("ShapeResult", "ShapeRules"), "analyses.shapes"),
         **dict.fromkeys(("TypeResult", "TypeRules"), "analyses.fulltypes"),
+        "annotate": "monoflow.annotation",
     }
 
     def __getattr__(name: str) -> object:

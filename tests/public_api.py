@@ -18,7 +18,7 @@ MODULES = [
     *("lattice", "graph", "graph.limits", "graph.onnx", "graph.python", "graph.tensorflow"),
     *("analyses", "analyses.classic", "analyses.dialects", "analyses.fulltypes"),
     *("analyses.shapes", "analyses.shapes.algebra", "analyses.shapes.functions"),
-    "monoflow",
+    *("monoflow", "monoflow.passes"),
 ]
 COMMANDS = ["infer", "check", "explain", "annotate", "view"]
 PACKAGES = ("lattice", "graph", "analyses", "monoflow")

@@ -11,7 +11,7 @@ ALLOWED = {
     "lattice": {"frozendict", "typing_extensions"},
     "graph": {"frozendict", "typing_extensions", "google", "onnx", "onnx_ir"},
     "analyses": {"frozendict", "typing_extensions", "google", "graph", "lattice"},
-    "monoflow": {"rich", "xstatic", "analyses", "graph", "lattice"},
+    "monoflow": {"google", "onnx", "onnx_ir", "rich", "xstatic", "analyses", "graph", "lattice"},
 }
 # Each part of the shape analysis knows only those before it.
 SHAPE_LAYERS = [["algebra"], ["functions"], ["values"], ["tensorflow", "onnx"], ["engine"], ["explanation"]]

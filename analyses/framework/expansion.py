@@ -25,7 +25,7 @@ def expand(graph: Graph, dialect: Dialect, repeat: bool = True) -> Program:
 
 def _assemble(graph: Graph, dialect: Dialect, repeat: bool, closer: CycleCloser | None) -> Program:
     program = Program(graph, dialect)
-    assembler = Assembler(program, partial(_has_bodies, dialect), closer)
+    assembler = Assembler(program, partial(has_bodies, dialect), closer)
     while assembler.pending:
         node = Expansion(assembler, *assembler.pending.popleft(), repeat)
         try:
@@ -42,7 +42,7 @@ def _assemble(graph: Graph, dialect: Dialect, repeat: bool, closer: CycleCloser 
     return program
 
 
-def _has_bodies(dialect: Dialect, operator: Operator) -> bool:
+def has_bodies(dialect: Dialect, operator: Operator) -> bool:
     if operator.callee or isinstance(dialect.find(operator), Structured):
         return True
     kinds = set(map(type, operator.attrs.values()))

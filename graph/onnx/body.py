@@ -77,6 +77,10 @@ def read_function(callee: FunctionRef, scope: Scope) -> Graph:
     return _assemble(body, scope, _PARAMETER, None, {})
 
 
+def constant_operator(data: TensorData) -> Operator:
+    return Operator("Constant", CORE, frozendict(value=data))
+
+
 def _decoded(encoded: bytes, source: Source) -> _Body:
     keys = operation_keys("Graph", encoded)
     view = parse("Graph", encoded)
@@ -105,7 +109,7 @@ def _assemble(body: _Body, scope: Scope, entry: Operator, capture: Capture | Non
     inputs = [name for name, _ in body.inputs]
     outer = _outer_values(body, nodes, inputs) if capture else []
     given = [*inputs, *outer, *body.constants]
-    constants = [Operator("Constant", CORE, frozendict(value=data)) for data in body.constants.values()]
+    constants = list(map(constant_operator, body.constants.values()))
     nodes.names[:0] = unique_names(given, nodes.names, lambda _: "unnamed")
     nodes.operators[:0] = [entry] * (len(inputs) + len(outer)) + constants
     nodes.inputs[:0] = [[]] * len(given)

@@ -23,17 +23,32 @@ def annotate(path: Path, types: Mapping[str, TensorType], inputs: Mapping[str, T
         raise GraphError(error.strerror or str(error), file=str(path)) from None
     except DecodeError:
         raise GraphError(DAMAGED, file=str(path)) from None
+    annotate_proto(model, types, inputs)
+    encoded: bytes = model.SerializeToString()
+    return encoded
+
+
+def annotate_proto(
+    model: onnx.ModelProto, types: Mapping[str, TensorType], inputs: Mapping[str, TensorType]
+) -> None:
+    _write_all(model.graph, harmless_types(model, types, inputs), inputs)
+
+
+def harmless_types(
+    model: onnx.ModelProto, types: Mapping[str, TensorType], inputs: Mapping[str, TensorType]
+) -> Mapping[str, TensorType]:
+    """The types without the shapes that could stop the model from loading or running."""
+
+    def without(withheld: set[str]) -> Mapping[str, TensorType]:
+        return {**types, **{name: without_shape(types[name]) for name in withheld}}
 
     def write(graph: onnx.GraphProto, withheld: set[str]) -> None:
-        dtypes = {name: without_shape(types[name]) for name in withheld}
-        _write_all(graph, {**types, **dtypes}, inputs)
+        _write_all(graph, without(withheld), inputs)
 
     typed = {name for name, inferred in types.items() if inferred.dtype}
     # onnxruntime's optimiser can break the Reshape of a tensor that it knows to be empty.
     empty = {name for name in typed if len(shape := types[name].shape or ()) > 1 and 0 in shape}
-    write(model.graph, harmful_shapes(model, typed, empty, write))
-    encoded: bytes = model.SerializeToString()
-    return encoded
+    return without(harmful_shapes(model, typed, empty, write))
 
 
 def _write_all(
@@ -41,16 +56,16 @@ def _write_all(
 ) -> None:
     for value in (*graph.input, *graph.output, *graph.value_info):
         if value.name in inputs:
-            _write(inputs[value.name], value.type)
+            write_type(inputs[value.name], value.type)
     computed = {name: types[name] for node in graph.node for name in node.output if name and name in types}
     listed = [*graph.output, *graph.value_info]
     for value in listed:
         if value.name in computed:
-            _write(computed[value.name], value.type)
+            write_type(computed[value.name], value.type)
     for value in listed:
         computed.pop(value.name, None)
     for name, inferred in computed.items():
-        if _write(inferred, written := onnx.TypeProto()):
+        if write_type(inferred, written := onnx.TypeProto()):
             graph.value_info.add(name=name, type=written)
 
 
@@ -68,12 +83,12 @@ def external_files(encoded: bytes) -> list[str]:
     return sorted(locations)
 
 
-def _write(inferred: TensorType, stored: onnx.TypeProto) -> bool:
+def write_type(inferred: TensorType, stored: onnx.TypeProto) -> bool:
     """False, with nothing changed, if too little is known to make a type that ONNX accepts."""
     kind = stored.WhichOneof("value")
     if inferred.container in ("sequence", "optional") and inferred.element is not None:
         field = f"{inferred.container}_type"
-        return _write(inferred.element, getattr(stored, field).elem_type)
+        return write_type(inferred.element, getattr(stored, field).elem_type)
     tensor = stored.sparse_tensor_type if kind == "sparse_tensor_type" else stored.tensor_type
     number = _NUMBERS.get(inferred.dtype or "") if inferred.dtype else tensor.elem_type
     if not number:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from frozendict import frozendict
+from google.protobuf.message import Message
 
 from graph.attributes import TensorType, TypeTree
 from graph.errors import GraphError
@@ -55,19 +56,7 @@ def annotate(
         text = decode_text(data) if is_text else ""
         model = parse_text(text, container) if is_text else _parse_binary(data, container)
         graph_def, meta_graph = select_graph(model, tags)
-        listed = (
-            set() if meta_graph is None else {op.name for op in meta_graph.meta_info_def.stripped_op_list.op}
-        )
-        unsigned = {
-            node
-            for node, operator in enumerate(graph.operators)
-            if not (operator.callee or op_signature(operator.type) or operator.type in listed)
-        }
-        safety = ImportSafety(graph, types, exhaustive, unsigned)
-        changes = [
-            *_declarations(graph, graph_def, inputs, safety.endangered() if inputs else ()),
-            *_changes(graph, graph_def, unsigned, safety.withheld(), types, full_types),
-        ]
+        changes = _all_changes(graph, graph_def, meta_graph, types, full_types, inputs, exhaustive)
         if is_text:
             spans = _graph_span(find_spans(text), model, meta_graph).values("node")
             newline = "\r\n" if "\r\n" in text else "\n"
@@ -76,6 +65,39 @@ def annotate(
         for change in changes:
             _apply(graph_def.node[change.node], change)
         return bytes(model.SerializeToString())
+
+
+def annotate_proto(
+    message: Message, graph: Graph, types: Mapping[str, TensorType], full_types: Mapping[str, TypeTree]
+) -> None:
+    """Like `annotate`, in place. `graph` was read from the message, and `types` is exhaustive."""
+    model = _parse_binary(message.SerializeToString(), message.DESCRIPTOR.name)
+    graph_def, meta_graph = select_graph(model, None)
+    for change in _all_changes(graph, graph_def, meta_graph, types, full_types, {}, exhaustive=True):
+        _apply(graph_def.node[change.node], change)
+    message.ParseFromString(model.SerializeToString())
+
+
+def _all_changes(
+    graph: Graph,
+    graph_def: Any,
+    meta_graph: Any,
+    types: Mapping[str, TensorType],
+    full_types: Mapping[str, TypeTree],
+    inputs: Mapping[str, TensorType],
+    exhaustive: bool,
+) -> list[_Change]:
+    listed = set() if meta_graph is None else {op.name for op in meta_graph.meta_info_def.stripped_op_list.op}
+    unsigned = {
+        node
+        for node, operator in enumerate(graph.operators)
+        if not (operator.callee or op_signature(operator.type) or operator.type in listed)
+    }
+    safety = ImportSafety(graph, types, exhaustive, unsigned)
+    return [
+        *_declarations(graph, graph_def, inputs, safety.endangered() if inputs else ()),
+        *_changes(graph, graph_def, unsigned, safety.withheld(), types, full_types),
+    ]
 
 
 def _parse_binary(data: bytes, container: str) -> Any:

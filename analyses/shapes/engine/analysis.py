@@ -83,13 +83,15 @@ def analyse(
         execution.follow(last.facts)
     unifier = learner.unifier
     facts = unifier.substituted(last.facts)
-    facts = _shortened(facts, inputs, unifier, learner.claims)
+    facts = shortened_facts(facts, inputs, unifier, learner.claims)
     facts = narrow_branches(program, symbols, execution.guards, learner.guarded_claims(last), facts)
     learned = unifier, learner.claims, learner.ranks
     return Analysis(program, request, inputs, symbols, execution, *learned, first, last, facts, visits, bound)
 
 
-def _shortened(facts: list[Fact], inputs: Inputs, unifier: Unifier, claims: Iterable[Claim]) -> list[Fact]:
+def shortened_facts(
+    facts: list[Fact], inputs: Inputs, unifier: Unifier, claims: Iterable[Claim]
+) -> list[Fact]:
     """The facts in the light of the requirements that replace no symbol."""
     premises = inputs.premises(inputs.current(unifier)) if inputs.others else []
     for claim in claims:

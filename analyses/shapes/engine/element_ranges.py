@@ -31,8 +31,15 @@ class ElementChecker:
         self._domain, self._program, self._facts = domain, domain.program, facts
         self._found: dict[tuple[int, Window], Extremes] = {}
         self._queries = 0
+        self.is_exhausted = False
+        """Whether a search has met a limit."""
         self.sources: dict[int, None] = {}
         """The tensors with known values from which the extremes were worked out."""
+
+    @property
+    def inspected(self) -> set[int]:
+        """The tensors whose facts and producers the checks so far depend on."""
+        return {tensor for tensor, _ in self._found}
 
     def checked(self, node: int, outcome: Outcome) -> Outcome:
         """The outcome with demands on the elements that are sure to be there, and caveats on all others."""
@@ -65,6 +72,7 @@ class ElementChecker:
             fact, found = self._facts[tensor], None
             self._queries += 1
             is_within_reach = depth < _MAX_DEPTH and self._queries < _MAX_QUERIES
+            self.is_exhausted |= not is_within_reach
             if is_within_reach and is_integral(fact) and not (fact.failed or is_reference(fact)):
                 found = listed(fact.elements, fact.static_shape or (), window)
                 self.sources.update({tensor: None} if found else {})

@@ -22,7 +22,6 @@ from graph.onnx.wiring import unique_names
 
 Names: TypeAlias = Mapping[ir.Value, str]
 
-UNNAMED: Final = "unnamed"
 _REGIONS: Final = (ir.AttributeType.GRAPH, ir.AttributeType.GRAPHS)
 _TYPED_FUNCTIONS: Final = 10
 """The IR version from which a function stores the types of its values."""
@@ -107,7 +106,7 @@ class Copier:
         captured = {value: outer[value] for value in used if value in outer and value not in own}
         wanted = [value.name or "" for value in values]
         self.is_irregular |= "" in wanted
-        return captured | dict(zip(values, unique_names(wanted, captured.values(), lambda _: UNNAMED)))
+        return captured | dict(zip(values, unique_names(wanted, captured.values(), lambda _: "unnamed")))
 
 
 def constants_of(graph: ir.Graph) -> dict[ir.Value, ir.TensorProtocol]:
