@@ -1,7 +1,6 @@
 """Sizes as plain data, from which any process gets its own interned ones."""
 
 from collections.abc import Callable, Sequence
-from math import prod
 from os import urandom
 from typing import TypeAlias
 from weakref import WeakKeyDictionary, WeakValueDictionary
@@ -10,14 +9,13 @@ from analyses.shapes.algebra.expression import (
     Application,
     Expr,
     Size,
-    apply,
     bare,
     from_terms,
     symbol_atom,
-    total,
     unknown,
 )
-from analyses.shapes.algebra.terms import Atom, Bound, Symbol
+from analyses.shapes.algebra.terms import Bound, Symbol
+from analyses.shapes.algebra.unabridged import alone, applied, product_of, sum_of
 
 _Product: TypeAlias = tuple[int, Sequence[Size]]
 
@@ -35,12 +33,8 @@ def reduced(size: Expr) -> tuple[Callable[..., Size], tuple[object, ...]]:
         case Symbol() as atom:
             return _symbol, (atom.name, atom.low, atom.high, atom.step, atom.owner)
         case Application() as atom:
-            return apply, (atom.function, atom.arguments, atom.low, atom.high)
-    return _polynomial, ([(c, list(map(_alone, monomial))) for monomial, c in size.terms.items()],)
-
-
-def _alone(atom: Atom) -> Size:
-    return from_terms({(atom,): 1})
+            return applied, (atom.function, atom.arguments, atom.low, atom.high)
+    return _polynomial, ([(c, list(map(alone, monomial))) for monomial, c in size.terms.items()],)
 
 
 def _unknown(name: bytes, low: Bound, high: Bound | Expr) -> Size:
@@ -57,4 +51,4 @@ def _symbol(name: str, low: Bound, high: Bound, step: int, owner: str) -> Size:
 
 
 def _polynomial(products: Sequence[_Product]) -> Size:
-    return total(prod(factors, start=coefficient) for coefficient, factors in products)
+    return sum_of(product_of([coefficient, *factors]) for coefficient, factors in products)
