@@ -106,4 +106,5 @@ def _for_loop(body: str, node: Expansion) -> Sequence[int]:
     loop = counted_loop(node, node.body(body), body, runs, initial, arguments)
     if loop.others:
         raise MalformedError(f"{body} must return {len(initial)} values, found {len(loop.results)}")
+    loop.record(trips)
     return loop.finals_after(trips)

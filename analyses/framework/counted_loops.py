@@ -22,6 +22,10 @@ class CountedLoop(NamedTuple):
     arguments: Sequence[int]
     results: Sequence[int]
 
+    def record(self, trips: int, skip: int = 0) -> None:
+        """`trips` is a vector or a list with an entry for each. The first `skip` finals are no outputs."""
+        self.node.program.counted[self.node.node] = trips, len(self.finals) - skip
+
     def finals_after(self, trips: int, skip: int = 0) -> list[int]:
         """`finals` but for the first `skip`, given a vector with an entry for each trip."""
         node = self.node

@@ -69,8 +69,12 @@ class Guards:
 
     def tensor_of(self, predicate: Predicate) -> int | None:
         """The selector itself, unless the predicate stands for something that is not tracked."""
-        switches = self._switches.get(predicate.selector)
-        return self._program.operands[switches[0]][1] if switches else None
+        switch = self.switch_of(predicate)
+        return None if switch is None else self._program.operands[switch][1]
+
+    def switch_of(self, predicate: Predicate) -> int | None:
+        """The first node that switches on the selector."""
+        return next(iter(self._switches.get(predicate.selector, ())), None)
 
     def selectors_of_join(self, node: int) -> set[int]:
         """The tensors that decide which input a merge takes, or in which iteration an exit is taken."""
@@ -81,10 +85,10 @@ class Guards:
 
     def selectors_of_run(self, node: int) -> set[int]:
         """The tensors that decide whether, and how often, a node runs."""
-        return self._selectors(self.nodes[node] | self._repeats[node])
+        return self._selectors(self.nodes[node] | self.repeats[node])
 
     @cached_property
-    def _repeats(self) -> Sequence[Guard]:
+    def repeats(self) -> Sequence[Guard]:
         """For each node, the guards on the back edges of the loops around it. A loop's test has no other."""
         program = self._program
         producers, repeats = program.schedule.producers, [_ALWAYS] * len(program.operators)

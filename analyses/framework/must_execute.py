@@ -34,18 +34,19 @@ def reached_nodes(graph: Graph, request: Request) -> set[int] | None:
     """The nodes that the goal or an alternative depends on in any way, or None for all."""
     if request.goal is None:
         return None
-    found: set[int] = set()
-    for goal in (request.goal, *request.alternatives):
-        pending = [*goal.nodes, *(graph.producer(x) for x in goal.tensors if x not in goal.fed)]
-        reached = set(pending)
-        while pending:
-            node = pending.pop()
-            operands = [x for x in graph.operands[node] if x >= 0 and x not in goal.fed]
-            new = {*map(graph.producer, operands), *graph.controls.get(node, ())} - reached
-            reached |= new
-            pending += new
-        found |= reached
-    return found
+    return set[int]().union(*(reached_by(graph, goal) for goal in (request.goal, *request.alternatives)))
+
+
+def reached_by(graph: Graph, goal: Goal) -> set[int]:
+    pending = [*goal.nodes, *(graph.producer(x) for x in goal.tensors if x not in goal.fed)]
+    reached = set(pending)
+    while pending:
+        node = pending.pop()
+        operands = [x for x in graph.operands[node] if x >= 0 and x not in goal.fed]
+        new = {*map(graph.producer, operands), *graph.controls.get(node, ())} - reached
+        reached |= new
+        pending += new
+    return reached
 
 
 def _dependencies(program: Program, goal: Goal, is_foldable: Callable[[int], bool]) -> set[int]:

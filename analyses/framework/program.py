@@ -48,6 +48,8 @@ class Program(Network):
         """Outputs of helpers, each with a tensor that it is handed on to."""
         self.trips: dict[int, int] = {}
         """For a vector with an entry for each earlier iteration of a loop, the one with an entry for each."""
+        self.counted: dict[int, tuple[int, int]] = {}
+        """For a counted loop's node, what has an entry for each trip, and how many values it carries."""
         self.malformed: dict[int, str] = {}
         """Nodes that could not be expanded, and why."""
         self.unexplained_cycles: set[int] = set()

@@ -19,6 +19,7 @@ from analyses.shapes.explanation import Explanation, Loss, LossKind, Step, Trace
 from analyses.shapes.facts import Axis, Element, Fact, Ratio, Shape, Value
 from analyses.shapes.inference import infer_shapes
 from analyses.shapes.lattice import ShapeLattice
+from analyses.shapes.operations import Branch, HeldTensors, Loop, Operation, held_tensors
 from analyses.shapes.origins import SymbolOrigin
 from analyses.shapes.patterns import pattern
 from analyses.shapes.report import Json
@@ -26,15 +27,19 @@ from analyses.shapes.result import ShapeResult
 
 __all__ = [
     "Axis",
+    "Branch",
     "Call",
     "Demand",
     "Element",
     "Explanation",
     "Expr",
     "Fact",
+    "HeldTensors",
     "Json",
+    "Loop",
     "Loss",
     "LossKind",
+    "Operation",
     "Output",
     "Outputs",
     "Ratio",
@@ -53,6 +58,7 @@ __all__ = [
     "algebra",
     "complete",
     "functions",
+    "held_tensors",
     "infer_shapes",
     "may_fail",
     "pattern",

@@ -26,6 +26,8 @@ from analyses.shapes.engine.unchecked import unchecked_nodes
 from analyses.shapes.explanation import Explanation, Loss, Trace, questions
 from analyses.shapes.explanation.losses import Losses
 from analyses.shapes.facts import Fact, without_error_bounds
+from analyses.shapes.operations import Operation
+from analyses.shapes.operations.listing import Listing
 from analyses.shapes.origins import SymbolOrigin, symbol_origins
 from analyses.shapes.problem import Problem
 from analyses.shapes.report import Json, diagnostic_json, fact_json
@@ -121,6 +123,14 @@ class ShapeResult(GraphFacts[Fact]):
     def annotations(self) -> Mapping[str, TensorType]:
         """What a writer may store: types that hold whichever tensors are fetched. None is dead or failed."""
         return frozendict(storable_types(self._analysis))
+
+    @cached_property
+    def operations(self) -> tuple[Operation, ...]:
+        """The steps of the requested run: its inputs, its nodes in the file's order, and its outputs.
+
+        A node comes after those that it depends on, and after the nodes of its bodies.
+        """
+        return tuple(Listing(self._analysis, self._facts).operations())
 
     def explain(self, tensor: str) -> Explanation:
         """The chain behind each axis of one of `all_tensors`. Raises `OptionError` if there is no such."""

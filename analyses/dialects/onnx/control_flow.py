@@ -33,6 +33,7 @@ def _loop(node: Expansion) -> Sequence[int]:
     count = node.choose(runs, [node.helper("Number"), node.leave(count, loop.running)])
     trips = node.helper("LoopTrips", (), [limit, runs, loop.finals[0], count])
     node.program.trips[earlier[0]] = trips
+    loop.record(trips, skip=1)
     results = [*loop.finals_after(trips, skip=1), *_stacked(loop, body, trips, [0] * len(loop.others))]
     iterations = node.helper(
         "LoopIterations",
@@ -86,6 +87,7 @@ def _scan(node: Expansion) -> Sequence[int]:
         _keep_steady(loop, result, first)
     outputs = [*loop.finals, *_stacked(loop, body, trips, output_axes)]
     if not batched:
+        loop.record(trips)
         return outputs
     batch = node.helper("ScanLength", node.inputs[1:], axes=(0,) * len(inputs))
     return [node.helper("Stack", [output], [batch], axis=0) for output in outputs]
@@ -98,9 +100,10 @@ def _sequence_map(node: Expansion) -> Sequence[int]:
     def arguments(running: int, carried: Sequence[int]) -> Sequence[int]:
         return [node.helper("Item", [x], gate=running) for x in node.inputs]
 
-    items = counted_loop(node, body, "body", runs, (), arguments).others
+    loop = counted_loop(node, body, "body", runs, (), arguments)
+    loop.record(sequence)
     empty = node.helper("Collect", [ABSENT], [sequence], is_empty=True)
-    results = [node.choose(runs, [empty, node.helper("Collect", [item], [sequence])]) for item in items]
+    results = [node.choose(runs, [empty, node.helper("Collect", [x], [sequence])]) for x in loop.others]
     iterations = node.helper("MapIterations", evidence=[*node.inputs, *node.captured(body)], body=body)
     return _unrolled(node, results, iterations)
 

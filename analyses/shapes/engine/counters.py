@@ -3,7 +3,7 @@
 from functools import cached_property
 from math import inf
 
-from analyses.framework.guards import Guard, Guards
+from analyses.framework.guards import Guard, Guards, Predicate
 from analyses.shapes.algebra import Condition, Expr, Size, at_most, maximum, minimum, symbol
 from analyses.shapes.algebra.clauses import clauses
 from analyses.shapes.algebra.expression import bare
@@ -30,6 +30,24 @@ class Counters:
             ends = {atom: end for atom in condition.symbols if (end := self._last(atom)) is not None}
             condition = condition.substitute(ends)
         return condition
+
+    def trips(self, predicate: Predicate) -> Size | None:
+        """Of the loop that goes on while the predicate holds, if counters and steady sizes decide it."""
+        tensor = self._guards.tensor_of(predicate)
+        flag = None if tensor is None else only_element(self.numbered.fact(tensor))
+        if not isinstance(flag, Expr):
+            return None
+        numbers = flag.symbols & self._loops.keys()
+        if [self._loops[atom] for atom in numbers] != [{predicate}]:
+            return None
+        (number,), symbols = numbers, self._latest.domain.setting.symbols
+        trips = self._counted_trips(number)
+        if trips is None or symbols.made_within(flag.symbols, predicate.depth - 1):
+            return None
+        trips = maximum(trips, 0)
+        for clause in clauses(at_most(1, defined_everywhere(flag))):
+            trips *= 1 if number in clause.symbols else clause.indicator()
+        return trips
 
     def _any_value(self, head: int, entry: Fact) -> Fact | None:
         """A symbol for a carried integer, to see what one iteration adds to it."""
