@@ -17,6 +17,7 @@ __all__ = [
     "Registry",
     "Severity",
     "Stats",
+    "estimate_cost",
     "infer_full_types",
     "infer_shapes",
     "solve",
@@ -24,6 +25,7 @@ __all__ = [
 
 if TYPE_CHECKING:
     from analyses.attributes import Attributes, BadAttributeError
+    from analyses.cost import estimate_cost
     from analyses.dataflow.result import FlowResult
     from analyses.dataflow.solving import solve
     from analyses.dataflow.transfer import FlowNode
@@ -41,6 +43,7 @@ else:
         "FlowNode": "dataflow.transfer",
         "FlowResult": "dataflow.result",
         "Registry": "registry",
+        "estimate_cost": "cost",
         "infer_full_types": "fulltypes",
         "infer_shapes": "shapes",
         "solve": "dataflow.solving",
@@ -49,6 +52,6 @@ else:
     def __getattr__(name: str) -> object:
         if name in _HOMES:
             return getattr(import_module(f"analyses.{_HOMES[name]}"), name)
-        if name in ("classic", "dialects", "fulltypes", "shapes"):
+        if name in ("classic", "cost", "dialects", "fulltypes", "shapes"):
             return import_module(f"analyses.{name}")
         raise AttributeError(f"module 'analyses' has no attribute {name!r}")

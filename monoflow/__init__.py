@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 
 __all__ = [
     "Builder",
+    "CostResult",
+    "CostRules",
     "Diagnostic",
     "Dialect",
     "FlowNode",
@@ -17,6 +19,7 @@ __all__ = [
     "TypeResult",
     "TypeRules",
     "annotate",
+    "estimate_cost",
     "from_onnx_ir",
     "from_proto",
     "infer_full_types",
@@ -32,10 +35,12 @@ if TYPE_CHECKING:
         FlowNode,
         FlowResult,
         OptionError,
+        estimate_cost,
         infer_full_types,
         infer_shapes,
         solve,
     )
+    from analyses.cost import CostResult, CostRules
     from analyses.fulltypes import TypeResult, TypeRules
     from analyses.shapes import ShapeResult, ShapeRules
     from graph import Builder, Graph, GraphError, from_onnx_ir, from_proto, load
@@ -43,6 +48,7 @@ if TYPE_CHECKING:
 else:
     _HOMES = {
         **dict.fromkeys(("Builder", "Graph", "GraphError", "from_onnx_ir", "from_proto", "load"), "graph"),
+        **dict.fromkeys(("CostResult", "CostRules"), "analyses.cost"),
         **dict.fromkeys(("ShapeResult", "ShapeRules"), "analyses.shapes"),
         **dict.fromkeys(("TypeResult", "TypeRules"), "analyses.fulltypes"),
         "annotate": "monoflow.annotation",

@@ -13,7 +13,15 @@ ROOT = Path(__file__).parent.parent
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/shapes.md", "docs/analyses.md", "docs/dialects.md", "docs/pickling.md"]
+    "page",
+    [
+        "README.md",
+        "docs/shapes.md",
+        "docs/cost.md",
+        "docs/analyses.md",
+        "docs/dialects.md",
+        "docs/pickling.md",
+    ],
 )
 def test_the_page_runs(page, monkeypatch):
     monkeypatch.chdir(ROOT)

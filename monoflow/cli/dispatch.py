@@ -16,6 +16,7 @@ _COMMANDS = {
     "infer": "print the dtype and shape of every tensor, then the diagnostics",
     "check": "print the diagnostics and the input sizes that a model accepts",
     "explain": "say why a tensor has its shape, or why the model has a requirement",
+    "cost": "print a model's multiply-adds, weights and peak memory, as formulas or at given sizes",
     "annotate": "write a model again with the results in it",
     "view": "draw the graph with shapes on its edges, in a .html or .dot file",
 }

@@ -5,11 +5,12 @@ from pathlib import Path
 
 from analyses.text import printable
 from monoflow.cli.batch import run_on
+from monoflow.cli.figures import Figures, amount, in_bytes
 from monoflow.cli.files import write_file
 from monoflow.cli.model import Model
 from monoflow.cli.options import add_analysis_options, count
 from monoflow.cli.output import CommandError, Status, complain
-from monoflow.cli.picture import compose, find_node, opened_groups, to_dot, to_html
+from monoflow.cli.picture import Shading, compose, find_node, opened_groups, to_dot, to_html
 from monoflow.cli.sections import diagnostic_lines, joined, verdict
 
 # A page can open its groups later, so it starts with fewer boxes.
@@ -34,6 +35,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--boxes", type=count, metavar="N", help=f"unfold groups to at most N boxes (default: {defaults})"
     )
+    parser.add_argument(
+        "--shade", choices=("macs", "memory"), help="shade nodes by their cost, at the sizes that are given"
+    )
     add_analysis_options(parser)
 
 
@@ -48,13 +52,23 @@ def _view(model: Model) -> str:
     render, boxes = _FORMATS[args.out.suffix.lower()]
     centre = None if args.around is None else find_node(model.shapes, args.around)
     radius = _RADIUS if args.radius is None else args.radius
-    picture = compose(model.shapes, Path(model.path).absolute().name, model.diagnostics, centre, radius)
+    title, shading = Path(model.path).absolute().name, _shading(model) if args.shade else None
+    picture = compose(model.shapes, title, model.diagnostics, centre, radius, shading)
     opened = opened_groups(picture, boxes if args.boxes is None else args.boxes)
     report = joined([*diagnostic_lines(model), f"{printable(str(args.out))}: written, {verdict(model)}"])
     write_file(args.out, render(picture, opened).encode())
     if render is to_dot and any(g.parent in opened and n not in opened for n, g in enumerate(picture.groups)):
         complain("note: parts of the graph are folded; --boxes, --around or a .html file shows more")
     return report
+
+
+def _shading(model: Model) -> Shading:
+    figures = Figures(model)
+    if model.args.shade == "macs":
+        return Shading(
+            figures.by_node("macs", "--shade"), sum, lambda count: f"{amount(count)} multiply-adds"
+        )
+    return Shading(figures.by_node("live_bytes", "--shade"), max, lambda count: f"{in_bytes(count)} live")
 
 
 def _target(text: str) -> Path:

@@ -5,5 +5,6 @@ from monoflow.cli.picture.dot import to_dot
 from monoflow.cli.picture.folding import opened_groups
 from monoflow.cli.picture.page import to_html
 from monoflow.cli.picture.places import find_node
+from monoflow.cli.picture.shading import Shading
 
-__all__ = ["compose", "find_node", "opened_groups", "to_dot", "to_html"]
+__all__ = ["Shading", "compose", "find_node", "opened_groups", "to_dot", "to_html"]

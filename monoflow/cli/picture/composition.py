@@ -15,6 +15,7 @@ from monoflow.cli.picture.folding import enclosing, fold
 from monoflow.cli.picture.labels import clipped, op_of, type_of
 from monoflow.cli.picture.places import Place, Trail, place_of
 from monoflow.cli.picture.records import MARKS, NONE, Group, Mark, Node, Picture, Pointer, Tensor
+from monoflow.cli.picture.shading import Shading, add_shades
 from monoflow.cli.picture.wiring import Wiring
 
 _MAX_LINES = 4
@@ -30,7 +31,12 @@ class _Sheet(NamedTuple):
 
 
 def compose(
-    result: ShapeResult, title: str, diagnostics: Sequence[Diagnostic], centre: Place | None, radius: int
+    result: ShapeResult,
+    title: str,
+    diagnostics: Sequence[Diagnostic],
+    centre: Place | None,
+    radius: int,
+    shading: Shading | None = None,
 ) -> Picture:
     """With a `centre`, only the nodes that at most `radius` edges part from it."""
     placed = list(placed_findings(result, diagnostics))
@@ -65,7 +71,11 @@ def compose(
         node_marks=[""] * len(composer.nodes),
         group_marks=[""] * len(composer.groups),
         centre=composer.number_of(centre) if centre else NONE,
+        node_shades={},
+        group_shades={},
     )
+    if shading:
+        add_shades(picture, shading, result, composer.number_of)
     for each in placed:
         _add_finding(picture, each, composer.number_of(each.place), composer.ops)
     return picture

@@ -7,7 +7,7 @@ from textwrap import wrap
 from analyses.text import counted
 from monoflow.cli.picture.folding import enclosing
 from monoflow.cli.picture.labels import clipped
-from monoflow.cli.picture.records import NONE, Picture, Type
+from monoflow.cli.picture.records import NONE, Picture, Shade, Type
 
 _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;"})
 _LONGEST_LINE = 200
@@ -64,14 +64,21 @@ def _boxes(picture: Picture, opened: Set[int]) -> tuple[dict[int, str], dict[int
             sizes[folded[-1]] += 1
         else:
             boxes[number] = f"n{number}"
-            text = [picture.ops[node.op].type, node.name, *node.lines, *remarks.get(number, ())]
-            style = _BOX_STYLES[picture.node_marks[number]] or _BOX_STYLES[node.style]
+            cost, fill = _shaded(picture.node_shades.get(number))
+            text = [picture.ops[node.op].type, node.name, *cost, *node.lines, *remarks.get(number, ())]
+            style = _BOX_STYLES[picture.node_marks[number]] or _BOX_STYLES[node.style] + fill
             frames[node.group].append(f"n{number} [label={_quoted(text)}{style}];")
     for group, size in sizes.items():
-        label = _quoted([picture.groups[group].label, counted(size, "node")])
-        style = _BOX_STYLES["folded"] + _BOX_STYLES[picture.group_marks[group]]
+        cost, fill = _shaded(picture.group_shades.get(group))
+        label = _quoted([picture.groups[group].label, counted(size, "node"), *cost])
+        style = _BOX_STYLES["folded"] + fill + _BOX_STYLES[picture.group_marks[group]]
         frames[picture.groups[group].parent].append(f"g{group} [label={label}{style}];")
     return boxes, frames
+
+
+def _shaded(shade: Shade | None) -> tuple[list[str], str]:
+    """A line for the box, and its fill as hue, saturation and value."""
+    return ([shade.text], f', fillcolor="0.55 {0.7 * shade.depth:.3f} 1"') if shade else ([], "")
 
 
 def _remarks(picture: Picture) -> dict[int, list[str]]:

@@ -74,6 +74,13 @@ class Pointer(NamedTuple):
     node: int
 
 
+class Shade(NamedTuple):
+    """A box's cost in words, and as a share of the largest, from 0 to 1."""
+
+    text: str
+    depth: float
+
+
 class Picture(NamedTuple):
     """Group 0 is the graph that shows first. Only a loop's back edge leads to a node with a lower number."""
 
@@ -93,3 +100,5 @@ class Picture(NamedTuple):
     group_marks: list[Mark]
     """A group, and a node with bodies, also has the marks of what is inside."""
     centre: int
+    node_shades: dict[int, Shade]
+    group_shades: dict[int, Shade]

@@ -25,12 +25,13 @@ function draw(scene) {
 }
 
 function linesOf({ item, beyond, side }) {
-  if (isGroup(item)) return [item.label, counted(item.nodes.length, "node")];
+  const cost = item.shade?.slice(0, 1) ?? [];
+  if (isGroup(item)) return [item.label, counted(item.nodes.length, "node"), ...cost];
   const isInScope = beyond === undefined && !side && enclosing(item).some((group) => group.kind === "scope");
   const name = isInScope ? item.name.slice(item.name.lastIndexOf("/") + 1) : item.name;
   const lines = [item.op.type, ...(name === item.op.type ? [] : [name])];
   if (side) return lines;
-  lines.push(...item.lines, ...item.bodies.slice(0, 3).map((body) => `▸ ${body.label}`));
+  lines.push(...cost, ...item.lines, ...item.bodies.slice(0, 3).map((body) => `▸ ${body.label}`));
   return beyond ? [...lines, `${counted(beyond, "neighbour")} not shown`] : lines;
 }
 
@@ -68,12 +69,13 @@ function placedElement(placed, classes, ...children) {
 function drawBox(box) {
   const { item, width, height } = box;
   const isDead = (item.nodes ?? [item]).every((node) => node.style === "dead");
+  const isShaded = item.shade && ["", "note"].includes(item.mark);
   return placedElement(
     box,
     ["box", isGroup(item) ? "folded" : item.style, isDead && "dead", item.mark, box.side && "outside"],
     svg("rect", { class: "halo", x: -4, y: -4, width: width + 8, height: height + 8, rx: 9 }),
     ...(isGroup(item) ? [svg("rect", { x: 3, y: 3, width, height, rx: 6 })] : []),
-    svg("rect", { width, height, rx: 6 }),
+    svg("rect", { width, height, rx: 6, style: isShaded ? `fill: hsl(198 100% ${100 - 35 * item.shade[1]}%)` : "" }),
     ...box.lines.map((line, n) => svg("text", { class: n ? "" : "title", x: PADDING, y: 17 + n * LINE_HEIGHT }, line)),
   );
 }

@@ -6,13 +6,15 @@ const types = picture.types.map(([label, withValue, state]) => ({ label, withVal
 const ops = picture.ops.map(([type, attributes]) => ({ type, attributes }));
 const tensors = picture.tensors.map(([name, type]) => ({ name, type: types[type], readers: [] }));
 const groups = picture.groups.map(([label, kind], number) => ({
-  id: `g${number}`, label, kind, mark: picture.group_marks[number], members: [], nodes: [],
+  id: `g${number}`, label, kind, mark: picture.group_marks[number], shade: picture.group_shades[number],
+  members: [], nodes: [],
 }));
 const nodes = picture.nodes.map(([name, op, group, inputs, outputs, , lines, style], number) => ({
   id: `n${number}`, number, name, lines, style,
   op: ops[op],
   parent: groups[group],
   mark: picture.node_marks[number],
+  shade: picture.node_shades[number],
   inputs: inputs.map((tensor) => tensors[tensor]),
   outputs: outputs.map((tensor) => tensors[tensor]),
   followers: [], bodies: [], findings: [],
