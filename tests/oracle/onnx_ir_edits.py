@@ -10,6 +10,28 @@ import analyses
 import graph
 
 EDITS = []
+_TENSOR_OPS = [
+    *("Concat<axis = 0>({x}, {y})", "Concat<axis = 1>({x}, {y})", "Add({x}, {y})", "MatMul({x}, {y})"),
+    *("Gemm({x}, {y})", "Relu({x})", "Transpose({x})", "Reshape({x}, to)", "Slice({x}, first, second)"),
+    *("Gather({x}, {i})", "Gather(table, {i})", "Compress<axis = 0>({x}, mask)"),
+]
+_INDEX_OPS = ["Add({i}, one)", "Mul({i}, {j})", "Concat<axis = 0>({i}, {j})", "Unique({i})", "Shape({x})"]
+
+
+def demanding_model(rng):
+    """Its nodes tie symbols together, demand ranks and check indices, so that an analysis learns much."""
+    tensors, indices, lines = ["a", "b", "c", "unranked"], ["places"], []
+    for number in range(rng.randint(3, 8)):
+        names, ops = (indices, _INDEX_OPS) if rng.random() < 0.3 else (tensors, _TENSOR_OPS)
+        operands = dict(zip("xyij", rng.choices(tensors, k=2) + rng.choices(indices, k=2)))
+        lines.append(f"{rng.choice(['', '[same]'])} v{number} = {rng.choice(ops).format(**operands)}")
+        names.append(f"v{number}")
+    return ir.from_onnx_text(f"""<ir_version: 10, opset_import: ["" : 18]>
+        g (float[n, k] a, float[p, q] b, float[?, 4] c, float[] unranked, bool[?] mask, float[48, 4] table)
+        => (v0) <int64[2] to = {{-1, 4}}, int64 zero = {{0}}, int64 one = {{1}},
+        int64[1] first = {{0}}, int64[1] second = {{1}}>
+        {{ sizes = Shape(a) rows = Gather(sizes, zero) places = Range(zero, rows, one)
+        {" ".join(lines)} }}""")
 
 
 def edit(weight):

@@ -3,7 +3,6 @@
 import os
 from copy import deepcopy
 from functools import cache
-from pathlib import Path
 from random import Random
 
 import pytest
@@ -18,7 +17,6 @@ edits = pytest.importorskip("tests.oracle.onnx_ir_edits")
 passes = pytest.importorskip("monoflow.passes")
 
 
-DECODER = Path(__file__).parents[2] / "examples/decoder.onnx"
 SEEDS = int(os.environ.get("EDITED_MODELS", "60"))
 
 
@@ -58,7 +56,8 @@ def test_a_model_is_annotated_as_its_file_is(seed):
 def test_shapes_follow_random_edits():
     counts = {"all": 0, "local": 0, "requires": 0}
     for seed in range(SEEDS):
-        rng, model = Random(seed), random_model(seed % 20) if seed % 3 else ir.load(DECODER)
+        rng = Random(seed)
+        model = random_model(seed // 3) if seed % 3 == 0 else edits.demanding_model(rng)
         tracker = passes.ShapeTracker(model)
         for step in range(10):
             requires, analyses_before = tracker.refresh([]).requires, tracker.full_analyses

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import onnx_ir as ir
 
 from graph.onnx.live.copier import Copier, constants_of, opsets, regions
-from graph.onnx.live.leaves import declared, is_weight
+from graph.onnx.live.leaves import declared, is_a, is_weight
 from graph.onnx.live.reader import Maker, Reader
 
 _SUFFIXES = re.compile(r"(_\d+)+$")
@@ -131,9 +131,8 @@ class Watcher:
         return None if self._is_irregular and any(edits[:3]) else edits
 
     def _is_present(self, maker: Maker) -> bool:
-        if isinstance(maker, ir.Value) and not (maker.is_initializer() and maker.const_value is not None):
-            return False
-        return maker.graph is self._graph
+        is_maker = isinstance(maker, ir.Node) or (maker.is_initializer() and maker.const_value is not None)
+        return is_maker and maker.graph is self._graph
 
     def _is_changed(self, maker: Maker) -> bool:
         if maker not in self._notes:
@@ -158,10 +157,10 @@ class Watcher:
         note = _note(maker)
         self._notes[maker] = note._replace(attributes=dict(note.attributes))
         self._names.update({value: value.name for value in note.outputs})
-        if isinstance(maker, ir.Value):
+        if not isinstance(maker, ir.Node):
             self._constants[maker] = maker.const_value
         held = [each.value if type(each) is ir.Attr else each for each in note.attributes.values()]
-        if arrays := [each for each in held if isinstance(each, ir.Tensor) and not is_weight(each)]:
+        if arrays := [each for each in held if is_a(each, ir.Tensor) and not is_weight(each)]:
             self._arrays[maker] = [(tensor, tensor.numpy().tobytes()) for tensor in arrays]
 
     def _forget(self, maker: Maker) -> None:

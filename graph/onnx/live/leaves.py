@@ -4,7 +4,7 @@ from contextlib import suppress
 from functools import lru_cache
 from math import prod
 from pathlib import Path
-from typing import Final
+from typing import Final, TypeGuard, TypeVar
 
 import onnx
 import onnx_ir as ir
@@ -17,11 +17,18 @@ from graph.onnx.dtypes import DTYPES
 from graph.onnx.tensors import external_bytes
 from graph.onnx.weights import HEAVY
 
+T = TypeVar("T")
+
 _AT_HAND: Final = (ir.Tensor, ir.TensorProtoTensor, ir.StringTensor, ir.PackedTensor)
 _INDICES: Final = (ir.DataType.INT64, ir.DataType.INT32)
 _MAX_AT_HAND, _MAX_FLOATS, _MAX_OTHERS = 4096, 17, 128
 _EXACT: Final = (ir.AttributeType.INT, ir.AttributeType.INTS, ir.AttributeType.STRING)
 """Equal values of these types are the same. That is not so of floats, which have two zeros."""
+
+
+def is_a(value: object, cls: type[T]) -> TypeGuard[T]:
+    """The classes of `onnx_ir` derive from protocols, for which `isinstance` is slow to say no."""
+    return issubclass(type(value), cls)
 
 
 def declared(value: ir.Value) -> TensorType:
@@ -33,7 +40,7 @@ def declared(value: ir.Value) -> TensorType:
 
 def _declared(kind: ir.TypeProtocol | None, shape: ir.Shape | None) -> TensorType:
     """A container's shape is that of the tensors in it."""
-    if type(kind) is ir.TensorType or isinstance(kind, ir.TensorType | ir.SparseTensorType):
+    if is_a(kind, ir.TensorType) or is_a(kind, ir.SparseTensorType):
         if shape is None:
             return TensorType(DTYPES.get(kind.dtype))
         axes = [declared_axis(axis if isinstance(axis, int) else axis.value or "") for axis in shape]
@@ -51,7 +58,7 @@ def is_weight(tensor: ir.TensorProtocol) -> bool:
     """A tensor that has to be loaded or computed counts as one unless it is small enough to give sizes."""
     if (dtype := tensor.dtype) in _INDICES:
         most = HEAVY
-    elif isinstance(tensor, _AT_HAND):
+    elif issubclass(type(tensor), _AT_HAND):
         most = _MAX_AT_HAND
     else:
         most = _MAX_FLOATS if dtype.is_floating_point() else _MAX_OTHERS
@@ -63,7 +70,7 @@ def tensor_proto(tensor: ir.TensorProtocol) -> onnx.TensorProto:
     if is_weight(tensor):
         return _elsewhere(tensor)
     proto = ir.serde.serialize_tensor(tensor)
-    if isinstance(tensor, ir.ExternalTensor):
+    if is_a(tensor, ir.ExternalTensor):
         raw = None
         with suppress(ValueError):  # onnx_ir's own loader would keep the file open for each tensor
             folder = Path(tensor.base_dir).resolve() if tensor.base_dir and tensor.valid() else None
