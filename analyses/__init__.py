@@ -17,6 +17,7 @@ __all__ = [
     "Registry",
     "Severity",
     "Stats",
+    "compare",
     "estimate_cost",
     "infer_full_types",
     "infer_shapes",
@@ -25,6 +26,7 @@ __all__ = [
 
 if TYPE_CHECKING:
     from analyses.attributes import Attributes, BadAttributeError
+    from analyses.comparison import compare
     from analyses.cost import estimate_cost
     from analyses.dataflow.result import FlowResult
     from analyses.dataflow.solving import solve
@@ -44,6 +46,7 @@ else:
         "FlowResult": "dataflow.result",
         "Registry": "registry",
         "estimate_cost": "cost",
+        "compare": "comparison",
         "infer_full_types": "fulltypes",
         "infer_shapes": "shapes",
         "solve": "dataflow.solving",
@@ -52,6 +55,6 @@ else:
     def __getattr__(name: str) -> object:
         if name in _HOMES:
             return getattr(import_module(f"analyses.{_HOMES[name]}"), name)
-        if name in ("classic", "cost", "dialects", "fulltypes", "shapes"):
+        if name in ("classic", "comparison", "cost", "dialects", "fulltypes", "shapes"):
             return import_module(f"analyses.{name}")
         raise AttributeError(f"module 'analyses' has no attribute {name!r}")

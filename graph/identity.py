@@ -40,6 +40,9 @@ class Digests:
             self._operators[operator] = _digest(parts, attributes)
         return self._operators[operator]
 
+    def of_attribute(self, value: Attribute) -> bytes:
+        return _digest(self._plain(value))
+
     def of_library(self) -> bytes:
         """Of the model with all the functions that it calls."""
         return _digest([self._of_graph(body) for body in self._bodies])  # it grows on the way

@@ -16,11 +16,12 @@ ROOT = Path(__file__).parent.parent
 SNAPSHOT = ROOT / "tests" / "public_api.txt"
 MODULES = [
     *("lattice", "graph", "graph.limits", "graph.onnx", "graph.python", "graph.tensorflow"),
-    *("analyses", "analyses.classic", "analyses.cost", "analyses.dialects", "analyses.fulltypes"),
+    *("analyses", "analyses.classic", "analyses.comparison", "analyses.cost"),
+    *("analyses.dialects", "analyses.fulltypes"),
     *("analyses.shapes", "analyses.shapes.algebra", "analyses.shapes.functions"),
     *("monoflow", "monoflow.passes"),
 ]
-COMMANDS = ["infer", "check", "explain", "cost", "annotate", "view"]
+COMMANDS = ["infer", "check", "explain", "diff", "cost", "annotate", "view"]
 PACKAGES = ("lattice", "graph", "analyses", "monoflow")
 PLUMBING = {"__slots__", "__repr__", "__post_init__", "__getattr__", "__setattr__", "__delattr__"}
 PLUMBING |= {"__reduce__", "__copy__", "__deepcopy__", "__getstate__", "__setstate__"}

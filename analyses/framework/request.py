@@ -32,6 +32,8 @@ class Request:
         self._signature = _signature(graph, signature)
         wanted = listed(outputs)
         chosen = self._signature if signature is not None or not wanted else None
+        self.signature = chosen
+        """The one that must run, if any."""
         explicit = {self.find(name, "inputs"): assume_valid_feeds for name in listed(feeds)}
         self.feeds: Mapping[int, bool] = dict.fromkeys(self._supplied(chosen), True) | explicit
         """The fed tensors, and whether each keeps its shape."""

@@ -14,6 +14,7 @@ from analyses.shapes.algebra.witnesses import small_witness
 from analyses.shapes.engine.analysis import Analysis
 from analyses.shapes.engine.assumptions import read_conditions
 from analyses.shapes.engine.requirements import Requirements
+from analyses.shapes.engine.stored import stale_types
 from analyses.shapes.origins import ceilings, versions_in
 
 
@@ -107,7 +108,8 @@ def sure_failures(analysis: Analysis, requirements: Requirements) -> dict[int, s
         if outcome.error and analysis.execution.is_sure(node)
     }
     disputes = (*analysis.unifier.contradictions, *requirements.contradictions)
-    return found | {claim.node: claim.demand.reason for claim, _ in disputes}
+    found |= {claim.node: claim.demand.reason for claim, _ in disputes}
+    return found | {node: each.message for node, each in stale_types(analysis) if each.severity == "error"}
 
 
 def _is_narrower(atom: Symbol, size: Size) -> bool:

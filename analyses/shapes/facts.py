@@ -224,7 +224,7 @@ class Fact:
         """The shape when the symbols have these sizes. An axis that needs any other symbol is None."""
         if self.shape is None:
             return None
-        return tuple([_size_at(axis, sizes) for axis in self.shape])
+        return tuple([size_at(axis, sizes) for axis in self.shape])
 
     def with_shape(self, shape: Sequence[Axis] | None) -> Fact:
         """The same dtype and elements under another shape."""
@@ -314,7 +314,7 @@ def _tracked(
     return tuple([int(e) if isinstance(e, bool) else e for e in elements])
 
 
-def _size_at(axis: Axis, sizes: Mapping[str, int]) -> int | None:
+def size_at(axis: Axis, sizes: Mapping[str, int]) -> int | None:
     try:
         return None if axis is None else evaluate(axis, sizes)
     except (KeyError, ZeroDivisionError):  # with a divisor of 0, the tensor is not computed

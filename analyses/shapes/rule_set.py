@@ -52,3 +52,5 @@ class RuleSet(NamedTuple):
     newest: Mapping[str, int] = frozendict()
     """For each domain that has versions, the last that the rules were written for."""
     extremes: ExtremeRules = ExtremeRules()
+    void_after: Mapping[str, Container[str]] = frozendict()
+    """The reasons for `may_fail` that do not apply where input 0 was computed by one of some ops."""

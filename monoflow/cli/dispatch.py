@@ -17,6 +17,7 @@ _COMMANDS = {
     "check": "print the diagnostics and the input sizes that a model accepts",
     "explain": "say why a tensor has its shape, or why the model has a requirement",
     "cost": "print a model's multiply-adds, weights and peak memory, as formulas or at given sizes",
+    "diff": "prove that a second model keeps the sizes and shapes of a first, or show where not",
     "annotate": "write a model again with the results in it",
     "view": "draw the graph with shapes on its edges, in a .html or .dot file",
 }

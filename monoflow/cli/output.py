@@ -20,6 +20,7 @@ class Status(IntEnum):
     CLEAN = 0
     MODEL_ERROR = 1
     UNUSABLE = 2
+    UNDECIDED = 3
     INTERRUPTED = 130
     PIPE_CLOSED = 141
 

@@ -54,7 +54,7 @@ class Execution:
 
     def is_sure(self, node: int) -> bool:
         """Whether the node runs in every run that computes the requested outputs."""
-        return not self.guards.is_conditional(node) and self._is_wanted(node)
+        return not self.guards.is_conditional(node) and self.is_wanted(node)
 
     def may_run(self, node: int) -> bool:
         """Whether some run that is requested may come to the node, or to the one that holds its body."""
@@ -75,7 +75,7 @@ class Execution:
     def by_certainty(self, nodes: Iterable[int]) -> tuple[list[int], list[int]]:
         """Those that are sure to run, and those that run if their guard passes."""
         sure, guarded = list[int](), list[int]()
-        for node in filter(self._is_wanted, nodes):
+        for node in filter(self.is_wanted, nodes):
             (guarded if self.guards.is_conditional(node) else sure).append(node)
         return sure, [] if guarded and self._is_fed_under_guard() else guarded
 
@@ -87,7 +87,7 @@ class Execution:
     def _reached(self) -> set[int] | None:
         return reached_nodes(self._program.graph, self._request)
 
-    def _is_wanted(self, node: int) -> bool:
+    def is_wanted(self, node: int) -> bool:
         return not self.is_replaced(node) and (self._needed is None or node in self._needed)
 
     @cached_property

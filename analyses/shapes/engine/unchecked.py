@@ -11,6 +11,7 @@ from analyses.shapes.demands import Caveat, Demand
 from analyses.shapes.engine.analysis import Analysis
 from analyses.shapes.engine.counters import Counters
 from analyses.shapes.engine.guard_conditions import skipping
+from analyses.shapes.engine.iterations import Iteration
 from analyses.shapes.engine.requirements import Requirements
 from analyses.shapes.engine.stored import untrue_stored_shapes
 
@@ -54,11 +55,44 @@ class _Doubts:
     def _unproved(self, node: int, demands: Iterable[Demand]) -> Iterator[tuple[int, str]]:
         excuses = self._excuses(self._analysis.execution.guard_of(node))
         for demand in demands:
-            if not all(map(self._proves, either(excuses, [demand.condition]))):
+            is_proved = all(map(self._proves, either(excuses, [demand.condition])))
+            if not is_proved and not self._is_void(node, demand):
                 is_settled = all(map(self._analysis.symbols.is_input, demand.condition.symbols))
                 cause = ", if the node runs" if is_settled else ", and the inputs' sizes do not decide that"
                 yield node, demand.reason + ("" if isinstance(demand, Caveat) else cause)
                 return
+
+    def _is_void(self, node: int, demand: Demand) -> bool:
+        program, evaluator = self._analysis.program, self._analysis.last.domain.setting.evaluator
+        ops = evaluator.rule_set(program.operators[node].domain).void_after.get(demand.reason)
+        if not ops or (maker := self._maker(program.data(node)[0])) is None:
+            return False
+        return program.operators[maker].type in ops and not evaluator.is_custom(program.operators[maker])
+
+    def _maker(self, tensor: int) -> int | None:
+        """The op that computed a tensor, through copies, and through a loop that is sure to run."""
+        program, exits = self._analysis.program, 0
+        while tensor not in self._analysis.request.feeds:
+            node, sources = program.producer(tensor), program.sources(tensor)
+            exits += program.roles.get(node) is Role.EXIT
+            if node in program.heads and exits and len(sources) == 2 and self._is_reached(sources[1]):
+                tensor, exits = sources[1], exits - 1
+            elif len(sources) == 1:
+                (tensor,) = sources
+            else:
+                return None if sources else node
+        return None
+
+    def _is_reached(self, back: int) -> bool:
+        """Whether a loop's first iteration surely comes to this back edge."""
+        guards, program = self._analysis.execution.guards, self._analysis.program
+        excuses, is_exact = skipping(guards, guards.tensors[back], self._first.fact)
+        is_plain = is_exact and program.depths[program.producer(back)] == 1 and not program.has_bare_cycles
+        return is_plain and any(all(map(self._proves, excuse.negated())) for excuse in excuses)
+
+    @cached_property
+    def _first(self) -> Iteration:
+        return Iteration.first(self._analysis.last)
 
     def _is_safe_in_each_iteration(self, node: int) -> bool:
         """The solution does not know the counters of a loop, which may be all that an index needs."""

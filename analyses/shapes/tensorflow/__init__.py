@@ -44,6 +44,7 @@ from analyses.shapes.tensorflow import (
     variables,
     variants,
 )
+from analyses.shapes.tensorflow.element_shapes import VOID_AFTER
 from analyses.shapes.tensorflow.idioms import implied, may_reshape
 from analyses.shapes.tensorflow.refinement import refine
 
@@ -92,4 +93,5 @@ RULE_SET = RuleSet(
     idioms=implied,
     may_reshape=may_reshape,
     extremes=extremes.rules,
+    void_after=VOID_AFTER,
 )

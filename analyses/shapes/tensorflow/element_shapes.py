@@ -16,6 +16,9 @@ from analyses.shapes.tensorflow.handles import (
 )
 from analyses.shapes.tensorflow.operands import require_flat
 
+_NO_ITEM = "the list may have no item to take the shape from"
+VOID_AFTER = {_NO_ITEM: ("TensorListSetItem", "TensorListPushBack")}
+
 
 def element_shape_at(call: Call, index: int) -> Fact:
     """In one dtype, so that lists still agree on it at a merge."""
@@ -71,7 +74,7 @@ def expect_readable(held: ListContents, asked: Fact) -> None:
         may_fail("the items may differ in shape")
     elif not is_complete(declared):
         some_are_set = FALSE if held.has_gaps or held.length is None else below(0, held.length)
-        may_fail("there may be no item to take the shape from", unless=some_are_set)
+        may_fail(_NO_ITEM, unless=some_are_set)
 
 
 def common_shape(held: ListContents, asked: Fact, reads_one: bool, skip: int = 0) -> PartialShape:
