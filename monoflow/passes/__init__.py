@@ -6,6 +6,7 @@ if find_spec("onnx_ir") is None:
     raise ModuleNotFoundError("monoflow.passes needs the onnx-ir package: pip install 'monoflow[onnx-ir]'")
 
 from monoflow.passes.annotating import AnnotatePass
+from monoflow.passes.checking import CheckedPass, NotPreservedError
 from monoflow.passes.tracking import ShapeTracker, TrackedShapes
 
-__all__ = ["AnnotatePass", "ShapeTracker", "TrackedShapes"]
+__all__ = ["AnnotatePass", "CheckedPass", "NotPreservedError", "ShapeTracker", "TrackedShapes"]

@@ -138,6 +138,6 @@ def _inner_facts(
     for node, name in zip(reversed(graph), reversed(facts.graph.node_names)):
         for label, inner in regions(node):
             if body := facts.bodies(name).get(label):
-                own = [value for value in names[inner] if value.graph is inner]
+                own = [value for value in names[inner] if value not in names[graph]]
                 yield from ((value, body.tensors[names[inner][value]]) for value in own)
                 yield from _inner_facts(inner, body, names)

@@ -5,17 +5,15 @@ from copy import deepcopy
 from functools import cache
 from random import Random
 
+import onnx_ir as ir
 import pytest
 
 import analyses
 import graph
 import monoflow
+from monoflow import passes
 from tests.oracle import onnx_fuzz, onnx_runs
-
-ir = pytest.importorskip("onnx_ir")
-edits = pytest.importorskip("tests.oracle.onnx_ir_edits")
-passes = pytest.importorskip("monoflow.passes")
-
+from tests.oracle import onnx_ir_edits as edits
 
 SEEDS = int(os.environ.get("EDITED_MODELS", "60"))
 
@@ -26,7 +24,10 @@ def random_proto(seed):
 
 
 def random_model(seed):
-    return ir.from_proto(deepcopy(random_proto(seed)))
+    """`onnx_ir` cannot hold a model that takes a map, so the next seed stands in for one."""
+    proto = deepcopy(random_proto(seed))
+    has_map = any("map_type" in str(value.type) for value in (*proto.graph.input, *proto.graph.output))
+    return random_model(seed + 1) if has_map else ir.from_proto(proto)
 
 
 def described(read):

@@ -1,8 +1,6 @@
 """Small models of `onnx_ir`, from text."""
 
-import pytest
-
-ir = pytest.importorskip("onnx_ir")
+import onnx_ir as ir
 
 
 def parsed(text, functions=""):

@@ -3,16 +3,16 @@
 import doctest
 import runpy
 
+import onnx_ir as ir
 import pytest
 from google.protobuf import text_format
 
 import graph
 import monoflow
+from monoflow import passes
 from tests.cli.running import READER, ROOT
 from tests.cli.running import monoflow as command
-from tests.passes.models import ir, parsed, value
-
-passes = pytest.importorskip("monoflow.passes")
+from tests.passes.models import parsed, value
 
 TWICE = "(float[n, 6] x) => (y) { a = Concat<axis = 0>(x, x) y = Transpose(a) }"
 

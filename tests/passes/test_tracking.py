@@ -1,15 +1,15 @@
 """Shapes that follow edits: which edits stay local, and that none leaves a stale fact."""
 
+import numpy as np
+import onnx_ir as ir
 import pytest
 
 import analyses
 import graph
 from analyses.shapes import ShapeRules
-from tests.passes.models import insert, ir, node, parsed, value
-
-np = pytest.importorskip("numpy")
-passes = pytest.importorskip("monoflow.passes")
-disagreements = pytest.importorskip("tests.oracle.onnx_ir_edits").disagreements
+from monoflow import passes
+from tests.oracle.onnx_ir_edits import disagreements
+from tests.passes.models import insert, node, parsed, value
 
 CHAIN = """(float[n, 6] x) => (y) <int64[2] to = {-1, 2}> {
     a = Relu(x) b = Reshape(a, to) c = Transpose(b) y = Neg(c)
