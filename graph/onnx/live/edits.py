@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import compress
-from operator import attrgetter, ne
-from typing import Any, NamedTuple
+from itertools import compress, count, filterfalse
+from operator import attrgetter, is_not, ne
+from typing import Any, NamedTuple, TypeVar
 
 import onnx_ir as ir
 
@@ -12,6 +12,9 @@ from graph.onnx.live.copier import Copier, constants_of, opsets, regions
 from graph.onnx.live.leaves import declared, is_a, is_weight
 from graph.onnx.live.reader import Maker, Reader
 
+K = TypeVar("K")
+
+_NO_ATTRIBUTES: Mapping[str, object] = {}
 _SUFFIXES = re.compile(r"(_\d+)+$")
 
 
@@ -52,12 +55,14 @@ class Watcher:
 
     def __init__(self, reader: Reader, typed: Iterable[Maker], named: Iterable[Maker]) -> None:
         self._model, self._graph = reader.model, reader.model.graph
-        self._order, self._has_unplaced = dict.fromkeys(self._graph), False
+        self._order, self._has_unplaced = list(self._graph), False
         self._read_names = reader.copier.names[self._graph]
         self._is_irregular = reader.copier.is_irregular
         self._notes: dict[Maker, _Note] = {}
+        self._nodes: dict[ir.Node, _Note] = {}
         self._names: dict[ir.Value, str | None] = {}
         self._constants: dict[ir.Value, object] = {}
+        """These three repeat the notes in the forms that are quickest to scan."""
         self._arrays: dict[Maker, list[tuple[ir.TensorProtocol, bytes]]] = {}
         """The small constants whose elements can be written in place."""
         for maker in filter(self._is_present, reader.makers()):
@@ -68,17 +73,18 @@ class Watcher:
         self._surroundings = self._look_around()
 
     def scan(self) -> Edits | None:
-        before, order = self._order, dict.fromkeys(self._graph)
-        are_moved = list(filter(order.__contains__, before)) != list(filter(before.__contains__, order))
+        order, constants = list(self._graph), constants_of(self._graph)
+        before, after = _differing(self._order, order)
+        is_kept = set(before).intersection(after).__contains__
+        are_moved = list(filter(is_kept, before)) != list(filter(is_kept, after))
         if are_moved or self._look_around() != self._surroundings:
             return None
-        notes, names, constants = self._notes, self._names, constants_of(self._graph)
         changed = [
-            *compress(order, map(ne, map(_fields, order), map(notes.get, order))),
-            *map(_maker, compress(names, map(ne, map(_name, names), names.values()))),
+            *(self._nodes.keys() ^ order if self._has_unplaced else filterfalse(is_kept, before + after)),
+            *_outdated(self._nodes, _fields),
+            *map(_maker, _outdated(self._names, _name)),
             *(constants.keys() | self._constants.keys() if constants != self._constants else ()),
             *filter(self._is_overwritten, self._arrays),
-            *notes.keys() - order.keys() - constants.keys(),
         ]
         may_have_moved, self._order, self._has_unplaced = self._has_unplaced, order, False
         return self._edits(filter(self._is_changed, changed), may_have_moved)
@@ -155,9 +161,11 @@ class Watcher:
 
     def _remember(self, maker: Maker) -> None:
         note = _note(maker)
-        self._notes[maker] = note._replace(attributes=dict(note.attributes))
+        self._notes[maker] = note = note._replace(attributes=dict(note.attributes) or _NO_ATTRIBUTES)
         self._names.update({value: value.name for value in note.outputs})
-        if not isinstance(maker, ir.Node):
+        if isinstance(maker, ir.Node):
+            self._nodes[maker] = note
+        else:
             self._constants[maker] = maker.const_value
         held = [each.value if type(each) is ir.Attr else each for each in note.attributes.values()]
         if arrays := [each for each in held if is_a(each, ir.Tensor) and not is_weight(each)]:
@@ -165,6 +173,8 @@ class Watcher:
 
     def _forget(self, maker: Maker) -> None:
         self._arrays.pop(maker, None)
+        if isinstance(maker, ir.Node):
+            del self._nodes[maker]
         for value in self._notes.pop(maker).outputs:
             del self._names[value]
             self._constants.pop(value, None)
@@ -182,6 +192,21 @@ def _note(maker: Maker) -> _Note:
     if isinstance(maker, ir.Node):
         return _Note._make(_fields(maker))
     return _Note((), maker.name, "", "", "", {"value": maker.const_value}, (maker,))
+
+
+def _outdated(noted: Mapping[K, object], read: Callable[[K], object]) -> Iterator[K]:
+    """No Python runs for what has not changed."""
+    return compress(noted, map(ne, map(read, noted), noted.values()))
+
+
+def _differing(before: list[K], after: list[K]) -> tuple[list[K], list[K]]:
+    """Both without the start and the end that they share."""
+    shorter = min(len(before), len(after))
+    start = next(compress(count(), map(is_not, before, after)), shorter)
+    end = min(
+        next(compress(count(), map(is_not, reversed(before), reversed(after))), shorter), shorter - start
+    )
+    return before[start : len(before) - end], after[start : len(after) - end]
 
 
 def _maker(value: ir.Value) -> Maker:
