@@ -4,7 +4,7 @@
 
 Graph k has the seed `--seed` + k, so `--graphs 1 --seed S`, with the same `--only`, repeats one. A format's
 side is the module `<format>_fuzz`. With `--refusals` each graph is run on other shapes instead, and what the
-report accepts is checked.
+report accepts is checked. With `--pairs` it goes through a pass, and the verdict of `compare` is checked.
 """
 
 import argparse
@@ -18,7 +18,7 @@ from functools import partial
 from importlib import import_module
 from typing import NamedTuple
 
-from tests.oracle import refusals
+from tests.oracle import pairs, refusals
 
 _BATCH = 500
 _PATIENCE_SECONDS = 60
@@ -71,6 +71,14 @@ def _refusal_trial(side, seed, only):
     return Trial(steps if found else [], refusals.faults(found), (), counts)
 
 
+def _pair_trial(side, seed, only):
+    steps, pair = side.random_pair(seed, only)
+    if pair is None:
+        return Trial([], [])
+    verdict, faults = pairs.judge(pair, seed)
+    return Trial(steps, faults, (), [verdict])
+
+
 def main(arguments=None):
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
@@ -83,11 +91,14 @@ def main(arguments=None):
         "--refused", action="store_true", help="list the generators whose steps were taken back"
     )
     parser.add_argument("--refusals", action="store_true", help="check which shapes are accepted")
+    parser.add_argument("--pairs", action="store_true", help="check comparisons before and after a pass")
     options = parser.parse_args(arguments)
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
     side = import_module(f"tests.oracle.{options.format}_fuzz")
     trial = partial(_refusal_trial, side) if options.refusals else side.trial
+    if options.pairs:
+        trial = partial(_pair_trial, import_module(f"tests.oracle.{options.format}_pairs"))
 
     totals, kept, refused = Counter(), Counter(), {}
     for seed, result in trials(trial, range(options.seed, options.seed + options.graphs), options.only):
@@ -106,6 +117,8 @@ def main(arguments=None):
         print(f"{name}: {len(reasons)} of {len(reasons) + kept[name]} refused, such as: {reasons[-1][-200:]}")
     if options.refusals:
         print(f"{totals['predicted']} refusals predicted, and {totals['unchecked']} not")
+    if options.pairs:
+        print(", ".join(f"{totals[verdict]} {verdict}" for verdict in ("preserved", "broken", "unknown")))
     print(
         f"{totals['checked']} graphs of {kept.total()} steps checked, "
         f"{totals['faulty']} with faults, {totals['lost']} crashed or hung"

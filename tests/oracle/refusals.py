@@ -17,7 +17,7 @@ from tests.oracle.isolation import failures
 TRIALS = int(os.environ.get("REFUSAL_TRIALS", "8"))
 _SEED = int(os.environ.get("REFUSAL_SEED", "0"))
 _MAX_ELEMENTS = 100_000
-_NOT_FOR_SIZE = re.compile(
+NOT_FOR_SIZE = re.compile(
     "invertible|positive definite|decomposition|singular|not converge|timed out|deadline", re.IGNORECASE
 )
 
@@ -77,14 +77,14 @@ def verdicts(runner, model, loaded, feed, seed=0, trials=TRIALS):
     rng = Random(seed + _SEED)
     drawn = [_nearby(first, rng, odd=k % 4 == 3) for k in range(trials if first else 0)]
     feeds = [
-        {name: _filled(zeroed[name], shape) for name, shape in shapes.items()} | fixed
+        {name: filled(zeroed[name], shape) for name, shape in shapes.items()} | fixed
         for k, shapes in enumerate(drawn)
         if shapes not in drawn[:k] and max(map(prod, shapes.values())) <= _MAX_ELEMENTS
     ]
     names = {name: [f"x{k}_{axis}" for axis in range(x.ndim)] for k, (name, x) in enumerate(feed.items())}
     general, found = analyses.infer_shapes(loaded, inputs=names), []
     for given, failure in zip(feeds, failures(runner, model, feeds)):
-        if failure and _NOT_FOR_SIZE.search(failure):
+        if failure and NOT_FOR_SIZE.search(failure):
             continue
         shapes = {name: list(np.shape(x)) for name, x in given.items()}
         found.append(_verdict(analyses.infer_shapes(loaded, inputs=shapes), shapes, {}, failure))
@@ -108,7 +108,7 @@ def _verdict(result, shapes, sizes, failure):
     return Verdict(shapes, failure, next(iter(errors + unmet), None), not result.unchecked, bool(sizes))
 
 
-def _filled(array, shape):
+def filled(array, shape):
     if array.size:
         return np.resize(array, shape)
     return np.full(shape, "0" if array.dtype.kind in "OSU" else 0, array.dtype)
