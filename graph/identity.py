@@ -32,23 +32,23 @@ class Digests:
         self._bodies = [model]
         self._called = {model}
 
-    def of_operator(self, operator: Operator) -> bytes:
-        """A function counts by its name, and a region by its content."""
+    def _of_operator(self, operator: Operator) -> bytes:
         if operator not in self._operators:
             parts = operator.domain, operator.type, operator.version, len(operator.output_dtypes)
             attributes = self._plain_all(operator.attrs), self._plain(operator.callee)
             self._operators[operator] = _digest(parts, attributes)
         return self._operators[operator]
 
-    def of_attribute(self, value: Attribute) -> bytes:
-        return _digest(self._plain(value))
+    def of_attributes(self, attributes: Mapping[str, Attribute]) -> bytes:
+        """A function counts by its name, and a region by its content."""
+        return _digest(self._plain_all(attributes))
 
     def of_library(self) -> bytes:
         """Of the model with all the functions that it calls."""
         return _digest([self._of_graph(body) for body in self._bodies])  # it grows on the way
 
     def _of_graph(self, graph: Graph) -> bytes:
-        operators = {operator: self.of_operator(operator) for operator in dict.fromkeys(graph.operators)}
+        operators = {operator: self._of_operator(operator) for operator in dict.fromkeys(graph.operators)}
         ports = graph.results, graph.parameters, list(graph.captures.items()), list(graph.controls.items())
         columns = b"".join(map(operators.__getitem__, graph.operators)), list(graph.operands)
         return _digest("\0".join(graph.node_names), columns, ports, repr(list(graph.inputs.items())))

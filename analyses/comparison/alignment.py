@@ -1,5 +1,6 @@
 """The second model analysed on the first one's inputs, so that the sizes of both are in the same symbols."""
 
+import re
 from collections.abc import Hashable
 from contextlib import suppress
 from functools import cached_property
@@ -8,11 +9,19 @@ from math import inf
 from analyses.comparison.ports import Ports
 from analyses.comparison.sides import Side, names_in
 from analyses.comparison.value_numbering import Numbers, ValueNumbering
-from analyses.shapes.algebra import Condition, Expr, Size, unknown
+from analyses.shapes.algebra import Condition, Expr, Size, highest, lowest, unknown
 from analyses.shapes.algebra.substitution import substitute
 from analyses.shapes.algebra.terms import Symbol
+from analyses.shapes.engine.naming import Origin
 from analyses.shapes.engine.stored import untrue_stored_shapes
 from analyses.shapes.facts import Axis, Fact
+from graph.limits import MAX_PORTS
+
+_SHAPED_BY_REST = re.compile(
+    r"Resize.*|Upsample|(Max|Average|Avg|Lp)Pool(V2|3D)?|Conv.*|(Mirror)?Pad(V2)?|(Strided)?Slice|Reshape|Expand|Tile"
+    r"|TopK(V2)?|SplitV?|Compress"
+)
+"""Ops whose results have sizes that the values of their first operand do not affect."""
 
 
 class Alignment:
@@ -32,7 +41,7 @@ class Alignment:
         self._shared = {
             name: before.accepted.inputs[name] for name in names_in(given) & before.accepted.inputs.keys()
         }
-        self._matched: dict[tuple[Side, str], Size] = {}
+        self._matched: dict[Side, dict[str, Size]] = {}
 
     def size(self, side: Side, size: Axis) -> Size:
         """A size of either model in the first one's symbols. What has no twin there is unknown."""
@@ -53,57 +62,72 @@ class Alignment:
     def has_twin(self, node: int) -> bool:
         """Whether this node of the second model can fail only where some node of the first one does."""
         was, now = self.before.analysis.execution, self.after.analysis.execution
+        # A float can make a known op fail by its value only if it decides a size.
+        operator, is_plain = (
+            self.after.program.operators[node],
+            self.after.analysis.last.outcomes[node].is_plain,
+        )
+        by_shape = MAX_PORTS if is_plain else int(bool(_SHAPED_BY_REST.fullmatch(operator.type)))
         for twin in self._alike(self.after, node):
-            runs = was.is_wanted(twin) or (was.may_run(twin) and not now.is_wanted(node))
-            if runs and self._stores_the_same(twin, node):
-                is_checked_alike = was.is_sure(twin) and self._has_same_operands(twin, node)
-                if is_checked_alike or self._old.of_node(twin) == self._new.of_node(node):
-                    return True
+            runs = was.is_wanted(twin) or (was.may_run(twin) >= now.may_run(node) and not now.is_wanted(node))
+            if (runs and self._stores_the_same(twin, node)) and (
+                self._has_same_operands(twin, self.after, node, by_shape)
+                or self._old.of_node(twin) == self._new.of_node(node)
+            ):
+                return True
         return False
 
     def _symbol(self, side: Side, atom: Symbol) -> Size:
         if atom.name in (inputs := self._shared if side is self.after else side.accepted.inputs):
             return inputs[atom.name]
-        if (side, atom.name) not in self._matched:
-            self._matched[side, atom.name] = self._twin_size(side, atom)
-        return self._matched[side, atom.name]
+        if side not in self._matched:  # in order, since a node's twin may rest on the symbols before it
+            self._matched[side] = matched = {}
+            for name, size in side.accepted.computed.items():
+                twin = self._twin_size(side, side.analysis.symbols.origins[name])
+                own = size if side is self.before else unknown(lowest(size), highest(size))
+                matched[name] = own if twin is None else twin
+        return self._matched[side].setdefault(atom.name, unknown())
 
-    def _twin_size(self, side: Side, atom: Symbol) -> Size:
-        """The axis that the symbol names, of the first tensor in the first model that is computed alike."""
-        origin = side.analysis.symbols.origins.get(atom.name)
-        if origin is not None and origin.kind != "input" and not side.program.depths[origin.node]:
-            number = (self._old if side is self.before else self._new).of_tensor(origin.tensor)
-            for twin in self._alike(side, origin.node):
-                tensor = self.before.program.starts[twin] + origin.tensor - side.program.starts[origin.node]
-                shape = self.before.facts[tensor].shape or ()
-                if origin.axis < len(shape) and self._old.of_tensor(tensor) == number:
-                    return unknown() if (size := shape[origin.axis]) is None else size
-        own = side.accepted.computed.get(atom.name) if side is self.before else None
-        return unknown(atom.low * atom.step, atom.high * atom.step) if own is None else own
+    def _twin_size(self, side: Side, origin: Origin) -> Axis:
+        """The axis that a symbol names, of the first model's first tensor that is sure to be as large."""
+        numbering, port = self._numbering_of(side), origin.tensor - side.program.starts[origin.node]
+        is_by_shape = _SHAPED_BY_REST.fullmatch(side.program.operators[origin.node].type)
+        for twin in () if side.program.depths[origin.node] else self._alike(side, origin.node):
+            if (side, twin) == (self.before, origin.node):
+                break
+            shape = self.before.facts[tensor := self.before.program.starts[twin] + port].shape or ()
+            if origin.axis < len(shape) and (
+                (is_by_shape and self._has_same_operands(twin, side, origin.node, by_shape=1))
+                or self._old.of_tensor(tensor) == numbering.of_tensor(origin.tensor)
+            ):
+                return (
+                    shape[origin.axis] if side is self.before else self.size(self.before, shape[origin.axis])
+                )
+        return None
 
     def _alike(self, side: Side, node: int) -> list[int]:
         """The nodes of the first model that have the same op."""
         return self._by_op.get(_op(side, node), [])
 
-    def _has_same_operands(self, twin: int, node: int) -> bool:
-        """Of a float that decides no size, only the shape can make a known op fail."""
-        before, after = self.before, self.after
-        outcome, olds, news = (
-            after.analysis.last.outcomes[node],
-            before.program.data(twin),
-            after.program.data(node),
-        )
-        if not outcome.is_plain or len(olds) != len(news) or self._old.label(twin) != self._new.label(node):
+    def _has_same_operands(self, twin: int, side: Side, node: int, by_shape: int) -> bool:
+        """Whether a node does what its twin surely does. Floats among the first operands count `by_shape`."""
+        before, numbering = self.before, self._numbering_of(side)
+        olds, news = before.program.data(twin), side.program.data(node)
+        is_alike = len(olds) == len(news) and self._old.label(twin) == numbering.label(node)
+        if not (is_alike and before.analysis.execution.is_sure(twin) and side.has_built_in_rule(node)):
             return False
-        facts = [
-            (self._fact(before, before.facts[old]), self._fact(after, after.facts[new]))
-            for old, new in zip(olds, news)
-        ]
-        return all(
-            ("float" in (a.dtype or "") and a is b and a.shape is not None and not a.unnamed)
-            or self.are_same(old, new)
-            for old, new, (a, b) in zip(olds, news, facts)
-        )
+        for place, (old, new) in enumerate(zip(olds, news)):
+            fact = self._fact(side, side.facts[new])
+            is_shape_enough = place < by_shape and "float" in (fact.dtype or "") and fact.shape is not None
+            is_same_shape = (
+                is_shape_enough and not fact.unnamed and fact is self._fact(before, before.facts[old])
+            )
+            if not is_same_shape and self._old.of_tensor(old) != numbering.of_tensor(new):
+                return False
+        return True
+
+    def _numbering_of(self, side: Side) -> ValueNumbering:
+        return self._old if side is self.before else self._new
 
     def _fact(self, side: Side, fact: Fact) -> Fact:
         return fact.map_sizes(lambda size: self.size(side, size))

@@ -103,7 +103,8 @@ class _Judge:
         if not unproved or change.kind == "open":
             yield from [change] if unproved else []
             return
-        doubt = "that is neither proved harmless nor shown to matter"
+        is_computed = any(atom.anonymous or atom.owner for clause in unproved for atom in clause.symbols)
+        doubt = "the inputs' sizes do not decide that" if is_computed else "no proof and no witness was found"
         for run in (run for clause in unproved for run in self._witnesses.against(clause, premises)):
             if self._witnesses.is_sure(run):
                 path = (

@@ -108,7 +108,11 @@ class Obligations:
             yield Obligation(
                 Change("open", f"the second model's shapes are known only if {statement}"), clauses
             )
-        for node, reason in after.unchecked.items():
+        # A runtime may refuse to load a model with a broken node, whether or not the outputs need it.
+        errors = {
+            node: each.error.message for node, each in enumerate(after.analysis.last.outcomes) if each.error
+        }
+        for node, reason in (errors | after.unchecked).items():
             if not self._aligned.has_twin(node):
                 message = (
                     f"{after.program.place(node)} may fail, and has no twin in the first model: {reason}"

@@ -42,6 +42,11 @@ class Side:
     def always_runs(self) -> bool:
         return not (self.failures or self.requirements.conditions or self.unchecked)
 
+    def has_built_in_rule(self, node: int) -> bool:
+        last = self.analysis.last
+        is_custom = last.domain.setting.evaluator.is_custom(self.program.operators[node])
+        return last.outcomes[node].has_rule and not is_custom
+
     def given(self, shapes: Mapping[int, Sequence[Axis] | None], premises: Sequence[Condition] = ()) -> Self:
         """The same model for inputs of these shapes, whatever it declares. Other inputs lose their names."""
         types = {

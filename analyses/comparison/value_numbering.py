@@ -16,6 +16,7 @@ from analyses.shapes.facts import Fact, Ratio
 from analyses.shapes.state import is_reference, sites_of
 from graph import ABSENT, FunctionRef, Graph, TensorData
 from graph.identity import Digests
+from graph.onnx.defaults import attribute_defaults
 from graph.tensorflow.signatures import op_signature
 from lattice.components import strong_components
 
@@ -48,6 +49,7 @@ class ValueNumbering:
         self._common = common
         self._digests = Digests(side.program.graph, _content)
         self._nodes: dict[int, int] = {}
+        self._labels: dict[int, Hashable] = {}
         self._sources: dict[int, int | Hashable] = {}
 
     def of_tensor(self, tensor: int) -> int:
@@ -60,14 +62,21 @@ class ValueNumbering:
 
     def label(self, node: int) -> Hashable:
         """What the node does, whatever its operands."""
+        if node not in self._labels:
+            self._labels[node] = self._label(node)
+        return self._labels[node]
+
+    def _label(self, node: int) -> Hashable:
         program, operator = self._program, self._program.operators[node]
         layout = program.gates.get(node), program.heads.get(node), len(operator.output_dtypes)
         if (role := program.roles.get(node)) not in (None, Role.COPY, Role.UNEXPANDED, Role.RECURSIVE):
             return role, layout
         try:
             if operator.type in _CONSTANTS and isinstance(data := operator.attrs.get("value"), TensorData):
-                return self._digests.of_attribute(data), layout
-            return self._digests.of_operator(operator), layout, self._context(node)
+                return self._digests.of_attributes({"value": data}), layout
+            defaults = attribute_defaults(operator.domain, operator.type, operator.version)
+            attributes = self._digests.of_attributes({**defaults, **operator.attrs})
+            return operator.domain, operator.type, operator.version, attributes, layout, self._context(node)
         except _UnreadError:
             return program.graph.identity, node
 
@@ -87,12 +96,9 @@ class ValueNumbering:
         )
         if (has_body and program.graph.function_names) or ((has_state or is_stateful) and self._writes_state):
             return program.graph.identity, node, frozenset(self._inputs.items())
-        is_opaque = not self._side.analysis.last.outcomes[node].has_rule or self._is_custom(node)
-        may_vary = has_state or is_stateful or is_opaque or _RANDOM.search(operator.type)
+        is_random = _RANDOM.search(operator.type)
+        may_vary = has_state or is_stateful or is_random or not self._side.has_built_in_rule(node)
         return program.path(node) if may_vary and operator.domain != HELPER else None
-
-    def _is_custom(self, node: int) -> bool:
-        return self._side.analysis.last.domain.setting.evaluator.is_custom(self._program.operators[node])
 
     @cached_property
     def _writes_state(self) -> bool:

@@ -23,7 +23,7 @@ class AcceptedSizes(NamedTuple):
     """What stands for each input symbol in the facts."""
     premises: Sequence[Condition]
     computed: Mapping[str, Size]
-    """The other symbols."""
+    """The other symbols, in the order in which they were made."""
     limits: Mapping[str, Sequence[Condition]]
     """What holds of each of those, in the runs that compute it."""
     atoms: frozenset[Symbol]
@@ -34,12 +34,16 @@ class AcceptedSizes(NamedTuple):
     @classmethod
     def of(cls, analysis: Analysis, requirements: Requirements) -> Self:
         inputs, versions = analysis.inputs.current(analysis.unifier), versions_in(analysis.facts)
-        computed = {name: covering_symbol(atoms) for name, atoms in versions.items() if name not in inputs}
+        origins = {
+            name: at
+            for name, at in analysis.symbols.origins.items()
+            if name in versions and name not in inputs
+        }
+        computed = {name: covering_symbol(versions[name]) for name in origins}
         premises: list[Condition] = []
         limits = {
-            name: [at_most(size, top) for top in ceilings(analysis, analysis.symbols.origins[name], versions)]
-            for name, size in computed.items()
-            if name in analysis.symbols.origins
+            name: [at_most(computed[name], top) for top in ceilings(analysis, at, versions)]
+            for name, at in origins.items()
         }
         for statement in (*requirements.assumptions, *requirements.conditions):
             for clause in statement.over({**inputs, **computed}):

@@ -34,7 +34,9 @@ def _runner(proto):
     except Exception as error:  # onnxruntime's errors have no narrower base
         refusal = str(error)
         return lambda feed: refusal
-    inputs, outputs = ([port.name for port in ports] for ports in (session.get_inputs(), session.get_outputs()))
+    inputs, outputs = (
+        [port.name for port in ports] for ports in (session.get_inputs(), session.get_outputs())
+    )
 
     def run(feed):
         try:
@@ -62,7 +64,7 @@ def _nodes(proto):
 
 
 def _follow(proto, model, rng, wanted, make):
-    """Put nodes after a tensor that is `wanted`. `make` gives each one's op, other operands and attributes."""
+    """Put nodes after a tensor that is `wanted`. `make` gives each one's op, constants and attributes."""
     places = {name: place for place, node in enumerate(proto.graph.node) for name in node.output}
     if not (found := [x for x in model.tensors if x.name in places and x.has_one_rank and wanted(x)]):
         return
@@ -75,7 +77,9 @@ def _follow(proto, model, rng, wanted, make):
         constants = [numpy_helper.from_array(np.array(x, np.int64), model.name("c")) for x in operands]
         proto.graph.initializer.extend(constants)
         result = tensor.name if number == len(steps) else model.name("edited")
-        node = helper.make_node(op, [name, *(c.name for c in constants)], [result], model.name(op), **attributes)
+        node = helper.make_node(
+            op, [name, *(c.name for c in constants)], [result], model.name(op), **attributes
+        )
         proto.graph.node.insert(place + number, node)
         name = result
 
@@ -111,7 +115,9 @@ def change_values(proto, model, rng):
 
 def cast(proto, model, rng):
     to = rng.choice([onnx.TensorProto.FLOAT, onnx.TensorProto.DOUBLE, onnx.TensorProto.INT64])
-    _follow(proto, model, rng, lambda x: x.dtype in ("float32", "int64"), lambda x: [("Cast", [], {"to": to})])
+    _follow(
+        proto, model, rng, lambda x: x.dtype in ("float32", "int64"), lambda x: [("Cast", [], {"to": to})]
+    )
 
 
 def cut(proto, model, rng):

@@ -19,7 +19,7 @@ _NO_KERNEL = re.compile("NOT_IMPLEMENTED|No OpKernel|No registered")
 
 
 class Pair(NamedTuple):
-    """`runner` takes a proto. It gives a function from a feed to each output's type, or to a failure's text."""
+    """`runner` makes of a proto a function from a feed to each output's type, or to a failure's text."""
 
     before: object
     after: object
@@ -39,7 +39,9 @@ def judge(pair, seed):
         if change.witness is not None:
             first, second = runs[::-1] if change.kind == "widened" else runs
             found += _faults_of_witness(change, first, second, pair.feeds[0])
-    if comparison.verdict == "broken" and not any(change.witness is not None for change in comparison.changes):
+    if comparison.verdict == "broken" and not any(
+        change.witness is not None for change in comparison.changes
+    ):
         found.append("it is called broken, with no witness")
     if comparison.verdict == "preserved":
         for feed in (*pair.feeds, *_other_feeds(old, pair.feeds[0], Random(seed))):
@@ -50,7 +52,9 @@ def judge(pair, seed):
 def _faults_of_witness(change, first, second, example):
     if max(map(prod, change.witness.values()), default=0) > _MAX_ELEMENTS:
         return []
-    feed = example | {name: filled(example[name], shape) for name, shape in change.witness.items() if name in example}
+    feed = example | {
+        name: filled(example[name], shape) for name, shape in change.witness.items() if name in example
+    }
     results = [(first(each), each) for each in (_zeroed(feed), feed)]
     if any(isinstance(result, dict) and result != second(each) for result, each in results):
         return []
@@ -63,10 +67,11 @@ def _faults_of_witness(change, first, second, example):
 def _faults_of_proof(before, after, feed):
     """Which indices to feed is the caller's affair, so a failure counts only with zeros for them."""
     for each, may_fail in ((_zeroed(feed), False), (feed, True)):
-        if isinstance(old := before(each), dict) and old != (new := after(each)):
-            if isinstance(new, dict) or not (may_fail or _is_excused(new)):
-                shapes = {name: np.shape(value) for name, value in each.items()}
-                return [f"it is called preserved, but {shapes} gave {old}, and gives {new}"]
+        old = before(each)
+        new = after(each) if isinstance(old, dict) else old
+        if old != new and (isinstance(new, dict) or not (may_fail or _is_excused(new))):
+            shapes = {name: np.shape(value) for name, value in each.items()}
+            return [f"it is called preserved, but {shapes} gave {old}, and gives {new}"]
     return []
 
 
@@ -75,8 +80,13 @@ def _other_feeds(result, example, rng):
     for _ in range(_DRAWS if names else 0):
         sizes = {name: rng.choice(_SIZES) for name in names}
         shapes = {name: result.tensors[name].shape_at(sizes) for name in example if name in result.tensors}
-        known = {name: shape for name, shape in shapes.items() if shape and None not in shape and min(shape) >= 0}
-        if set(result.unmet(sizes)).isdisjoint(result.assumes) and max(map(prod, [(), *known.values()])) < 9_000:
+        known = {
+            name: shape for name, shape in shapes.items() if shape and None not in shape and min(shape) >= 0
+        }
+        if (
+            set(result.unmet(sizes)).isdisjoint(result.assumes)
+            and max(map(prod, [(), *known.values()])) < 9_000
+        ):
             yield example | {name: filled(example[name], shape) for name, shape in known.items()}
 
 

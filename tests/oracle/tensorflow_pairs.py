@@ -40,7 +40,7 @@ def random_pair(seed, only=()):
 
 def _runner(outputs, graph_def):
     loaded = graph.from_proto(graph_def)
-    declared = {loaded.tensor_names[tensor]: tf.TensorShape(t.shape) for tensor, t in loaded.inputs.items()}
+    declared = {loaded.tensor_names[tensor]: _declared(t.shape) for tensor, t in loaded.inputs.items()}
 
     def run(feed):
         feed = {name: x for name, x in feed.items() if name in declared}
@@ -55,6 +55,10 @@ def _runner(outputs, graph_def):
         return {name: [(seen.dtype, seen.shape) for seen in outcome.get(name, ())] for name in outputs}
 
     return run
+
+
+def _declared(shape):
+    return tf.TensorShape(shape and [axis if isinstance(axis, int) else None for axis in shape])
 
 
 def optimise(graph_def, outputs, rng):
