@@ -48,9 +48,9 @@ def integers(name: str, *values: int) -> str:
     return node(name, "Const", dtype=INT, value=value)
 
 
-def line_reader(features: int) -> str:
+def line_reader(features: int, stride: int = 2) -> str:
     """Reads a line of text: a convolution, then a position code and a letter for each column."""
-    same = {"T": FLOAT, "strides": "list { i: [1, 2, 2, 1] }", "padding": 's: "SAME"'}
+    same = {"T": FLOAT, "strides": f"list {{ i: [1, 2, {stride}, 1] }}", "padding": 's: "SAME"'}
     nodes = [
         node("image", "Placeholder", dtype=FLOAT, shape=f"shape {{ {dims(['batch', 'h', 'w', 1])} }}"),
         weight("kernel", 3, 3, 1, 16),
@@ -72,6 +72,7 @@ def line_reader(features: int) -> str:
 def main(folder: Path) -> None:
     (folder / "reader.pbtxt").write_text(line_reader(features=16))
     (folder / "broken.pbtxt").write_text(line_reader(features=32))
+    (folder / "finer.pbtxt").write_text(line_reader(features=16, stride=1))
     onnx.save(onnx.parser.parse_model(DECODER), folder / "decoder.onnx")
 
 

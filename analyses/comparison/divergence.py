@@ -24,7 +24,7 @@ def first_divergence(before: Side, after: Side, node: int, sizes: Mapping[str, i
         place = "" if producer in program.helpers else program.tensor_place(tensor).removesuffix(":0")
         if (namesake := namesakes.get(place)) is None or facts[tensor].shape is None:
             pending += program.data(producer)
-        elif _differ(namesake, facts[tensor], sizes):
+        elif program.data(producer) and _differ(namesake, facts[tensor], sizes):  # a constant shows no place
             node, pending = producer, list(program.data(producer))
     return program.path(node)
 

@@ -117,7 +117,11 @@ def _outputs(problem: Problem) -> Named | None:
         return _keyed(graph, graph.results, {}) if graph.results else None
     if not (request.goal.tensors or request.goal.nodes):
         raise OptionError(f"choose a signature to compare (the model has: {', '.join(graph.signatures)})")
-    return _keyed(graph, request.goal.tensors, request.signature.outputs if request.signature else {})
+    tensors = [
+        *request.goal.tensors,
+        *(tensor for node in request.goal.nodes for tensor in graph.outputs(node)),
+    ]
+    return _keyed(graph, tensors, request.signature.outputs if request.signature else {})
 
 
 def _inputs(problem: Problem) -> Named:

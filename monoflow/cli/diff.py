@@ -45,20 +45,24 @@ def run(args: Namespace) -> Status:
     if len(match := dict(args.match)) < len(args.match):
         raise OptionError("--match names the same tensor twice")
     with paused_collector():
+        first, second = _loaded(args.before, args), _loaded(args.after, args)
+        if first.graph.signatures or second.graph.signatures:  # else the first says that there is none
+            first, second = (
+                m if m.graph.signatures else m.with_options(signature=None) for m in (first, second)
+            )
         with _blamed(args.before):
-            before = _loaded(args.before, args).shapes
+            before = first.shapes
         with _blamed(args.after):
-            after = _as_second(_loaded(args.after, args), match).shapes
+            after = _as_second(second, match).shapes
         comparison = compare(before, after, match=match)
     write(json.dumps(comparison.to_json()) + "\n" if args.json else joined(_lines(comparison)))
     return _OUTCOMES[comparison.verdict][0]
 
 
 def _loaded(path: str, args: Namespace) -> Model:
-    """The two may be of different formats, and tags and signatures are TensorFlow's alone."""
-    is_onnx = graph.format_of(path) == "onnx"
-    model = Model(path, Namespace(**vars(args) | {"tags": [] if is_onnx else args.tags}))
-    return model if model.graph.signatures or path == args.before else model.with_options(signature=None)
+    """The two may be of different formats, and only TensorFlow's has tags."""
+    with _blamed(path):
+        return Model(path, Namespace(**vars(args) | {"tags": args.tags * (graph.format_of(path) != "onnx")}))
 
 
 def _as_second(model: Model, match: dict[str, str]) -> Model:

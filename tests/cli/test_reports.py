@@ -181,7 +181,7 @@ def test_the_manual_shows_real_output(monkeypatch):
         assert monoflow(*shlex.split(arguments)).out == shown
 
 
-@pytest.mark.parametrize("command", ["infer", "check", "explain", "annotate"])
+@pytest.mark.parametrize("command", ["infer", "check", "explain", "diff", "annotate"])
 def test_the_manual_has_every_flag(command, capsys):
     with pytest.raises(SystemExit):
         main([command, "--help"])

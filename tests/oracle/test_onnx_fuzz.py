@@ -11,7 +11,9 @@ from tests.oracle import onnx_fuzz
 from tests.oracle.onnx_harness import Model, check
 
 
-@pytest.mark.parametrize(("graphs", "only"), [(80, []), (60, ["--only", "network", "fused", "classical"])])
+@pytest.mark.parametrize(
+    ("graphs", "only"), [(80, []), (60, ["--only", "network", "fused", "classical"]), (100, ["--pairs"])]
+)
 def test_random_graphs_contradict_no_claim(graphs, only):
     command = [sys.executable, "-m", "tests.oracle.fuzz", "onnx", "--graphs", str(graphs), *only]
     run = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True, check=False)

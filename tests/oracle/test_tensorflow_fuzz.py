@@ -12,12 +12,13 @@ from tests.oracle.tensorflow_harness import build_model, check, tf
 from tests.oracle.tensorflow_round_trip import faults_of_true_shapes
 
 
-def test_a_quick_round():
+@pytest.mark.parametrize(("options", "least"), [(["60"], 50), (["30", "--pairs"], 20)])
+def test_a_quick_round(options, least):
     """In a process of its own, since some of TensorFlow's kernels abort."""
-    command = [sys.executable, "-m", "tests.oracle.fuzz", "tensorflow", "--graphs", "60"]
+    command = [sys.executable, "-m", "tests.oracle.fuzz", "tensorflow", "--graphs", *options]
     done = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
-    assert int(done.stdout.splitlines()[-1].split()[0]) >= 50
+    assert int(done.stdout.splitlines()[-1].split()[0]) >= least
 
 
 @pytest.fixture(scope="module")

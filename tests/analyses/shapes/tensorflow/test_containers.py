@@ -18,6 +18,21 @@ def test_a_recurrent_loop_and_its_gradient(functional):
     assert check(build, ("t", "n", 3), (3, 3)).shapes == [["t", "n", 3], ["t", "n", 3], [3, 3]]
 
 
+@pytest.mark.parametrize(("skipped", "is_unchecked"), [(0, False), (1, True)])
+def test_a_list_has_an_item_after_a_loop_that_is_sure_to_run(skipped, is_unchecked):
+    def build(x):
+        def body(i, items):
+            return i + 1, raw.TensorListSetItem(input_handle=items, index=i, item=x[0])
+
+        rows = tf.shape(x)[0]
+        items = raw.TensorListReserve(element_shape=[-1], num_elements=rows, **FLOAT)
+        with control_flow(True):
+            _, items = tf.while_loop(lambda i, _: i < rows, body, (skipped, items))
+        return raw.TensorListStack(input_handle=items, element_shape=[-1], **FLOAT)
+
+    assert bool(check(build, ("t", "n")).report["unchecked"]) == is_unchecked
+
+
 def test_a_list_keeps_its_symbols_through_a_call():
     def build(x):
         items = tf.function(lambda y: raw.TensorListFromTensor(tensor=y, element_shape=-1), autograph=False)(
