@@ -1,7 +1,7 @@
 """Bounds for the sizes that data decide, or that change from one trip of a loop to the next."""
 
 from analyses.shapes import Branch, Expr, Loop, ShapeResult, Size
-from analyses.shapes.algebra import maximum_of, upper_bound
+from analyses.shapes.algebra import lowest, maximum_of, upper_bound
 
 Within = tuple[Loop | Branch, ...]
 
@@ -19,6 +19,7 @@ class Bounds:
     def __init__(self, shapes: ShapeResult) -> None:
         self._shapes = shapes
         self._inputs = {name for name, origin in shapes.symbols.items() if origin.kind == "input"}
+        self._over_trips: dict[tuple[Size, frozenset[str]], Size | None] = {}
         self._highs: dict[str, Size | None] = {}
         for name, origin in shapes.symbols.items():  # a symbol's bound uses those that were made before it
             if name not in self._inputs:
@@ -36,12 +37,16 @@ class Bounds:
         """A symbol that varies and has no bound stays, and then stands for the most that it ever is."""
         if not within:
             return size
-        names = varying_in(size, within)
+        if (key := (size, varying_in(size, within))) not in self._over_trips:
+            self._over_trips[key] = self._over(*key)
+        return self._over_trips[key]
+
+    def _over(self, size: Size, names: frozenset[str]) -> Size | None:
         if (bound := self._without(size, names)) is None:
             highs = {name: self._highs.get(name) or self._shapes.symbol(name) for name in names}
             bound = upper_bound(size, {name: (None, high) for name, high in highs.items()})
         # Where a size is not computed its formula may be negative, and must not lower a sum.
-        return None if bound is None else maximum_of([bound, 0])
+        return bound if bound is None or lowest(bound) >= 0 else maximum_of([bound, 0])
 
     def _without(self, size: Size, names: frozenset[str]) -> Size | None:
         return upper_bound(size, {name: (None, self._highs.get(name)) for name in names})

@@ -14,14 +14,16 @@ _NARROW = 32
 def largest_size(shapes: ShapeResult, cost: CostResult, name: str, memory: int) -> int | None:
     """The largest accepted size of an input symbol at which the weights and the peak fit into `memory` bytes.
 
-    It is None if there is none. Sizes that depend on data count at their bounds. Raises `OptionError` if the
-    peak depends on another input symbol, has no bound, or does not limit this symbol.
+    It is None if there is none, as in a model with an error. Sizes that depend on data count at their bounds.
+    Raises `OptionError` if the peak depends on another input symbol, has no bound, or sets no limit.
     """
     inputs = [each for each, origin in shapes.symbols.items() if origin.kind == "input"]
     if name not in inputs:
         raise OptionError(
             f"{name!r} is not an input symbol (the model has: {', '.join(inputs[:20]) or 'none'})"
         )
+    if shapes.errors:
+        return None
     if (peak := Bounds(shapes).for_any_data(cost.peak_bytes)) is None:
         unbounded = ", ".join(sorted(names_in(cost.peak_bytes).difference(inputs))[:5])
         raise OptionError(f"the peak depends on data, and has no bound: it uses {unbounded}")

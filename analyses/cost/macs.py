@@ -40,7 +40,7 @@ class Macs:
 
     def add(self, operation: Operation) -> Size | None:
         """Its count over all its trips, or None if that is unknown."""
-        if operation.kind not in ("op", "opaque"):
+        if operation.kind in ("control", "output"):
             return 0
         if (key := (operation.operator, operation.inputs, operation.outputs)) not in self._memo:
             self._memo[key] = self._count(operation)
@@ -74,6 +74,8 @@ class Macs:
         op = operation.operator.type
         if (rule := self._rules.find(operation.operator) or BUILT_IN.find(operation.operator)) is None:
             return (0, "") if operation.kind == "op" else (None, f"the cost of {op} is unknown")
+        if any(fact.failed for fact in operation.outputs):
+            return None, "it lies at or after an error"
         try:
             count = rule(call := CostCall(operation))
         except (UnknownShape, *_MALFORMED):

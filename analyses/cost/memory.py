@@ -39,6 +39,10 @@ class Memory:
             self._begin_lives(operation, 0, len(first_node) - 1)
         for place, operation in enumerate(steps):
             self._begin_lives(operation, place, place)
+            if operation.kind == "unfollowed":
+                self.caveats.append(
+                    Caveat("peak_bytes", "omitted", operation.path, "its body is not followed")
+                )
         self._extend_lives()
         self._born, self._freed = (list[list[str]]([] for _ in steps) for _ in range(2))
         for name, life in self._lives.items():
@@ -70,44 +74,44 @@ class Memory:
 
     def _extend_lives(self) -> None:
         """To the last reader. What a loop reads from outside, or from its last trip, lives all through it."""
+        loops = [[each.path for each in step.within if isinstance(each, Loop)] for step in self._steps]
         spans: dict[Path, tuple[int, int]] = {}
-        for place, step in enumerate(self._steps):
-            for loop in _loops(step):
+        for place, around in enumerate(loops):
+            for loop in around:
                 spans[loop] = spans.get(loop, (place,))[0], place
-        makers = {name: (place, step) for place, step in enumerate(self._steps) for name in step.defines}
+        makers = {name: place for place, step in enumerate(self._steps) for name in step.defines}
         for place, step in enumerate(self._steps):
-            loops = _loops(step)
             for name in step.reads:
                 if name is None or (life := self._lives.get(name)) is None:
                     continue
                 life.last = max(life.last, place)
-                if loops:
-                    made, maker = makers.get(name, (0, None))
-                    outside = [loop for loop in loops if maker is None or loop not in _loops(maker)]
-                    if outside:
-                        life.first = min(life.first, spans[outside[0]][0])
-                    if outside or made > place:
-                        life.last = max(life.last, spans[(outside or loops[-1:])[0]][1])
+                shared = set(loops[makers[name]] if name in makers else ())
+                if outside := next((loop for loop in loops[place] if loop not in shared), None):
+                    life.first = min(life.first, spans[outside][0])
+                    life.last = max(life.last, spans[outside][1])
+                elif loops[place] and makers[name] > place:
+                    life.last = max(life.last, spans[loops[place][-1]][1])
 
     def _sweep(self) -> dict[Size, int]:
         """Fills `live_bytes`. Returns each total that stands between a rise and a fall, with its step."""
-        lives, changed = self._lives, cache(_changed)
+        lives, change = self._lives, cache(_change)
         total: Size = 0
+        gone: list[_Life] = []
         candidates: dict[Size, int] = {}
         exact: set[Size] = set()
         doubts, rise = 0, 0
         for place, (born, freed) in enumerate(zip(self._born, self._freed)):
-            total = changed(total, 1, *[lives[name].size for name in born])
-            doubts += sum(lives[name].doubt is not None for name in born)
-            rise = place if born else rise
+            new = [lives[name] for name in born]
+            if step := change(tuple([life.size for life in new]), tuple([life.size for life in gone])):
+                total = sum_of([total, step])
+            doubts += sum([bool(life.doubt) for life in new]) - sum([bool(life.doubt) for life in gone])
+            gone, rise = [lives[name] for name in freed], place if born else rise
             self.live_bytes.append(total)
-            if rise >= 0 and (freed or place == len(self._steps) - 1):
+            if rise >= 0 and freed:
                 if total not in exact and (total not in candidates or not doubts):
                     candidates[total] = rise
                     exact.update(() if doubts else [total])
                 rise = -1
-            total = changed(total, -1, *[lives[name].size for name in freed])
-            doubts -= sum(lives[name].doubt is not None for name in freed)
         return candidates
 
     def _peaks(self, candidates: dict[Size, int]) -> tuple[Peak, ...]:
@@ -124,12 +128,8 @@ class Memory:
         return tuple(peaks)
 
 
-def _changed(total: Size, sign: int, *sizes: Size) -> Size:
-    return sum_of([total, product_of([sign, sum_of(sizes)])]) if sizes else total
-
-
-def _loops(operation: Operation) -> list[Path]:
-    return [each.path for each in operation.within if isinstance(each, Loop)]
+def _change(added: tuple[Size, ...], removed: tuple[Size, ...]) -> Size:
+    return sum_of([*added, product_of([-1, sum_of(removed)])])
 
 
 def _uncertain(operation: Operation) -> str:

@@ -10,6 +10,7 @@ from tests.cli.running import (
     BROKEN,
     DECODER,
     FLOAT,
+    READER,
     constant,
     monoflow,
     node,
@@ -69,6 +70,13 @@ def test_the_largest_size_that_fits(layers, memory, size):
     options = "cost", layers, "--fit", "x_0", "--memory", memory
     assert monoflow(*options, "--json").reports[0]["fit"]["size"] == size
     assert monoflow(*options).out.splitlines()[-1].startswith(f"x_0={size} is" if size else "No size of x_0")
+
+
+def test_no_size_fits_a_model_with_an_error():
+    run = monoflow(
+        "cost", READER, "--json", "--size", "w=600", "--size", "h=8", "--fit", "batch", "--memory", "1GB"
+    )
+    assert (run.status, run.reports[0]["fit"]["size"]) == (1, None)
 
 
 def test_the_chart_has_a_bar_for_each_node(layers, tmp_path):

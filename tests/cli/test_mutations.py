@@ -41,6 +41,7 @@ def survives(path, data, tensor):
     for command in (
         ["infer", "--aggressive"],
         ["check", "--json"],
+        ["cost"],
         ["explain", tensor],
         ["annotate", "-o", out],
     ):

@@ -58,6 +58,8 @@ def _moved_into(terms: Terms, monomial: Monomial, extremum: Operation, operand: 
     times, factors = terms[monomial], without(monomial, (extremum,)) or ()
     outside = {inner: tuple(sorted(inner + factors, key=by_key)) for inner in operand}
     moved = {inner: -c for inner, c in operand.items() if terms.get(outside[inner]) == -c * times}
+    if not moved:
+        return None
     operands = [add(each, moved) for each in extremum.operands]
     if sum(len(each) or 1 for each in operands) >= len(moved) + sum(
         len(each) or 1 for each in extremum.operands

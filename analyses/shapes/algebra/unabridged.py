@@ -5,7 +5,7 @@ Ordinary arithmetic turns a long size into an unknown, which keeps inference fas
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
-from functools import cache, reduce
+from functools import cache, partial, reduce
 from itertools import combinations, islice
 from math import prod
 from operator import ge, sub
@@ -42,7 +42,7 @@ from analyses.shapes.algebra.terms import (
 _LONG: Interned[Expr] = Interned()
 _APPLIED: Interned[Application] = Interned()
 _SAMPLES = 24
-_MAX_RIVALS = 64
+_MAX_RIVALS = 32
 _MAX_MIXED = 8
 _MAX_PROOFS = 4
 
@@ -90,19 +90,23 @@ def undominated(sizes: Iterable[Size]) -> list[Size]:
     tops = [max(1, *column) for column in zip(*values.values())]
     ranked = sorted(distinct, key=lambda x: -sum([(v << 64) // top for v, top in zip(values[x], tops)]))
     winners = dict.fromkeys(max(ranked, key=lambda x: values[x][point]) for point in range(len(tops)))
-    kept = list(winners)
-    for size in ranked:
-        if size not in winners and not any(
-            map(is_nonnegative, islice(_margins(size, kept, values), _MAX_PROOFS))
-        ):
-            kept.append(size)
-    return list(filter(set(kept).__contains__, distinct))
+    kept, holding = set[Size](), dict[Symbol, list[Size]]()
+    for size in dict.fromkeys([*winners, *ranked]):
+        symbols = sorted(size.symbols, key=by_key) if isinstance(size, Expr) else []
+        # To stay linear, it meets only the winners and a few of those that share its rarest symbol.
+        alike = min([holding.setdefault(atom, []) for atom in symbols], key=len, default=[])
+        margins = _margins(size, list(dict.fromkeys([*alike[:_MAX_RIVALS], *winners])), values)
+        if size in winners or not any(map(is_nonnegative, islice(margins, _MAX_PROOFS))):
+            kept.add(size)
+            for atom in symbols:
+                holding[atom].append(size)
+    return list(filter(kept.__contains__, distinct))
 
 
 def _margins(size: Size, rivals: Sequence[Size], values: Mapping[Size, Sequence[int]]) -> Iterator[Terms]:
     """By how much it is exceeded at all samples: by one rival, or else by a weighted mean of two."""
     terms, own = terms_of(size), values[size]
-    for rival in rivals[:_MAX_RIVALS]:
+    for rival in rivals:
         if all(map(ge, values[rival], own)):
             yield add(terms_of(rival), terms, -1)
     leads = {rival: list(map(sub, values[rival], own)) for rival in rivals[:_MAX_MIXED]}
@@ -133,7 +137,7 @@ def _sampled(sizes: Sequence[Size]) -> list[list[int]]:
 
     @cache
     def of_atom(atom: Atom) -> list[int]:
-        return [_value(alone(atom), point) for point in points]
+        return list(map(partial(_value, alone(atom)), points))
 
     @cache
     def of_monomial(monomial: Monomial) -> list[int]:
@@ -159,12 +163,11 @@ def alone(atom: Atom) -> Size:
 
 def _unabridged(terms: Terms) -> Size:
     """A long size is interned apart, so that ordinary arithmetic never comes upon it."""
-    key = frozenset(terms.items())
-    if found := _LONG.find(key):
-        return found
     size = from_terms(terms)
     if isinstance(size, int) or not size.anonymous or size.terms == terms:
         return size
+    if found := _LONG.find(key := frozenset(terms.items())):
+        return found
     atoms = [atom for monomial in terms for atom in monomial]
     symbols = frozenset[Symbol]().union(*(atom.symbols for atom in atoms))
     return _LONG.add(key, Expr(terms, symbols, sum(atom.weight for atom in atoms) + (() in terms)))

@@ -1,6 +1,8 @@
 """Lays a solved program out as the steps of one run."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from operator import lt
 from typing import Literal, NamedTuple
 
 from analyses.framework.must_execute import reached_by
@@ -14,6 +16,7 @@ from analyses.shapes.operations.storage import holders
 from analyses.shapes.rule_sets import BUILT_IN
 from graph import ABSENT, CORE, FunctionRef, Operator
 
+Kind = Literal["input", "op", "custom", "unfollowed", "control", "dead", "output"]
 _START, _END = Operator("Start", CORE), Operator("End", CORE)
 
 
@@ -32,7 +35,7 @@ class Listing:
         self._names: dict[int, str] = {}
         self._taken: set[str] = set()
         self._defined = {ABSENT}
-        self._kinds: dict[Operator, Literal["op", "opaque"]] = {}
+        self._kind_of_op = cache(_kind_of_op)
         roles = [(holder, program.roles.get(helper)) for helper, holder in program.helpers.items()]
         self._steering = {holder for holder, role in roles if role is Role.SWITCH}
         """The conditionals and loops among the nodes that have bodies."""
@@ -73,9 +76,10 @@ class Listing:
                 continue
             if node in program.held:
                 yield from self._bodies(body, number)
-            kind = "dead" if self._is_dead(node) else self._kind(node)
+            within = self._nesting.around(node)
+            kind = "dead" if self._is_dead(node, within) else self._kind(node)
             inputs = [ABSENT if tensor == ABSENT else tensor + shift for tensor in graph.operands[number]]
-            step = self._step(body, number, kind, inputs, program.outputs(node), self._nesting.around(node))
+            step = self._step(body, number, kind, inputs, program.outputs(node), within)
             is_call = node in program.held and kind == "control" and node not in self._steering
             yield step._replace(reads=(None,) * len(inputs)) if is_call else step
 
@@ -88,11 +92,12 @@ class Listing:
             graph, shift = instance.graph, instance.first_tensor
             body = _Body(instance, path, (*outer.labels, instance.label))
             # A node that reads nothing runs just when the body does.
-            gated = (n for n, operands in enumerate(graph.operands) if max(operands, default=ABSENT) < 0)
-            if (first := next(gated, None)) is None or self._is_dead(instance.first_node + first):
+            gated = (n for n, operands in enumerate(graph.operands) if _latest(operands) == ABSENT)
+            first = next(gated, None)
+            within = () if first is None else self._nesting.around(instance.first_node + first)
+            if first is None or self._is_dead(instance.first_node + first, within):
                 yield body
                 continue
-            within = self._nesting.around(instance.first_node + first)
             given = [tensor + shift for tensor in graph.parameters]
             yield self._step(outer, number, "control", (), [*given, *collected], within)._replace(
                 operator=_START
@@ -109,7 +114,7 @@ class Listing:
         self,
         body: _Body,
         number: int,
-        kind: Literal["input", "op", "opaque", "control", "dead", "output"],
+        kind: Kind,
         inputs: Sequence[int],
         outputs: Sequence[int],
         within: tuple[Loop | Branch, ...],
@@ -128,31 +133,29 @@ class Listing:
             within,
         )
 
-    def _is_dead(self, node: int) -> bool:
+    def _is_dead(self, node: int, within: Iterable[Loop | Branch]) -> bool:
         program, facts = self._program, self._facts
-        if any(isinstance(each, Branch) and each.taken == 0 for each in self._nesting.around(node)):
+        if any(isinstance(each, Branch) and each.taken == 0 for each in within):
             return True
         if outputs := program.outputs(node):
             return all(facts[tensor].dead for tensor in outputs)
         return any(facts[tensor].dead for tensor in program.operands[node] if tensor != ABSENT)
 
-    def _kind(self, node: int) -> Literal["op", "opaque", "control"]:
+    def _kind(self, node: int) -> Kind:
         if node in self._unfollowed:
-            return "opaque"
+            return "unfollowed"
         if (role := self._program.roles.get(node)) is not None:
             return "op" if role is Role.COPY else "control"
-        if (operator := self._program.operators[node]) not in self._kinds:
-            rule_set = BUILT_IN.get(operator.domain)
-            is_known = rule_set and rule_set.rules.find(operator) and not _names_function(operator)
-            self._kinds[operator] = "op" if is_known else "opaque"
-        return self._kinds[operator]
+        return self._kind_of_op(self._program.operators[node])
 
     def _define(self, tensor: int) -> str | None:
         holder = self._holders.get(tensor, tensor)
         if holder in self._defined or self._facts[tensor].dead:
             return None
         self._defined.add(holder)
-        return self._name(holder) if self._program.tensor_name(tensor) else None
+        names = self._program.graph.tensor_names
+        is_named = names[tensor] if tensor < len(names) else self._program.tensor_name(tensor)
+        return self._name(holder) if is_named else None
 
     def _name(self, tensor: int) -> str | None:
         if (tensor := self._holders.get(tensor, tensor)) == ABSENT:
@@ -181,6 +184,9 @@ class Listing:
             sources = [*map(graph.producer, graph.operands[node]), *graph.controls.get(node, ())]
             return sorted(n for n in sources if n in waiting and roles.get(first + n) is not Role.BACK)
 
+        if not graph.controls and all(map(lt, map(_latest, graph.operands), graph.output_starts)):
+            yield from nodes
+            return
         waiting = set(nodes)
         pending = [(node, False) for node in reversed(nodes)]
         while pending:
@@ -192,8 +198,14 @@ class Listing:
                 pending += [(node, True), *((source, False) for source in reversed([*needs(node)]))]
 
 
-def _names_function(operator: Operator) -> bool:
-    values = [
-        x for value in operator.attrs.values() for x in (value[:1] if type(value) is tuple else [value])
-    ]
-    return any(isinstance(value, FunctionRef) and value.name for value in values)
+def _latest(operands: tuple[int, ...]) -> int:
+    return max(operands, default=ABSENT)
+
+
+def _kind_of_op(operator: Operator) -> Kind:
+    for value in operator.attrs.values():
+        first = value[0] if type(value) is tuple and value else value
+        if isinstance(first, FunctionRef) and first.name:
+            return "unfollowed"
+    rule_set = BUILT_IN.get(operator.domain)
+    return "op" if rule_set and rule_set.rules.find(operator) else "custom"

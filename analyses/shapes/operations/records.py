@@ -34,9 +34,9 @@ class Branch(NamedTuple):
 class Operation(NamedTuple):
     """One use of a node of `graph`. For each node before it in `path`, `bodies` says which body it lies in.
 
-    An `opaque` node has no built-in rule, or runs a function that is not followed. A `control` step only
-    steers: it is a call, conditional or loop, the start or end of a body, or a Switch or the like. A `dead`
-    node never runs. An `output` is no node: it reads the tensor that its path names.
+    A `custom` node has no built-in rule, and an `unfollowed` one runs a body whose nodes are not listed. A
+    `control` step only steers: it is a call, conditional or loop, the start or end of a body, or a Switch or
+    the like. A `dead` node never runs. An `output` is no node: it reads the tensor that its path names.
 
     `reads` has, for each input, the name of the tensor that holds it, behind any calls and switches.
     `defines` has a name for each output, unless that is left out or only handed on.
@@ -47,7 +47,7 @@ class Operation(NamedTuple):
     bodies: tuple[str, ...]
     graph: Graph
     operator: Operator
-    kind: Literal["input", "op", "opaque", "control", "dead", "output"]
+    kind: Literal["input", "op", "custom", "unfollowed", "control", "dead", "output"]
     inputs: tuple[Fact | None, ...]
     outputs: tuple[Fact, ...]
     reads: tuple[str | None, ...]

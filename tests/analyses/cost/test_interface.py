@@ -147,3 +147,16 @@ def test_the_largest_size_is_the_last_that_fits(assume):
             n for n in accepted if cost.parameter_bytes + evaluate(cost.peak_bytes, {"n": n}) <= memory
         ]
         assert largest_size(shapes, cost, "n", memory) == max(fitting, default=None)
+
+
+def test_a_body_that_is_not_followed_makes_both_figures_inexact():
+    call = helper.make_node("Again", ["x"], ["y"], "call", domain="local")
+    imports = [helper.make_opsetid("", 17), helper.make_opsetid("local", 1)]
+    x, y = (helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, [2]) for name in "xy")
+    function = helper.make_function("local", "Again", ["x"], ["y"], [call], imports)
+    proto = helper.make_model(
+        helper.make_graph([call], "g", [x], [y]), opset_imports=imports, functions=[function]
+    )
+    cost = monoflow.estimate_cost(monoflow.infer_shapes(monoflow.from_proto(proto)))
+    assert ("macs", "omitted", ("call", "call"), "the cost of Again is unknown") in cost.caveats
+    assert ("peak_bytes", "omitted", ("call", "call"), "its body is not followed") in cost.caveats

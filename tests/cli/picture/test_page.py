@@ -178,3 +178,10 @@ def test_names_stay_text(visit, tmp_path):
     assert page.locator("script").count() == 3
     assert page.locator("img, i").count() == 0
     assert page.evaluate("typeof ran") == "undefined"
+
+
+def test_the_costliest_box_is_the_darkest(visit):
+    page = visit(READER, "--input", "image=1,32,128,1", "--shade", "macs")
+    assert "147 k multiply-adds" in box(page, "conv").text_content()
+    fills = [box(page, name).locator("rect").last.get_attribute("style") for name in ("conv", "image")]
+    assert fills == ["fill: hsl(198 100% 75%)", ""]

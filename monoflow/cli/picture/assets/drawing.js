@@ -75,7 +75,7 @@ function drawBox(box) {
     ["box", isGroup(item) ? "folded" : item.style, isDead && "dead", item.mark, box.side && "outside"],
     svg("rect", { class: "halo", x: -4, y: -4, width: width + 8, height: height + 8, rx: 9 }),
     ...(isGroup(item) ? [svg("rect", { x: 3, y: 3, width, height, rx: 6 })] : []),
-    svg("rect", { width, height, rx: 6, style: isShaded ? `fill: hsl(198 100% ${100 - 35 * item.shade[1]}%)` : "" }),
+    svg("rect", { width, height, rx: 6, style: isShaded ? `fill: hsl(198 100% ${100 - 25 * item.shade[1]}%)` : "" }),
     ...box.lines.map((line, n) => svg("text", { class: n ? "" : "title", x: PADDING, y: 17 + n * LINE_HEIGHT }, line)),
   );
 }
