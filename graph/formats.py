@@ -14,7 +14,7 @@ from graph.collector import paused_collector
 from graph.errors import GraphError
 from graph.foreign import HEAD_BYTES, foreign_cause
 from graph.ir import Graph
-from graph.onnx.extra import require_onnx, require_onnx_ir
+from graph.onnx.extra import require_onnx_ir
 from graph.tensorflow import reader
 from graph.tensorflow.containers import CONTAINERS, binary_container
 from graph.tensorflow.source import model_file, naming_file
@@ -36,7 +36,6 @@ def load(path: str | os.PathLike[str], *, tags: Collection[str] | None = None) -
             return reader.read_file(file, tags)
         if tags is not None:
             raise GraphError("tags were given, but an ONNX model has none")
-        require_onnx(file)
         from graph.onnx import model
 
         return model.read_file(Path(file))
@@ -49,7 +48,6 @@ def from_proto(message: Message, *, tags: Collection[str] | None = None) -> Grap
         if name in [f"tensorflow.{container}" for container in CONTAINERS]:
             return reader.read_proto(message, tags)
         if name.startswith("onnx") and name.endswith(".ModelProto"):
-            require_onnx(None)
             from graph.onnx import model
 
             return model.read_proto(message)

@@ -1,10 +1,11 @@
-"""Regenerates two tables from the schemas of the installed onnx and onnxruntime.
+"""Regenerates the `TABLES` from the schemas of the installed onnx and onnxruntime.
 
-They are `analyses/dialects/onnx/signatures.txt` and `graph/onnx/builtin.txt`. The module beside each
-describes its notation.
+The module beside each describes its notation.
 """
 
+import json
 from collections import defaultdict
+from operator import attrgetter
 from pathlib import Path
 
 import onnx
@@ -79,7 +80,28 @@ def builtins() -> str:
     return "".join(f"{op} {since} {dropped}\n" for op, (since, dropped) in sorted(spans.items()))
 
 
-TABLES = {"analyses/dialects/onnx/signatures.txt": signatures, "graph/onnx/builtin.txt": builtins}
+def defaults() -> str:
+    lines, latest = [], {}
+    for schema in sorted(
+        onnx.defs.get_all_schemas_with_history(), key=attrgetter("domain", "name", "since_version")
+    ):
+        op = f"{schema.domain or 'ai.onnx'} {schema.name}"
+        given = {
+            name: each.default_value for name, each in schema.attributes.items() if each.default_value.name
+        }
+        values = {name: onnx.helper.get_attribute_value(value) for name, value in given.items()}
+        encoded = json.dumps(values, sort_keys=True, default=bytes.decode)
+        if encoded != latest.get(op, "{}"):
+            lines.append(f"{op} {schema.since_version} {encoded}\n")
+        latest[op] = encoded
+    return "".join(lines)
+
+
+TABLES = {
+    "analyses/dialects/onnx/signatures.txt": signatures,
+    "graph/onnx/builtin.txt": builtins,
+    "graph/onnx/defaults.txt": defaults,
+}
 
 if __name__ == "__main__":
     for path, table in TABLES.items():

@@ -1,31 +1,28 @@
-"""The default values of ONNX's attributes. Some tools write them out, and others leave them out."""
+"""The default values of ONNX's attributes. Some tools write them out, and others leave them out.
 
+`defaults.txt` has a line for each opset in which those of an op change: domain, type, opset, and JSON.
+"""
+
+import json
 from collections.abc import Mapping
-from contextlib import suppress
 from functools import cache
-from importlib.util import find_spec
+from pathlib import Path
 
 from graph.attributes import Attribute
-from graph.onnx.scope import STANDARD
 
 
 @cache
 def attribute_defaults(domain: str, op: str, opset: int) -> Mapping[str, Attribute]:
-    """Empty for an op that the onnx package does not know."""
-    if not (domain.startswith(STANDARD) and find_spec("onnx")):
-        return {}
-    import onnx
-
-    with suppress(onnx.defs.SchemaError):
-        schema = onnx.defs.get_schema(op, opset, "" if domain == STANDARD else domain)
-        given = {
-            name: each.default_value for name, each in schema.attributes.items() if each.default_value.name
-        }
-        return {name: _plain(onnx.helper.get_attribute_value(value)) for name, value in given.items()}
-    return {}
+    """Empty for an op that is not in the standard."""
+    reached = [encoded for since, encoded in _table().get((domain, op), ()) if since <= opset]
+    defaults = json.loads(reached[-1]) if reached else {}
+    return {name: tuple(value) if isinstance(value, list) else value for name, value in defaults.items()}
 
 
-def _plain(value: object) -> Attribute:
-    if isinstance(value, list):
-        return tuple(map(_plain, value))
-    return value.decode() if isinstance(value, bytes) else value if isinstance(value, int | float) else None
+@cache
+def _table() -> dict[tuple[str, str], list[tuple[int, str]]]:
+    table: dict[tuple[str, str], list[tuple[int, str]]] = {}
+    for line in Path(__file__).with_suffix(".txt").read_text("ascii").splitlines():
+        domain, op, since, encoded = line.split(maxsplit=3)
+        table.setdefault((domain, op), []).append((int(since), encoded))
+    return table

@@ -7,7 +7,7 @@ from graph.errors import GraphError
 
 def require_onnx(file: str | None) -> None:
     if find_spec("onnx") is None:
-        raise GraphError("ONNX models need the onnx package: pip install 'monoflow[onnx]'", file=file)
+        raise GraphError("writing ONNX needs the onnx package: pip install 'monoflow[onnx]'", file=file)
 
 
 def require_onnx_ir() -> None:

@@ -6,7 +6,6 @@ from math import prod
 from pathlib import Path
 from typing import Final
 
-import onnx
 from google.protobuf.message import DecodeError, EncodeError, Message
 
 from graph.attributes import FunctionRef
@@ -15,7 +14,7 @@ from graph.errors import GraphError
 from graph.ir import Graph
 from graph.onnx.body import read_function, read_graph
 from graph.onnx.scope import STANDARD, Function, Scope, function_name, imported_opsets
-from graph.onnx.tensors import Source
+from graph.onnx.tensors import EXTERNAL, Source
 from graph.onnx.views import View, parse
 from graph.onnx.weights import HEAVY, without_weights
 
@@ -34,8 +33,6 @@ def read_file(path: Path) -> Graph:
 
 
 def read_proto(message: Message) -> Graph:
-    if not isinstance(message, onnx.ModelProto):
-        raise GraphError(f"expected an onnx.ModelProto, not {type(message).__name__}")
     try:
         return _read(parse("Model", light_copy(message).SerializeToString()), Source())
     except (EncodeError, DecodeError) as error:
@@ -55,9 +52,9 @@ def _contents(path: Path) -> bytes:
         return without_weights(encoded, "model")
 
 
-def light_copy(model: onnx.ModelProto) -> onnx.ModelProto:
-    """Without its large initializers' data, even a model past protobuf's 2 GB can be encoded."""
-    light = onnx.ModelProto(
+def light_copy(model: View) -> View:
+    """Of a ModelProto. Without its large initializers' data, even one past protobuf's 2 GB can be encoded."""
+    light = type(model)(
         ir_version=model.ir_version, opset_import=model.opset_import, functions=model.functions
     )
     if model.HasField("graph"):
@@ -69,7 +66,7 @@ def light_copy(model: onnx.ModelProto) -> onnx.ModelProto:
             light.graph.initializer.append(tensor)
         else:
             light.graph.initializer.add(
-                name=tensor.name, dims=tensor.dims, data_type=tensor.data_type, data_location=tensor.EXTERNAL
+                name=tensor.name, dims=tensor.dims, data_type=tensor.data_type, data_location=EXTERNAL
             )
     return light
 

@@ -7,13 +7,15 @@ from math import prod
 from pathlib import Path
 from typing import Final, NamedTuple
 
-import onnx
-
 from graph.attributes import Scalar, TensorData
 from graph.errors import GraphError
 from graph.limits import MAX_RANK
 from graph.onnx.dtypes import DTYPES
+from graph.onnx.elements import ENCODINGS, decode_elements
 from graph.onnx.views import View
+
+EXTERNAL: Final = 1
+"""The `data_location` of a tensor whose data is in another file."""
 
 _ZEROS: Final[dict[str, Scalar]] = {"string": b"", "bool": False}
 _LFS_POINTER: Final = b"version https://git-lfs"
@@ -57,20 +59,17 @@ def _shape(tensor: View, node: str) -> tuple[int, ...]:
 
 def _dense_elements(tensor: View, node: str, source: Source) -> tuple[Scalar, ...] | None:
     dtype, count = DTYPES.get(tensor.data_type), prod(tensor.dims[:])
-    if tensor.data_type not in onnx.helper.get_all_tensor_dtypes():
+    if dtype is None:
         return None
-    flat = onnx.TensorProto.FromString(tensor.SerializeToString())
-    flat.dims[:] = [count]
     try:
-        if tensor.data_location == onnx.TensorProto.EXTERNAL:
-            raw = external_bytes(tensor, count, source.folder)
-            if raw is None:
-                return None
-            flat = onnx.TensorProto(data_type=tensor.data_type, dims=[count], raw_data=raw)
-        elements = flat.string_data if dtype == "string" else onnx.numpy_helper.to_array(flat).tolist()
+        if tensor.data_location != EXTERNAL:
+            raw = tensor.raw_data if tensor.HasField("raw_data") else None
+        elif (raw := external_bytes(tensor, count, source.folder)) is None:
+            return None
+        elements = decode_elements(tensor, raw, dtype, count)
         if len(elements) == count:
             return tuple(elements)
-    except (ValueError, TypeError, IndexError):
+    except ValueError:
         pass
     cause = f"a constant's data does not match its type {dtype}{tensor.dims[:]}"
     raise GraphError(cause, node=node, file=source.file)
@@ -79,9 +78,10 @@ def _dense_elements(tensor: View, node: str, source: Source) -> tuple[Scalar, ..
 def external_bytes(tensor: View, count: int, folder: Path | None) -> bytes | None:
     """None unless the data is all there, in a plain file inside the model's folder."""
     entries = {entry.key: entry.value for entry in tensor.external_data}
-    if folder is None or "\0" in entries.get("location", "\0"):
+    encoding = ENCODINGS.get(DTYPES.get(tensor.data_type, ""))
+    if folder is None or encoding is None or "\0" in entries.get("location", "\0"):
         return None
-    most = count * onnx.helper.tensor_dtype_to_np_dtype(tensor.data_type).itemsize
+    most = count * max(encoding.bits // 8, 1)
     offset, length = int(entries.get("offset") or 0), int(entries.get("length") or 0) or most
     if offset < 0 or not 0 <= length <= most:
         raise ValueError("the range of the external data does not fit the tensor")

@@ -1,111 +1,74 @@
-"""Lean views of ONNX's messages, cut from the official schema.
+"""Lean views of ONNX's messages, which need no onnx package. A test compares them with the official schema.
 
 A view has only the fields that the reader uses, and leaves some messages as bytes. Unlike the official
 classes, it refuses a name that is not UTF-8.
 """
 
 import copyreg
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
+from functools import cache
 from typing import Any, Final, TypeAlias
 
-import onnx
-from google.protobuf import descriptor_pool, message_factory
-from google.protobuf.descriptor_pb2 import FieldDescriptorProto as Field
-from google.protobuf.descriptor_pb2 import FileDescriptorProto
 from google.protobuf.message import DecodeError
 
 from graph.errors import GraphError
+from graph.schemas import schema_class
 
 View: TypeAlias = Any
 """A message whose class is made at run time."""
 
-# Each view has its official message and its fields. A field that is a message names its view, or bytes.
-_VIEWS: Final[Mapping[str, tuple[Any, str]]] = {
-    "Model": (onnx.ModelProto, "ir_version opset_import:Opset graph:bytes functions:bytes"),
-    "Opset": (onnx.OperatorSetIdProto, "domain version"),
-    "Graph": (
-        onnx.GraphProto,
-        "name node:Wiring input:Value output:Value value_info:bytes initializer:Initializer "
-        "sparse_initializer:SparseInitializer",
-    ),
-    "GraphOperations": (onnx.GraphProto, "node:Operation"),
-    "GraphKeys": (onnx.GraphProto, "node:bytes"),
-    "Function": (
-        onnx.FunctionProto,
-        "name domain overload opset_import:Opset node:Wiring input output value_info:bytes "
-        "attribute_proto:Attribute",
-    ),
-    "FunctionOperations": (onnx.FunctionProto, "node:Operation"),
-    "FunctionKeys": (onnx.FunctionProto, "node:bytes"),
-    "Wiring": (onnx.NodeProto, "name input output"),
-    "Operation": (onnx.NodeProto, "op_type domain overload attribute:Attribute"),
-    "Attribute": (
-        onnx.AttributeProto,
-        "name ref_attr_name type f i s t:Tensor g:bytes sparse_tensor:Sparse tp:Type floats ints strings "
-        "tensors:Tensor graphs:bytes sparse_tensors:Sparse type_protos:Type",
-    ),
-    "Tensor": (
-        onnx.TensorProto,
-        _TENSOR := "dims data_type raw_data float_data double_data int32_data int64_data uint64_data "
-        "string_data data_location external_data:Entry",
-    ),
-    "Initializer": (onnx.TensorProto, f"name {_TENSOR}"),
-    "Sparse": (onnx.SparseTensorProto, "dims values:Tensor indices:Tensor"),
-    "SparseInitializer": (onnx.SparseTensorProto, "dims values:Initializer indices:Tensor"),
-    "Entry": (onnx.StringStringEntryProto, "key value"),
-    "Value": (onnx.ValueInfoProto, "name type:Type"),
-    "Type": (
-        onnx.TypeProto,
-        "tensor_type:TensorType sparse_tensor_type:TensorType sequence_type:Holder optional_type:Holder "
-        "map_type:Map opaque_type:bytes",
-    ),
-    "TensorType": (onnx.TypeProto.Tensor, "elem_type shape:Shape"),
-    "Holder": (onnx.TypeProto.Sequence, "elem_type:Type"),
-    "Map": (onnx.TypeProto.Map, "value_type:Type"),
-    "Shape": (onnx.TensorShapeProto, "dim:Axis"),
-    "Axis": (onnx.TensorShapeProto.Dimension, "dim_value dim_param"),
-}
+_TENSOR: Final = """\
+dims=1:int64* data_type=2:int32 raw_data=9:bytes float_data=4:float* double_data=10:double* \
+int32_data=5:int32* int64_data=7:int64* uint64_data=11:uint64* string_data=6:bytes* data_location=14:int32 \
+external_data=13:Entry*"""
+
+SCHEMA: Final = f"""\
+message Model ir_version=1:int64 opset_import=8:Opset* graph=7:bytes functions=25:bytes*
+message Opset domain=1:string version=2:int64
+message Graph name=2:string node=1:Wiring* input=11:Value* output=12:Value* value_info=13:bytes* \
+initializer=5:Initializer* sparse_initializer=15:SparseInitializer*
+message GraphOperations node=1:Operation*
+message GraphKeys node=1:bytes*
+message Function name=1:string domain=10:string overload=13:string opset_import=9:Opset* node=7:Wiring* \
+input=4:string* output=5:string* value_info=12:bytes* attribute_proto=11:Attribute*
+message FunctionOperations node=7:Operation*
+message FunctionKeys node=7:bytes*
+message Wiring name=3:string input=1:string* output=2:string*
+message Operation op_type=4:string domain=7:string overload=8:string attribute=5:Attribute*
+message Attribute name=1:string ref_attr_name=21:string type=20:int32 f=2:float i=3:int64 s=4:bytes \
+t=5:Tensor g=6:bytes sparse_tensor=22:Sparse tp=14:Type floats=7:float* ints=8:int64* strings=9:bytes* \
+tensors=10:Tensor* graphs=11:bytes* sparse_tensors=23:Sparse* type_protos=15:Type*
+message Tensor {_TENSOR}
+message Initializer name=8:string {_TENSOR}
+message Sparse dims=3:int64* values=1:Tensor indices=2:Tensor
+message SparseInitializer dims=3:int64* values=1:Initializer indices=2:Tensor
+message Entry key=1:string value=2:string
+message Value name=1:string type=2:Type
+message Type tensor_type=1:TensorType sparse_tensor_type=8:TensorType sequence_type=4:Holder \
+optional_type=9:Holder map_type=5:Map opaque_type=7:bytes
+message TensorType elem_type=1:int32 shape=2:Shape
+message Holder elem_type=1:Type
+message Map value_type=2:Type
+message Shape dim=1:Axis*
+message Axis dim_value=1:int64 dim_param=2:string
+"""
 
 
-def _schema() -> FileDescriptorProto:
-    schema = FileDescriptorProto(name="views.proto", syntax="proto3")  # Only proto3 checks its text.
-    for name, (official, fields) in _VIEWS.items():
-        view = schema.message_type.add(name=name)
-        for entry in fields.split():
-            field_name, _, held = entry.partition(":")
-            original = official.DESCRIPTOR.fields_by_name[field_name]
-            field = view.field.add(name=field_name, number=original.number, type=original.type)
-            if held == "bytes":
-                field.type = Field.TYPE_BYTES
-            elif held:
-                field.type_name = f".{held}"
-            elif original.type == Field.TYPE_ENUM:
-                field.type = Field.TYPE_INT32
-            if hasattr(getattr(official(), field_name), "extend"):
-                field.label = Field.LABEL_REPEATED
-            else:  # A oneof of its own lets proto3 tell a zero from an absent field.
-                field.label, field.oneof_index = Field.LABEL_OPTIONAL, len(view.oneof_decl)
-                view.oneof_decl.add(name=f"has_{field_name}")
-    return schema
-
-
-def _parsers() -> Mapping[str, Callable[[bytes], View]]:
-    pool = descriptor_pool.DescriptorPool()
-    pool.AddSerializedFile(_schema().SerializeToString())
-    classes = {name: message_factory.GetMessageClass(pool.FindMessageTypeByName(name)) for name in _VIEWS}
+@cache
+def _parsers() -> dict[str, Callable[[bytes], View]]:
+    names = [line.split()[1] for line in SCHEMA.splitlines()]
+    classes = {name: schema_class("views", SCHEMA, name, presence=True) for name in names}
     for made in classes.values():  # No module holds these classes, so a view is pickled as its encoding.
         copyreg.pickle(made, lambda view: (parse, (view.DESCRIPTOR.name, view.SerializeToString())))
     return {name: made.FromString for name, made in classes.items()}
 
-
-_PARSERS: Final = _parsers()
 
 DAMAGED: Final = "not a readable ONNX model: it is cut off, damaged or in another format"
 
 
 def parse(view: str, encoded: bytes) -> View:
     try:
-        return _PARSERS[view](encoded)
+        return _parsers()[view](encoded)
     except (DecodeError, UnicodeDecodeError) as error:
         raise GraphError("a name in the model is not UTF-8" if "UTF-8" in str(error) else DAMAGED) from None
 

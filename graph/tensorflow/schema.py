@@ -1,24 +1,15 @@
-"""TensorFlow's messages, in private descriptor pools so that they live beside an imported TensorFlow.
-
-A schema has a line for each enum or message. A field is `name=number:type`, followed by `*` if it is
-repeated or by `|group` if it belongs to a oneof. A map is written as the repeated entries that encode it,
-which keeps their order.
-"""
+"""TensorFlow's messages, with no TensorFlow installed. `graph.schemas` describes the notation."""
 
 from __future__ import annotations
 
-import re
 from functools import cache
 from pathlib import Path
 from typing import Any, Final
 
-from google.protobuf import any_pb2, descriptor_pb2, descriptor_pool, message_factory
 from google.protobuf.message import DecodeError, Message
 
 from graph.errors import GraphError
-
-_Field = descriptor_pb2.FieldDescriptorProto
-_FIELD = re.compile(r"(\w+)=(\d+):([\w.]+)(\*?)\|?(\w*)")
+from graph.schemas import enums, schema_class
 
 # What reading needs. Whatever is decoded later or never is `bytes`, and an enum is its number.
 # NodeColumns is many NodeDefs read as one.
@@ -73,64 +64,19 @@ def full_schema() -> str:
     return Path(__file__).with_name("schema.txt").read_text(encoding="utf-8")
 
 
-def _enums(schema: str) -> dict[str, dict[str, int]]:
-    lines = (line.split() for line in schema.splitlines() if line.startswith("enum"))
-    return {
-        name: {label: int(number) for label, number in (value.split("=") for value in values)}
-        for _, name, *values in lines
-    }
-
-
 def enum_values(name: str) -> dict[str, int]:
-    return _enums(full_schema())[name]
-
-
-def _add_fields(message: descriptor_pb2.DescriptorProto, line: str) -> None:
-    oneofs: dict[str, int] = {}
-    for name, number, kind, repeated, oneof in _FIELD.findall(line):
-        label = _Field.LABEL_REPEATED if repeated else _Field.LABEL_OPTIONAL
-        field = message.field.add(name=name, number=int(number), label=label)
-        if kind.islower():
-            field.type = getattr(_Field, "TYPE_" + kind.upper())
-        else:
-            field.type_name = kind if kind.startswith(".") else ".tensorflow." + kind
-        if oneof:
-            field.oneof_index = oneofs.setdefault(oneof, len(oneofs))
-    for oneof in oneofs:
-        message.oneof_decl.add(name=oneof)
-
-
-@cache
-def _pool(schema: str) -> descriptor_pool.DescriptorPool:
-    file = descriptor_pb2.FileDescriptorProto(
-        name="tensorflow.proto", package="tensorflow", syntax="proto3", dependency=[any_pb2.DESCRIPTOR.name]
-    )
-    for name, values in _enums(schema).items():
-        enum = file.enum_type.add(name=name)
-        for label, number in values.items():
-            enum.value.add(name=label, number=number)
-    for line in schema.splitlines():
-        if line.startswith("message"):
-            _add_fields(file.message_type.add(name=line.split()[1]), line)
-    pool = descriptor_pool.DescriptorPool()
-    pool.AddSerializedFile(any_pb2.DESCRIPTOR.serialized_pb)
-    pool.AddSerializedFile(file.SerializeToString())
-    return pool
-
-
-def _class(schema: str, name: str) -> type[Message]:
-    return message_factory.GetMessageClass(_pool(schema).FindMessageTypeByName("tensorflow." + name))
+    return enums(full_schema())[name]
 
 
 @cache
 def message_class(name: str) -> type[Message]:
     """Our class for one of TensorFlow's messages, such as `FullTypeDef`, with all its fields."""
-    return _class(full_schema(), name)
+    return schema_class("tensorflow", full_schema(), name)
 
 
 @cache
 def lean_class(name: str) -> type[Message]:
-    return _class(LEAN_SCHEMA, name)
+    return schema_class("tensorflow", LEAN_SCHEMA, name)
 
 
 def parse(name: str, data: bytes) -> Any:

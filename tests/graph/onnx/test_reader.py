@@ -1,10 +1,10 @@
-import subprocess
-import sys
-
 import pytest
 
 import graph.onnx
 from graph import ABSENT, CORE, TensorType
+from graph.onnx import views
+from graph.onnx.defaults import attribute_defaults
+from graph.onnx.tensors import EXTERNAL
 from tests.graph.onnx.models import NESTED, helper, model_of, onnx, operands, parsed, producer, read, saved
 
 
@@ -181,15 +181,31 @@ def test_a_file_reads_like_its_message(tmp_path):
     assert (from_file.node_names, from_file.operands) == (from_message.node_names, from_message.operands)
 
 
-def test_without_the_extra_the_table_works_and_reading_says_what_to_install(tmp_path):
-    saved(parsed(NESTED), tmp_path).rename(tmp_path / "m.onnx")
-    script = (
-        "import sys; sys.modules['onnx'] = None; import graph.onnx as o;"
-        "print(o.DTYPES[7]); import graph; graph.load('m.onnx')"
-    )
-    run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, cwd=tmp_path)
-    assert run.stdout == "int64\n"
-    assert "GraphError: m.onnx: ONNX models need the onnx package: pip install 'monoflow[onnx]'" in run.stderr
+def test_the_views_agree_with_the_official_schema():
+    roots = dict.fromkeys(("Graph", "GraphOperations", "GraphKeys"), onnx.GraphProto)
+    roots |= dict.fromkeys(("Function", "FunctionOperations", "FunctionKeys"), onnx.FunctionProto)
+    roots["Model"] = onnx.ModelProto
+    pending = [(views.parse(name, b"").DESCRIPTOR, kind.DESCRIPTOR) for name, kind in roots.items()]
+    for view, official in pending:
+        for field in view.fields:
+            real = official.fields_by_name[field.name]
+            assert (field.number, field.has_presence) == (real.number, real.has_presence)
+            stand_ins = {real.TYPE_ENUM: real.TYPE_INT32, real.TYPE_MESSAGE: real.TYPE_BYTES}
+            assert field.type in (real.type, stand_ins.get(real.type))
+            if field.message_type and (field.message_type, real.message_type) not in pending:
+                pending.append((field.message_type, real.message_type))
+    assert len({view for view, _ in pending}) == len(views.SCHEMA.splitlines())
+    assert EXTERNAL == onnx.TensorProto.EXTERNAL
+
+
+def test_the_defaults_are_those_of_the_opset():
+    assert [attribute_defaults("ai.onnx", "Softmax", n) for n in (0, 12, 13)] == [
+        {},
+        {"axis": 1},
+        {"axis": -1},
+    ]
+    assert attribute_defaults("ai.onnx", "RNN", 14)["activations"] == ("Tanh", "Tanh")
+    assert attribute_defaults("ai.onnx", "Clip", 11) == attribute_defaults("mine", "Softmax", 13) == {}
 
 
 def test_only_a_model_is_read():

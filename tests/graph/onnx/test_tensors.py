@@ -1,10 +1,13 @@
 import tracemalloc
+from contextlib import suppress
+from random import Random
 
 import pytest
 
 import graph.onnx
 from graph import GraphError
 from graph.onnx import DTYPES
+from graph.onnx.elements import ENCODINGS
 from tests.graph.onnx.models import helper, model_of, onnx, producer, saved
 
 np = pytest.importorskip("numpy")
@@ -33,6 +36,36 @@ def test_elements_are_plain_numbers(number):
         data = data_of(initializer=[tensor])
         assert (data.dtype, data.shape, data.elements(3)) == (name, (1, 3), tuple(values))
         assert {type(element) for element in data.elements(3)} == {kind}
+
+
+def decoded_by_both(**fields):
+    """As text, which tells the zeros apart and makes NaN equal to itself. None for data that is refused."""
+    tensor, ours, theirs = onnx.TensorProto(name="t", **fields), None, None
+    with suppress(GraphError):
+        ours = list(map(repr, data_of(initializer=[tensor]).elements(1 << 16)))
+    with suppress(ValueError), np.errstate(invalid="ignore"):
+        theirs = list(map(repr, onnx.numpy_helper.to_array(tensor).tolist()))
+    return ours, theirs
+
+
+@pytest.mark.parametrize("number", NUMERIC, ids=DTYPES.get)
+def test_any_bits_are_decoded_as_onnx_does(number):
+    rng, field = Random(number), helper.tensor_dtype_to_field(number)
+    bits, parts = ENCODINGS[DTYPES[number]].bits, 2 if "complex" in DTYPES[number] else 1
+    whole = np.arange(1 << 16, dtype="<u2").tobytes() if bits == 16 else bytes(range(256)) * 3
+    for raw in (whole, rng.randbytes(768)):
+        ours, theirs = decoded_by_both(data_type=number, dims=[len(raw) * 8 // bits], raw_data=raw)
+        assert ours == theirs is not None
+    lowest, highest = {"int32_data": (-(2**31), 2**31), "uint64_data": (0, 2**64)}.get(
+        field, (-(2**63), 2**63)
+    )
+    for count in range(10):
+        size, listed = -(-count * bits // 8), -(-count * bits // 8) if bits in (2, 4) else count * parts
+        numbers = [rng.randrange(lowest, highest) for _ in range(listed)]
+        for content in ({"raw_data": rng.randbytes(size)}, {field: numbers}):
+            ours, theirs = decoded_by_both(data_type=number, dims=[count], **content)
+            assert ours == theirs is not None
+            assert decoded_by_both(data_type=number, dims=[count + 4], **content)[0] is None
 
 
 def test_strings_are_bytes():
