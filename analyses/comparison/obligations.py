@@ -7,11 +7,13 @@ from analyses.comparison.alignment import Alignment
 from analyses.comparison.ports import Ports
 from analyses.comparison.records import Change
 from analyses.comparison.sides import Side, names_in
+from analyses.framework.program import Instance
 from analyses.shapes.algebra import Condition, equals
 from analyses.shapes.algebra.conditions import FALSE
 from analyses.shapes.algebra.statements import Statement
 from analyses.shapes.containers import ListContents
-from analyses.shapes.facts import Fact, format_shape
+from analyses.shapes.facts import MAX_ELEMENTS, Fact, format_shape
+from graph.identity import Digests
 
 _NEVER = (FALSE,)
 
@@ -108,6 +110,9 @@ class Obligations:
             yield Obligation(
                 Change("open", f"the second model's shapes are known only if {statement}"), clauses
             )
+        for body in self._changed_dead_bodies():
+            message = f"{after.program.place(body.holder)} has a new {body.label} that never runs"
+            yield Obligation(Change("open", message, path=after.program.path(body.holder)))
         # A runtime may refuse to load a model with a broken node, whether or not the outputs need it.
         errors = {
             node: each.error.message for node, each in enumerate(after.analysis.last.outcomes) if each.error
@@ -118,6 +123,15 @@ class Obligations:
                     f"{after.program.place(node)} may fail, and has no twin in the first model: {reason}"
                 )
                 yield Obligation(Change("open", message, path=after.program.path(node)))
+
+    def _changed_dead_bodies(self) -> Iterator[Instance]:
+        """No rule has looked into a body that never runs, but a runtime may when it loads the model."""
+        before, after = self._before, self._after
+        for body in after.program.instances[1:]:
+            facts = after.facts[body.first_tensor : body.first_tensor + body.graph.output_starts[-1]]
+            is_dead = bool(facts) and all(fact.dead for fact in facts)
+            if is_dead and _form(body) not in map(_form, before.program.instances[1:]):
+                yield body
 
     def _of_output(self, name: str, old: int, new: int) -> Iterator[Obligation]:
         was, now = self._before.facts[old], self._after.facts[new]
@@ -158,7 +172,7 @@ class Obligations:
     def _of_contents(self, name: str, was: Fact, now: Fact) -> Iterator[Obligation]:
         """Two lists are alike if they are equally long, and their items are alike one by one, or all."""
         old, new = ListContents.of(was), ListContents.of(now)
-        if not (old and new) or old.has_gaps or new.has_gaps:
+        if not (old and new) or any(each.has_gaps and each.element_shape.dtype for each in (old, new)):
             yield Obligation(Change("open", ""))
             return
         yield from self._of_facts(name, Fact("int64", [old.length]), Fact("int64", [new.length]))
@@ -182,3 +196,8 @@ class Obligations:
 
 def _typed(fact: Fact) -> str:
     return f"{fact.dtype or '?'}{format_shape(fact.shape)}"
+
+
+def _form(body: Instance) -> object:
+    """Its ops and their wiring, with the constants that may give sizes."""
+    return Digests(body.graph, lambda data: data.elements(MAX_ELEMENTS)).of_attributes({"": body.graph})

@@ -29,6 +29,16 @@ class UnknownShape(Exception):
     """Too little is known for the rule to go on. Its outputs keep their dtypes, and its demands stand."""
 
 
+class _Attributes(Attributes):
+    __slots__ = ()
+
+    def flag(self, name: str, default: bool | None = None) -> bool:
+        """Of an integer other than 0 and 1, some kernels ask whether it is 0, and others whether it is 1."""
+        if (value := self.integer(name, default)) not in (0, 1):
+            raise UnknownShape
+        return bool(value)
+
+
 class ElementRange(NamedTuple):
     """Each element of an input must lie from `low` to `high`, unless the `excuse` holds.
 
@@ -103,7 +113,7 @@ class Call:
         self._engine = engine
         self.operator = operator
         self.inputs = inputs
-        self.attrs = Attributes(operator.attrs)
+        self.attrs: Attributes = _Attributes(operator.attrs)
         self.aggressive = aggressive
         self._state = state
         self._shapes: dict[int, Shape] = {}

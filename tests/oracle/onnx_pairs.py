@@ -21,6 +21,8 @@ def random_pair(seed, only=()):
     if not results or not all(isinstance(value, np.ndarray) for value in feeds[0].values()):
         return [], None
     before, rng = model.proto(results), model.rng
+    if isinstance(_runner(before)(feeds[0]), str):  # onnx's inference refuses some models whose nodes run
+        return [], None
     after, edits = deepcopy(before), rng.choices(_EDITS, k=rng.choice([1, 1, 1, 2]))
     for edit in edits:
         edit(after, model, rng)
@@ -159,11 +161,13 @@ def swap_operands(proto, model, rng):
 
 
 def nudge_attribute(proto, model, rng):
-    attributes = [attribute for node in _nodes(proto) for attribute in node.attribute]
+    """The attributes of trees are their weights, in which a wrong value is no fault of size."""
+    attributes = [each for node in _nodes(proto) if "Tree" not in node.op_type for each in node.attribute]
     if found := [each for each in attributes if each.ints or (each.HasField("i") and each.name != "to")]:
         attribute, step = rng.choice(found), rng.choice([-1, 1, 1])
         if attribute.ints:
-            attribute.ints[rng.randrange(len(attribute.ints))] += step
+            place = rng.randrange(len(attribute.ints))
+            attribute.ints[place] += step * (abs(attribute.ints[place]) < 2**62)
         else:
             attribute.i += step
 

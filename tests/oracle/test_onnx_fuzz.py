@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from analyses.shapes.call import ShapeRules
-from tests.oracle import onnx_fuzz
+from tests.oracle import onnx_fuzz, onnx_pairs, pairs
 from tests.oracle.onnx_harness import Model, check
 
 
@@ -31,6 +31,21 @@ def test_random_graphs_contradict_no_claim(graphs, only):
 )
 def test_graphs_on_which_onnxruntime_contradicts_itself(seed):
     assert onnx_fuzz.trial(seed).faults == []
+
+
+@pytest.mark.parametrize(
+    "seed",
+    [
+        pytest.param(1181, id="an empty sequence of another dtype"),
+        pytest.param(2029, id="keepdims of -1"),
+        pytest.param(2413, id="a dilated convolution with SAME padding"),
+        pytest.param(2915, id="a broken branch that never runs"),
+        pytest.param(4003, id="a dilated pool with SAME padding"),
+    ],
+)
+def test_pairs_that_are_easily_misjudged(seed):
+    _, pair = onnx_pairs.random_pair(seed)
+    assert pairs.judge(pair, seed) == ("broken" if seed == 1181 else "unknown", [])
 
 
 def test_a_seed_gives_one_graph():

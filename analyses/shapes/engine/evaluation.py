@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple, Protocol
 
-from analyses.attributes import BadAttributeError
+from analyses.attributes import Attributes, BadAttributeError
 from analyses.diagnostics import Remark
 from analyses.framework.dialect import Dialect
 from analyses.framework.roles import HELPER, Role
@@ -153,6 +153,7 @@ class Evaluator:
         try:
             dtypes = rule_set.dtypes(call)
             if is_custom:
+                call.attrs = Attributes(operator.attrs)  # whose flags may be any integer
                 run = partial(_run, rule, dtypes=dtypes, is_complete=is_complete)
                 facts = run_custom(run, call) or _as_facts([], dtypes)
             else:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from analyses.dialects.onnx.signatures import dtype_attribute
 from analyses.shapes import functions
 from analyses.shapes.algebra import (
     Size,
@@ -59,11 +60,19 @@ def _position(call: Call, index: int, length: Size | None, spare: int = 0) -> Si
 
 rules.update(
     {
-        "SequenceEmpty": lambda call: _listed(()),
         "SequenceConstruct": lambda call: _listed([call.input(0), *call.inputs[1:]]),
         "SequenceLength": lambda call: tensors.scalar("int64", _sequence(call).length),
     }
 )
+
+
+@rules.register("SequenceEmpty")
+def _empty(call: Call) -> Fact:
+    """With no item to show it, the dtype is that of `unset`."""
+    dtype = dtype_attribute(call.attrs, "dtype") if "dtype" in call.attrs else "float32"
+    if dtype is None:
+        may_fail("its dtype is not known")
+    return ListContents(DEAD, 0, unset=Fact(dtype)).fact()
 
 
 @rules.register("SequenceAt")
@@ -78,9 +87,9 @@ def _item(call: Call) -> Fact:
 
 @rules.register("SequenceInsert")
 def _insert(call: Call) -> Fact:
-    (element, length, items, *_), item = _sequence(call), call.input(1)
-    if element.dtype and item.dtype and element.dtype != item.dtype:
-        raise ShapeError(f"the item must be {element.dtype}, found {item.dtype}", "dtype-mismatch")
+    (element, length, items, _, unset), item = _sequence(call), call.input(1)
+    if (dtype := element.dtype or unset.dtype) and item.dtype and dtype != item.dtype:
+        raise ShapeError(f"the item must be {dtype}, found {item.dtype}", "dtype-mismatch")
     position = _position(call, 2, length, spare=1)
     if isinstance(position, int) and position <= len(items):
         items = (*items[:position], item, *items[position:])

@@ -66,6 +66,8 @@ def _convolve(call: Call, weights: int = 1, bias: int | None = 2) -> Shape:
     for size, window in zip(sizes, spans):
         if window.same:
             may_fail_if_empty((size,))
+            if window.dilation > 1:
+                may_fail("onnxruntime takes no dilation with SAME padding")
     if bias:
         expect(call, bias, (filters,), "the numbers of filters and biases")
     return in_layout(call, result)

@@ -81,6 +81,8 @@ def _note_odd_padding(size: Size, window: Window, places: Size) -> None:
     kernel, stride, dilation, padding, same = window
     if not same:
         may_fail("onnxruntime needs pads that are shorter than the kernel", below(maximum(*padding), kernel))
+    elif dilation > 1 and kernel != 1:
+        may_fail("onnxruntime pads as if there were no dilation, so the window may not fit")
     elif dilation > 1 or not at_most(stride, kernel).holds:
         may_fail("SAME padding may be negative", unless=at_most(size, (places - 1) * stride + kernel))
 

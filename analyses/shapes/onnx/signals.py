@@ -38,6 +38,8 @@ def _transform(call: Call) -> Shape:
         may_fail("onnxruntime takes a matrix as real signals")
     else:
         _require_parts(shape[-1])
+    if onesided and not inverse:
+        may_fail("only a real signal has a one-sided transform", unless=equals(shape[-1], 1))
     if onesided and inverse:
         same_size(shape[-1], 2, what="the parts of a spectrum and 2")
     if call.has(2) and call.constants_if_known(2) is None:
