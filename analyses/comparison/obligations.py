@@ -135,12 +135,12 @@ class Obligations:
 
     def _of_output(self, name: str, old: int, new: int) -> Iterator[Obligation]:
         was, now = self._before.facts[old], self._after.facts[new]
-        is_guarded = now.dead or self._after.analysis.execution.guards.tensors[new]
+        is_guarded = now.dead or self._after.guards.tensors[new]
         found = list(self._of_facts(name, was, now))
         if is_guarded:
             found = [Obligation(Change("open", f"{name} may not be computed", name))]
         is_settled = all(clause.holds for each in found for clause in each.clauses)
-        yield from [] if is_settled or self._aligned.are_same(old, new) else found
+        yield from [] if is_settled or self._aligned.are_alike(old, new) else found
 
     def _of_facts(self, name: str, was: Fact, now: Fact) -> Iterator[Obligation]:
         if was.dtype and now.dtype and was.dtype != now.dtype:

@@ -9,9 +9,11 @@ from analyses.shapes.algebra import Condition, Expr, Size
 from analyses.shapes.engine.analysis import Analysis
 from analyses.shapes.engine.assumptions import read_conditions
 from analyses.shapes.engine.requirements import Requirements
+from analyses.shapes.engine.stored import untrue_stored_shapes
 from analyses.shapes.engine.unchecked import unchecked_nodes
 from analyses.shapes.facts import Axis
 from analyses.shapes.problem import Problem
+from graph import TensorType
 from graph.literals import input_shape
 
 
@@ -21,6 +23,7 @@ class Side:
         self.analysis = analysis
         self.program = analysis.program
         self.facts = analysis.facts
+        self.guards = analysis.execution.guards
 
     @cached_property
     def requirements(self) -> Requirements:
@@ -41,6 +44,17 @@ class Side:
     @property
     def always_runs(self) -> bool:
         return not (self.failures or self.requirements.conditions or self.unchecked)
+
+    def untrue_stored_types(self, node: int) -> list[TensorType | None] | None:
+        """The stored types of a node's outputs, if a runtime relies on one that is not proved true."""
+        instance, own = self.program.locate(node)
+        graph = instance.graph
+        stored = [graph.stored_types.get(tensor, graph.inputs.get(tensor)) for tensor in graph.outputs(own)]
+        return stored if node in self._untrue else None
+
+    @cached_property
+    def _untrue(self) -> dict[int, str]:
+        return untrue_stored_shapes(self.analysis)
 
     def has_built_in_rule(self, node: int) -> bool:
         last = self.analysis.last

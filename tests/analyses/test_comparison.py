@@ -172,6 +172,31 @@ def test_an_unchecked_node_needs_a_twin():
     assert change.kind == "open" and "not sure to run" in change.message and change.witness is None
 
 
+def test_a_node_is_no_twin_by_what_it_demands_itself():
+    def product(*ops):
+        def build(b, x):
+            for op in ops:
+                x = b.op(op, x)
+            rows = b.op("Cast", b.op("Where", x), DstT="float32")
+            return b.op("MatMul", b.op("Fill", [3, 5], 1.0), rows)
+
+        return model(build)
+
+    assert compare(product(), product("Identity")).verdict == "preserved"
+    assert compare(product(), product("Relu")).verdict == "unknown"
+
+
+def test_a_twin_must_run_whenever_the_node_does():
+    def guarded(way):
+        def build(b, x):
+            ways = [lambda t: b.op("Reshape", b.op("Reshape", t, [-1, 16]), [-1, 8]), lambda t: t]
+            return b.op("Rank", cond(b, b.op("Less", b.op("Sum", x, [0, 1]), 0.0), x, *ways[::way]))
+
+        return model(build)
+
+    assert [compare(guarded(1), guarded(way)).verdict for way in (1, -1)] == ["preserved", "unknown"]
+
+
 def test_an_output_that_may_be_dead_is_open():
     assert compare(model(same), model(lambda b, x: b.node("Switch", x, coin(b))[0])).verdict == "unknown"
 
