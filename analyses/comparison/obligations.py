@@ -76,9 +76,15 @@ class Obligations:
     def __init__(self, aligned: Alignment, ports: Ports) -> None:
         self._aligned, self._before, self._after = aligned, aligned.before, aligned.after
         self._ports = ports
-        given = self._after.analysis.inputs.assumptions()
-        self._limits = {s: self._clauses(s) for s in self._after.requirements.assumptions if s not in given}
-        self._within_limits = [clause for clauses in self._limits.values() for clause in clauses]
+        passes = self._after.analysis.first, self._after.analysis.last
+        self._limits = {
+            (node, limit): aligned.condition(limit)
+            for solved in passes
+            for node, outcome in enumerate(solved.outcomes)
+            for limit, _ in outcome.assumptions
+        }
+        """What the second model's facts rest on, such as the range in which a float is exact."""
+        self._within_limits = list(dict.fromkeys(self._limits.values()))
 
     def of_demands(self) -> Iterator[Obligation]:
         after, limits = self._after, self._within_limits
@@ -106,10 +112,11 @@ class Obligations:
 
     def of_doubts(self) -> Iterator[Obligation]:
         after = self._after
-        for statement, clauses in self._limits.items():
-            yield Obligation(
-                Change("open", f"the second model's shapes are known only if {statement}"), clauses
-            )
+        for (node, limit), clause in self._limits.items():
+            is_idle = not after.analysis.execution.may_run(node) or self._before.accepted.proves(clause)
+            if not (is_idle or self._aligned.has_twin(node)):
+                message = f"the result of {after.program.place(node)} is known only if {limit}"
+                yield Obligation(Change("open", message, path=after.program.path(node)))
         for body in self._changed_dead_bodies():
             message = f"{after.program.place(body.holder)} has a new {body.label} that never runs"
             yield Obligation(Change("open", message, path=after.program.path(body.holder)))

@@ -132,8 +132,9 @@ def _inputs(problem: Problem) -> Named:
 
 
 def _needed(problem: Problem) -> set[int]:
+    """A model that declares its outputs is fed all its inputs, whichever of them are asked for."""
     graph, request = problem.program.graph, problem.request
-    reached = reached_nodes(graph, request)
+    reached = None if graph.results else reached_nodes(graph, request)
     return {
         t for t in _inputs(problem) if reached is None or graph.producer(t) in reached or t in request.feeds
     }
