@@ -137,7 +137,9 @@ class Obligations:
         for body in after.program.instances[1:]:
             facts = after.facts[body.first_tensor : body.first_tensor + body.graph.output_starts[-1]]
             is_dead = bool(facts) and all(fact.dead for fact in facts)
-            if is_dead and _form(body) not in map(_form, before.program.instances[1:]):
+            if is_dead and all(
+                _form(after, body) != _form(before, old) for old in before.program.instances[1:]
+            ):
                 yield body
 
     def _of_output(self, name: str, old: int, new: int) -> Iterator[Obligation]:
@@ -182,7 +184,9 @@ class Obligations:
         if not (old and new) or any(each.has_gaps and each.element_shape.dtype for each in (old, new)):
             yield Obligation(Change("open", ""))
             return
-        yield from self._of_facts(name, Fact("int64", [old.length]), Fact("int64", [new.length]))
+        yield from self._of_facts(
+            name, Fact(_item_dtype(was), [old.length]), Fact(_item_dtype(now), [new.length])
+        )
         is_listed = old.is_listed and new.is_listed
         for items in zip(old.first_items, new.first_items) if is_listed else [(old.item, new.item)]:
             yield from self._of_facts(name, *items)
@@ -205,6 +209,16 @@ def _typed(fact: Fact) -> str:
     return f"{fact.dtype or '?'}{format_shape(fact.shape)}"
 
 
-def _form(body: Instance) -> object:
-    """Its ops and their wiring, with the constants that may give sizes."""
-    return Digests(body.graph, lambda data: data.elements(MAX_ELEMENTS)).of_attributes({"": body.graph})
+def _form(side: Side, body: Instance) -> object:
+    """Its ops and their wiring, the constants that may give sizes, and the types that its node is given."""
+    digests = Digests(body.graph, lambda data: data.elements(MAX_ELEMENTS))
+    around, holder = side.program.locate(body.holder)
+    given = [
+        side.facts[around.first_tensor + tensor] for tensor in around.graph.operands[holder] if tensor >= 0
+    ]
+    return digests.of_attributes({"": body.graph}), [(_item_dtype(fact), fact.rank) for fact in given]
+
+
+def _item_dtype(fact: Fact) -> str | None:
+    held = ListContents.of(fact)
+    return held.item.dtype or held.unset.dtype if held else fact.dtype

@@ -45,7 +45,7 @@ def judge(pair, seed):
         found.append("it is called broken, with no witness")
     if comparison.verdict == "preserved":
         for feed in (*pair.feeds, *_other_feeds(old, pair.feeds[0], Random(seed))):
-            found += _faults_of_proof(*runs, feed)
+            found += _faults_of_proof(*runs, feed) if _is_assumed(old, feed) else []
     return comparison.verdict, found[:1] and [*found, str(comparison)]
 
 
@@ -75,6 +75,12 @@ def _faults_of_proof(before, after, feed):
     return []
 
 
+def _is_assumed(result, feed):
+    origins = [(name, origin) for name, origin in result.symbols.items() if origin.tensor in feed]
+    sizes = {name: size for name, at in origins for size in np.shape(feed[at.tensor])[at.axis :][:1]}
+    return set(result.unmet(sizes)).isdisjoint(result.assumes)
+
+
 def _other_feeds(result, example, rng):
     names = [name for name, origin in result.symbols.items() if origin.kind == "input"]
     for _ in range(_DRAWS if names else 0):
@@ -83,10 +89,7 @@ def _other_feeds(result, example, rng):
         known = {
             name: shape for name, shape in shapes.items() if shape and None not in shape and min(shape) >= 0
         }
-        if (
-            set(result.unmet(sizes)).isdisjoint(result.assumes)
-            and max(map(prod, [(), *known.values()])) < 9_000
-        ):
+        if max(map(prod, [(), *known.values()])) < 9_000:
             yield example | {name: filled(example[name], shape) for name, shape in known.items()}
 
 
