@@ -53,6 +53,9 @@ else:
     }
 
     def __getattr__(name: str) -> object:
+        if name == "infer_shapes":
+            # With every rule table, so that no call waits for one. The command imports only those it meets.
+            list(import_module("analyses.shapes.rule_sets").BUILT_IN.values())
         if name in _HOMES:
             return getattr(import_module(f"analyses.{_HOMES[name]}"), name)
         if name in ("classic", "comparison", "cost", "dialects", "fulltypes", "shapes"):

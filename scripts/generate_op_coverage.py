@@ -11,6 +11,7 @@ from types import ModuleType
 from analyses.dialects import ONNX, TENSORFLOW, Dialect
 from analyses.framework.dialect import OTHER_OPS
 from analyses.shapes import onnx, tensorflow
+from analyses.shapes.rule_sets import BUILT_IN
 from graph.tensorflow.assembly import PLACEHOLDERS
 
 TARGET = Path(__file__).parent.parent / "docs" / "ops.md"
@@ -43,16 +44,16 @@ Families = dict[str, set[tuple[str, str]]]
 def families(package: ModuleType, domain: str, built_in: Iterable[str]) -> Families:
     """`built_in` are the ops that the reader or the engine handles with no rule."""
     found = {"inputs and control flow": {(domain, op) for op in built_in}}
-    served = set(package.RULE_SET.rules)
+    served = set(BUILT_IN[domain].rules)
     for name in sorted(module.name for module in pkgutil.iter_modules(package.__path__)):
         if ops := served.intersection(getattr(import_module(f"{package.__name__}.{name}"), "rules", ())):
             found[name.replace("_", " ")] = ops
     return found
 
 
-def declared(dialect: Dialect, rules: ModuleType) -> list[str]:
+def declared(dialect: Dialect, domain: str) -> list[str]:
     """The ops that a dialect explains with no rule."""
-    return [op for _, op in set(dialect) - set(rules.RULE_SET.rules) if op != OTHER_OPS]
+    return [op for _, op in set(dialect) - set(BUILT_IN[domain].rules) if op != OTHER_OPS]
 
 
 def abbreviated(ops: Iterable[str]) -> str:
@@ -76,9 +77,9 @@ def section(title: str, domain: str, by_family: Families) -> Iterator[str]:
 
 
 def page() -> str:
-    built_in = [*PLACEHOLDERS, "Const", *declared(TENSORFLOW, tensorflow)]
+    built_in = [*PLACEHOLDERS, "Const", *declared(TENSORFLOW, "tensorflow")]
     lines = [INTRODUCTION, *section("TensorFlow", "tensorflow", families(tensorflow, "tensorflow", built_in))]
-    onnx_families = families(onnx, "ai.onnx", ["Constant", *declared(ONNX, onnx)])
+    onnx_families = families(onnx, "ai.onnx", ["Constant", *declared(ONNX, "ai.onnx")])
     for domain in sorted({domain for ops in onnx_families.values() for domain, _ in ops}):
         lines += section(f"ONNX, `{domain}`", domain, onnx_families)
     return "\n".join(lines)

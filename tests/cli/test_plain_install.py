@@ -1,7 +1,9 @@
-"""The command on an ONNX model, where neither onnx nor NumPy can be imported."""
+"""The command imports only what it needs: no onnx, no NumPy, and not the other format's rules."""
 
 import subprocess
 import sys
+
+import pytest
 
 from tests.cli.running import ROOT
 
@@ -24,3 +26,13 @@ def test_only_annotate_needs_the_onnx_package(tmp_path):
         done.stderr
         == f"monoflow: {MODEL}: writing ONNX needs the onnx package: pip install 'monoflow[onnx]'\n"
     )
+
+
+@pytest.mark.parametrize(("model", "needed"), [(MODEL, "onnx"), ("examples/reader.pbtxt", "tensorflow")])
+def test_only_the_rules_of_the_format_are_imported(model, needed):
+    script = (
+        SCRIPT + "print([name for name in sys.modules if name.endswith(('onnx.rule_set', 'flow.rule_set'))])"
+    )
+    calls = [f"check|{model}", f"cost|{model}", f"diff|{model}|{model}"]
+    done = subprocess.run([sys.executable, "-c", script, *calls], capture_output=True, text=True, cwd=ROOT)
+    assert done.stdout.splitlines()[-2:] == ["[0, 0, 0]", f"['analyses.shapes.{needed}.rule_set']"]

@@ -3,7 +3,7 @@
 import pytest
 
 import graph
-from analyses.shapes.onnx import RULE_SET
+from analyses.shapes.onnx.rule_set import RULE_SET
 from tests.oracle import onnx_fuzz, onnx_reference_cases
 from tests.oracle.onnx_generators import random_model
 from tests.oracle.onnx_harness import MICROSOFT, NCHWC, NEWEST_OPSET, Model, check, onnxruntime

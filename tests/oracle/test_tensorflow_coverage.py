@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from analyses.shapes.patterns import scalars
-from analyses.shapes.tensorflow import RULE_SET
+from analyses.shapes.tensorflow.rule_set import RULE_SET
 from graph import Operator
 from graph.tensorflow import op_names, op_signature
 from graph.tensorflow.trusted_ops import is_trusted

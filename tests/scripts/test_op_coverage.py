@@ -1,6 +1,6 @@
 import re
 
-from analyses.shapes import onnx, tensorflow
+from analyses.shapes.rule_sets import BUILT_IN
 from scripts.generate_op_coverage import TARGET, abbreviated, page
 
 
@@ -11,7 +11,7 @@ def test_the_page_is_current():
 def test_every_op_with_a_rule_is_listed():
     words = re.findall(r"(\w+)(?:\{(.*?)\})?", page())
     listed = {stem + end for stem, ends in words for end in ends.split(",")}
-    assert {op for dialect in (onnx, tensorflow) for _, op in dialect.RULE_SET.rules} <= listed
+    assert {op for domain in ("ai.onnx", "tensorflow") for _, op in BUILT_IN[domain].rules} <= listed
 
 
 def test_versions_of_one_op_are_written_once():

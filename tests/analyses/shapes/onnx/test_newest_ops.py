@@ -7,7 +7,7 @@ import analyses
 import graph
 from analyses.dialects import ONNX
 from analyses.dialects.onnx.signatures import NEWEST_OPSETS
-from analyses.shapes.onnx import RULE_SET
+from analyses.shapes.onnx.rule_set import RULE_SET
 from tests.oracle import claims
 from tests.oracle.onnx_reference_cases import CASES, PREVIEW, TRAINING
 from tests.oracle.onnx_runs import annotated, new_complaints

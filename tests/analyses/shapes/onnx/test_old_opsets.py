@@ -5,7 +5,7 @@ import pytest
 
 import analyses
 import graph
-from analyses.shapes.onnx import RULE_SET
+from analyses.shapes.onnx.rule_set import RULE_SET
 from tests.oracle import claims, onnx_runs
 from tests.oracle.onnx_runs import onnx
 

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from analyses.dialects.onnx import signatures
-from analyses.shapes.onnx import RULE_SET
+from analyses.shapes.onnx.rule_set import RULE_SET
 
 onnx = pytest.importorskip("onnx")
 
@@ -40,5 +40,7 @@ def test_the_newest_opsets_are_those_of_the_installed_packages():
 
 
 def test_the_dialect_does_not_import_onnx():
-    script = "import sys, analyses.shapes.onnx; sys.exit('onnx' in sys.modules or 'numpy' in sys.modules)"
+    script = (
+        "import sys, analyses.shapes.onnx.rule_set; sys.exit('onnx' in sys.modules or 'numpy' in sys.modules)"
+    )
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0

@@ -11,7 +11,7 @@ from analyses.shapes.algebra import Expr, evaluate, symbol
 from analyses.shapes.call import Call, UnknownShape
 from analyses.shapes.demands import Caveat, EngineRecord, ShapeError, listener, may_fail
 from analyses.shapes.facts import Fact, Ratio
-from analyses.shapes.tensorflow import RULE_SET
+from analyses.shapes.tensorflow.rule_set import RULE_SET
 from analyses.shapes.values import tensors
 from graph import TensorData, TensorType
 from graph.tensorflow.operators import signed_operator
