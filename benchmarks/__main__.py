@@ -1,17 +1,13 @@
 """Builds graphs, times monoflow beside the peers that are installed, and prints Markdown tables."""
 
 import argparse
-import subprocess
-import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from importlib.util import find_spec
 from pathlib import Path
-from statistics import median
 
 import graph
-from benchmarks import solver, tensorflow_graphs
+from benchmarks import solver, tensorflow_graphs, whole_command
 from benchmarks.contenders import CONTENDERS, measure
 
 
@@ -56,32 +52,11 @@ def scale(folder: Path) -> Iterator[str]:
         yield f"| {title} | {small:.2f} s | {large:.2f} s | {large / small:.1f} | {megabytes:,.0f} MB |"
 
 
-def weights(folder: Path) -> Iterator[str]:
-    model = folder / "frozen.pb"
-    model.write_bytes(tensorflow_graphs.frozen(megabytes=1000).graph.SerializeToString())
-    ((seconds, megabytes),) = measure(("monoflow", model), runs=1)
-    size = model.stat().st_size / 2**20
-    yield f"A frozen model of {size:,.0f} MB: {seconds:.1f} s and {megabytes:,.0f} MB."
-
-
-def start_up(folder: Path) -> Iterator[str]:
-    model = folder / "small.pb"
-    model.write_bytes(tensorflow_graphs.chain(20).graph.SerializeToString())
-    command = [Path(sys.executable).with_name("monoflow"), "infer", model]
-
-    def once() -> float:
-        start = time.perf_counter()
-        subprocess.run(command, capture_output=True, check=True)
-        return time.perf_counter() - start
-
-    yield f"`monoflow infer` on 21 nodes, as a whole process: {median(once() for _ in range(9)):.2f} s."
-
-
 PARTS: dict[str, Callable[[Path], Iterator[str]]] = {
     "peers": peers,
     "scale": scale,
-    "weights": weights,
-    "start-up": start_up,
+    "weights": whole_command.weights,
+    "start-up": whole_command.start_up,
     "solver": lambda _: iter([*solver.HEADER, *solver.rows()]),
 }
 

@@ -91,7 +91,7 @@ def measure(*entries: tuple[str, Path], runs: int = 3) -> list[Timing]:
     return [Timing(*map(median, zip(*samples))) for samples in zip(*rounds)]
 
 
-def _peak_megabytes() -> float:
+def peak_megabytes() -> float:
     """On Linux `getrusage` starts from the parent's peak, so the process's own is read from /proc."""
     if sys.platform == "linux":
         return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) / 2**10
@@ -102,4 +102,4 @@ if __name__ == "__main__":
     job = CONTENDERS[sys.argv[1]].prepare(Path(sys.argv[2]))
     start = time.process_time()
     job()
-    print(time.process_time() - start, _peak_megabytes())
+    print(time.process_time() - start, peak_megabytes())

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Collection
-from mmap import ACCESS_READ, mmap
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -19,7 +18,7 @@ from graph.tensorflow import reader
 from graph.tensorflow.containers import CONTAINERS, binary_container
 from graph.tensorflow.source import model_file, naming_file
 from graph.tensorflow.text import text_container
-from graph.wire import peek
+from graph.wire import peek, peek_file
 
 if TYPE_CHECKING:
     import onnx_ir
@@ -66,16 +65,12 @@ def format_of(path: str | os.PathLike[str]) -> Literal["tensorflow", "onnx"]:
     """Which reader a file is for. Its first bytes count for more than its name."""
     with naming_file(os.fspath(path)):
         file = model_file(Path(path))
-        with file.open("rb") as stream:
-            head = stream.read(HEAD_BYTES)
-            # Only the few pages that are looked at are read.
-            is_long = len(head) == HEAD_BYTES
-            whole = memoryview(mmap(stream.fileno(), 0, access=ACCESS_READ) if is_long else head)
+        whole = peek_file(file)
         if binary_container(whole) or text_container(whole):
             return "tensorflow"
         # A ModelProto starts with its IR version, and has its graph in field 7.
         if isinstance(peek(whole, 1), int) and isinstance(peek(whole, 7), memoryview):
             return "onnx"
-        if cause := foreign_cause(head):
+        if cause := foreign_cause(bytes(whole[:HEAD_BYTES])):
             raise GraphError(cause)
         return "onnx" if file.suffix.lower() == ".onnx" else "tensorflow"

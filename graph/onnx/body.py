@@ -17,8 +17,9 @@ from graph.onnx.operators import Capture, Operation, read_operation
 from graph.onnx.scope import OMITTED, Scope, imported_opsets
 from graph.onnx.tensors import Source, dense_tensor, sparse_tensor
 from graph.onnx.views import View, operation_keys, parse
-from graph.onnx.weights import HEAVY, without_weights
+from graph.onnx.weights import without_weights
 from graph.onnx.wiring import Nodes, unique_names, wire
+from graph.weights import HEAVY
 
 MAX_DEPTH: Final = MAX_NESTING // 3
 """Subgraphs within subgraphs. Each lies three messages deeper: node, attribute, graph."""
@@ -148,7 +149,7 @@ def _read_nodes(body: _Body, scope: Scope, known: Operators) -> Nodes:
     if scope.omitted:
         inputs = [["" if name in scope.omitted else name for name in listed] for listed in inputs]
     if max(map(len, keys), default=0) > HEAVY:
-        keys = [without_weights(memoryview(key), "node") if _is_heavy(key) else key for key in keys]
+        keys = [without_weights(key, "node") if _is_heavy(key) else key for key in keys]
     op_type = cache(lambda key: _operation(key).op_type)
 
     def invent_name(node: int) -> str:

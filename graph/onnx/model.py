@@ -1,6 +1,5 @@
 """From a file or a message to a model's top-level graph and its library of functions."""
 
-import mmap
 from collections.abc import Mapping
 from math import prod
 from pathlib import Path
@@ -16,7 +15,8 @@ from graph.onnx.body import read_function, read_graph
 from graph.onnx.scope import STANDARD, Function, Scope, function_name, imported_opsets
 from graph.onnx.tensors import EXTERNAL, Source
 from graph.onnx.views import View, parse
-from graph.onnx.weights import HEAVY, without_weights
+from graph.onnx.weights import without_weights
+from graph.weights import HEAVY
 
 _LARGE_FILE: Final = 1 << 24
 """Bytes from which stepping over the weights is quicker than letting protobuf copy them."""
@@ -44,12 +44,7 @@ def _contents(path: Path) -> bytes:
         if contents := path.read_bytes():
             return contents
         raise GraphError("the file is empty")
-    with (
-        path.open("rb") as file,
-        mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as mapped,
-        memoryview(mapped) as encoded,
-    ):
-        return without_weights(encoded, "model")
+    return without_weights(path, "model")
 
 
 def light_copy(model: View) -> View:

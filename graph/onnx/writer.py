@@ -12,20 +12,22 @@ from graph.errors import GraphError
 from graph.onnx.dtypes import DTYPES
 from graph.onnx.inference_conflicts import harmful_shapes
 from graph.onnx.views import DAMAGED
+from graph.onnx.weights import LAYOUT, without_weights
+from graph.weights import Weights
 
 _NUMBERS: Final = {name: number for number, name in DTYPES.items()}
 
 
 def annotate(path: Path, types: Mapping[str, TensorType], inputs: Mapping[str, TensorType]) -> bytes:
     try:
-        model = onnx.ModelProto.FromString(path.read_bytes())
+        weights = Weights(path, LAYOUT)
+        model = onnx.ModelProto.FromString(weights.light("model"))
+        annotate_proto(model, types, inputs)
+        return weights.restored(model.SerializeToString(), "model")
     except OSError as error:
         raise GraphError(error.strerror or str(error), file=str(path)) from None
     except DecodeError:
         raise GraphError(DAMAGED, file=str(path)) from None
-    annotate_proto(model, types, inputs)
-    encoded: bytes = model.SerializeToString()
-    return encoded
 
 
 def annotate_proto(
@@ -71,7 +73,7 @@ def _write_all(
 
 def external_files(encoded: bytes) -> list[str]:
     locations: set[str] = set()
-    pending: list[Message] = [onnx.ModelProto.FromString(encoded)]
+    pending: list[Message] = [onnx.ModelProto.FromString(without_weights(encoded, "model"))]
     while pending:
         message = pending.pop()
         if not isinstance(message, onnx.TensorProto):

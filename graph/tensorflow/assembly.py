@@ -14,6 +14,7 @@ from graph.tensorflow.checks import check_cycles, check_input_counts
 from graph.tensorflow.columns import Annotations, Deferred, TensorNames
 from graph.tensorflow.nodes import Nodes
 from graph.tensorflow.operators import DOMAIN, OperatorTable
+from graph.tensorflow.values import Place
 from graph.tensorflow.wiring import find_tensor, number_nodes, used_ports, wire
 
 PLACEHOLDERS = frozenset({"Placeholder", "PlaceholderV2"})
@@ -47,7 +48,9 @@ def assemble(
         for operator in distinct
         if operator.domain != DOMAIN or (operator.type in PLACEHOLDERS and not operator.callee)
     }
-    annotations = Annotations(names, nodes.notes, nodes.full_types, table.bindings, file)
+    annotations = Annotations(
+        names, nodes.notes, nodes.full_types, table.bindings, Place(file, None, table.weights)
+    )
     graph = Graph(
         source=file,
         node_names=names,

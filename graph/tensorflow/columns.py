@@ -82,18 +82,18 @@ class Annotations:
         notes: Sequence[tuple[bytes, ...]],
         full_types: Sequence[bytes],
         bindings: Bindings,
-        file: str | None,
+        place: Place,
     ) -> None:
         self._names = names
         self._notes = notes
         self._full_types = full_types
         self._bindings = bindings
-        self._file = file
+        self._place = place
         self._values: dict[bytes, Attribute] = {}
 
     def _value(self, node: int, entry: bytes) -> Attribute:
         if entry not in self._values:
-            place = Place(self._file, self._names[node])
+            place = self._place._replace(node=self._names[node])
             self._values[entry] = decode_entry(entry, self._bindings, place).content
         return self._values[entry]
 
@@ -111,7 +111,7 @@ class Annotations:
                 try:
                     trees[encoded] = decode_full_type(encoded)
                 except GraphError as error:
-                    raise Place(self._file, self._names[node]).locate(
+                    raise self._place._replace(node=self._names[node]).locate(
                         GraphError(f"its full type: {error.cause}")
                     ) from None
         return {node: trees[encoded] for node, encoded in enumerate(self._full_types) if encoded}

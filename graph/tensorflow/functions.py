@@ -25,6 +25,7 @@ from graph.tensorflow.signatures import (
     op_signature,
 )
 from graph.tensorflow.values import Value, entry_name
+from graph.weights import Weights
 from graph.wire import peek_bytes
 
 
@@ -32,7 +33,12 @@ class Library:
     """Everything that a node's op can name: the model's functions, TensorFlow's ops, then the model's ops."""
 
     def __init__(
-        self, functions: Iterable[bytes], custom_ops: Iterable[bytes], version: int, file: str | None
+        self,
+        functions: Iterable[bytes],
+        custom_ops: Iterable[bytes],
+        version: int,
+        file: str | None,
+        weights: Weights | None,
     ) -> None:
         self.definitions = {entry_name(_encoded_signature(encoded)): encoded for encoded in functions}
         self.names = tuple(self.definitions)
@@ -42,7 +48,7 @@ class Library:
         self._signatures: dict[str, OpSignature | None] = {}
         self._bodies: dict[FunctionRef, Graph] = {}
         self._lock = Lock()
-        self.table = OperatorTable(self.signature, self.definitions, version)
+        self.table = OperatorTable(self.signature, self.definitions, version, weights)
 
     def __getstate__(self) -> dict[str, object]:
         return vars(self) | {"_lock": None, "_bodies": dict(self._bodies)}  # Pickling a body may build more.

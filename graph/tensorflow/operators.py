@@ -21,6 +21,7 @@ from graph.tensorflow.values import (
     decode_entry,
     entry_name,
 )
+from graph.weights import Weights
 
 DOMAIN: Final = "tensorflow"
 
@@ -51,9 +52,14 @@ class OperatorTable:
     """The operators of one model. A function body with attribute parameters has a `bound` table."""
 
     def __init__(
-        self, signature: Callable[[str], OpSignature | None], functions: Container[str], version: int
+        self,
+        signature: Callable[[str], OpSignature | None],
+        functions: Container[str],
+        version: int,
+        weights: Weights | None,
     ) -> None:
         self.signature = signature
+        self.weights = weights
         self.bindings: Bindings = {}
         self.called: dict[str, FunctionRef] = {}
         """The first reference to each function, from the operators so far."""
@@ -68,17 +74,17 @@ class OperatorTable:
     def bound(self, bindings: Bindings) -> OperatorTable:
         if not bindings:
             return self
-        table = OperatorTable(self.signature, self._functions, self._version)
+        table = OperatorTable(self.signature, self._functions, self._version, self.weights)
         table.bindings, table.called, table._root = bindings, self.called, self
         return table
 
     def operator(self, op: str, entries: Sequence[bytes], file: str | None, node: str) -> Operator:
         """An op with no signature has one output, until `with_outputs` gives it those that are used."""
         if sum(map(len, entries)) > WEIGHT_BYTES:
-            return self._create(op, entries, Place(file, node))
+            return self._create(op, entries, Place(file, node, self.weights))
         key = (op, frozenset(entries))
         if key not in self._operators:
-            self._operators[key] = self._create(op, entries, Place(file, node))
+            self._operators[key] = self._create(op, entries, Place(file, node, self.weights))
         return self._operators[key]
 
     def with_outputs(self, operator: Operator, count: int) -> Operator:

@@ -21,6 +21,7 @@ from graph.tensorflow.schema import parse
 from graph.tensorflow.source import read_source
 from graph.tensorflow.text import TOO_DEEP, decode_text, parse_text
 from graph.tensorflow.wiring import split_reference
+from graph.weights import Weights
 
 
 class _Parts(NamedTuple):
@@ -32,14 +33,14 @@ class _Parts(NamedTuple):
 
 
 def read_file(file: str, tags: Collection[str] | None) -> Graph:
-    parts = _parts(_lean_view_of_file(Path(file)), tags, file)
+    parts = _parts(*_lean_view_of_file(Path(file)), tags, file)
     if not parts.nodes:
         raise GraphError("the graph is empty: it has no nodes")
     return _graph(parts, file)
 
 
 def read_proto(message: Message, tags: Collection[str] | None) -> Graph:
-    return _graph(_parts(_lean_view(message), tags, None), None)
+    return _graph(_parts(_lean_view(message), None, tags, None), None)
 
 
 def _lean_view(message: Message) -> Any:
@@ -49,20 +50,20 @@ def _lean_view(message: Message) -> Any:
         raise GraphError(f"{TOO_DEEP}, or the model is over protobuf's limit of 2 GB") from None
 
 
-def _lean_view_of_file(path: Path) -> Any:
-    container, is_text, data = read_source(path)
+def _lean_view_of_file(path: Path) -> tuple[Any, Weights | None]:
+    container, is_text, data, weights = read_source(path)
     if is_text:
-        return _lean_view(parse_text(decode_text(data), container))
+        return _lean_view(parse_text(decode_text(data), container)), None
     try:
-        return parse(container, data)
+        return parse(container, data), weights
     except GraphError:
         raise GraphError(f"this {container} is cut off or damaged") from None
 
 
-def _parts(container: Any, tags: Collection[str] | None, file: str | None) -> _Parts:
+def _parts(container: Any, weights: Weights | None, tags: Collection[str] | None, file: str | None) -> _Parts:
     graph_def, meta_graph = select_graph(container, tags)
     custom_ops = [] if meta_graph is None else meta_graph.meta_info_def.stripped_op_list.op[:]
-    library = Library(graph_def.library.function[:], custom_ops, graph_def.versions.producer, file)
+    library = Library(graph_def.library.function[:], custom_ops, graph_def.versions.producer, file, weights)
     signatures = frozendict() if meta_graph is None else read_signatures(meta_graph)
     nodes = graph_def.node[:]
     if meta_graph is None or signatures or not meta_graph.object_graph_def:

@@ -10,15 +10,32 @@ from typing import NamedTuple
 from graph.errors import GraphError
 from graph.tensorflow.containers import binary_container
 from graph.tensorflow.text import text_container
+from graph.weights import Layout, Weights
+from graph.wire import peek_file
 
 SAVED_MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt")
 _TEXT_SUFFIXES = (".pbtxt", ".pbtext", ".prototxt", ".textproto", ".txtpb")
+
+_LAYOUT: Layout = {
+    "SavedModel": {2: "MetaGraphDef"},
+    "MetaGraphDef": {2: "GraphDef"},
+    "GraphDef": {1: "NodeDef", 2: "FunctionDefLibrary"},
+    "FunctionDefLibrary": {1: "FunctionDef"},
+    "FunctionDef": {3: "NodeDef"},
+    "NodeDef": {5: "NodeDef_AttrEntry"},
+    "NodeDef_AttrEntry": {2: "AttrValue"},
+    "AttrValue": {8: "TensorProto"},
+    # Not `bool_val`, in which protobuf would turn a stand-in into ones.
+    "TensorProto": dict.fromkeys((4, 5, 6, 7, 8, 9, 10, 12, 13, 16, 17), "data"),
+}
 
 
 class Source(NamedTuple):
     container: str
     is_text: bool
     data: bytes
+    weights: Weights | None = None
+    """What is left out of a large binary file."""
 
 
 @contextmanager
@@ -46,14 +63,15 @@ def model_file(path: Path) -> Path:
 
 def read_source(path: Path) -> Source:
     file = model_file(path)
-    data = file.read_bytes()
-    if container := text_container(data):
-        return Source(container, True, data)
-    if container := binary_container(data):
-        return Source(container, False, data)
+    whole = peek_file(file)
+    if container := text_container(whole):
+        return Source(container, True, file.read_bytes())
+    if container := binary_container(whole):
+        weights = Weights(file, _LAYOUT)
+        return Source(container, False, weights.light(container), weights if weights.stay else None)
     if file.suffix.lower() in _TEXT_SUFFIXES:
         # The text parser can say at which line it goes wrong.
-        return Source("GraphDef", True, data)
+        return Source("GraphDef", True, file.read_bytes())
     raise GraphError(
         "found no node of a GraphDef, MetaGraphDef, SavedModel or ONNX model: "
         "the file is cut off, damaged or of another format"

@@ -13,6 +13,7 @@ from graph.attributes import Attribute, FunctionRef, Scalar, TensorData, TypeTre
 from graph.errors import GraphError
 from graph.tensorflow.schema import enum_values, message_class, parse
 from graph.tensorflow.tensors import DTYPES, constant_shape, decode_elements, decode_shape
+from graph.weights import Weights
 from graph.wire import peek_bytes
 
 EMPTY_LIST: Final = "list()"
@@ -22,10 +23,11 @@ _KINDS = {"s": "string", "i": "int", "f": "float", "b": "bool"}
 
 
 class Place(NamedTuple):
-    """Where a value stands, for an error that is only found when the value is used."""
+    """Where a value stands, for its weights and for an error that is only found when the value is used."""
 
     file: str | None = None
     node: str | None = None
+    weights: Weights | None = None
 
     def locate(self, error: GraphError) -> GraphError:
         return GraphError(error.cause, node=error.node or self.node, file=self.file)
@@ -103,8 +105,14 @@ class _Decoder:
         self._place = place
 
     def __call__(self) -> tuple[Scalar, ...] | None:
+        tensor = self._tensor
+        if weights := self._place.weights:
+            try:
+                tensor = parse("TensorProto", weights.restored(tensor.SerializeToString(), "TensorProto"))
+            except GraphError:  # The file is gone or has changed.
+                return None
         try:
-            return decode_elements(self._tensor)
+            return decode_elements(tensor)
         except GraphError as error:
             raise self._place.locate(error) from None
 

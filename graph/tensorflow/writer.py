@@ -52,7 +52,7 @@ def annotate(
     file = os.fspath(path)
     with naming_file(file):
         graph = read_file(file, tags)
-        container, is_text, data = read_source(Path(file))
+        container, is_text, data, weights = read_source(Path(file))
         text = decode_text(data) if is_text else ""
         model = parse_text(text, container) if is_text else _parse_binary(data, container)
         graph_def, meta_graph = select_graph(model, tags)
@@ -64,7 +64,8 @@ def annotate(
             return edited(text, edits).encode()
         for change in changes:
             _apply(graph_def.node[change.node], change)
-        return bytes(model.SerializeToString())
+        encoded: bytes = model.SerializeToString()
+        return weights.restored(encoded, container) if weights else encoded
 
 
 def annotate_proto(

@@ -15,7 +15,7 @@ from graph.limits import MAX_RANK
 from graph.onnx.declared import declared_axis
 from graph.onnx.dtypes import DTYPES
 from graph.onnx.tensors import external_bytes
-from graph.onnx.weights import HEAVY
+from graph.weights import HEAVY
 
 T = TypeVar("T")
 
