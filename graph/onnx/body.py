@@ -1,6 +1,6 @@
 """Reads one body: the top-level graph, a subgraph or a function."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, partial
 from itertools import chain
 from typing import Final, NamedTuple, TypeAlias, TypeGuard
@@ -24,6 +24,7 @@ from graph.weights import HEAVY
 MAX_DEPTH: Final = MAX_NESTING // 3
 """Subgraphs within subgraphs. Each lies three messages deeper: node, attribute, graph."""
 
+_MANY_NODES: Final = 10_000
 _INPUT: Final = Operator("Input", CORE)
 _PARAMETER: Final = Operator("Parameter", CORE)
 
@@ -36,7 +37,8 @@ class _Body(NamedTuple):
     """What graphs and functions have in common."""
 
     name: str
-    nodes: Sequence[View]
+    nodes: Nodes
+    """With no operators yet, and with the names that the model gives."""
     keys: Sequence[bytes | OperationCopy]
     inputs: Sequence[tuple[str, TensorType | None]]
     results: Sequence[str]
@@ -52,7 +54,7 @@ def read_graph(
         raise GraphError(f"subgraphs are nested more than {MAX_DEPTH} deep")
     body = _decoded(graph, scope.source) if isinstance(graph, bytes) else _copied(graph)
     if scope.omitted:
-        own = chain(body.constants, dict(body.inputs), *(node.output for node in body.nodes))
+        own = chain(body.constants, dict(body.inputs), *body.nodes.outputs)
         scope = scope._replace(omitted=scope.omitted.difference(own))
     return _assemble(body, scope, _PARAMETER if capture else _INPUT, capture, {} if known is None else known)
 
@@ -72,7 +74,7 @@ def read_function(callee: FunctionRef, scope: Scope) -> Graph:
     if isinstance(encoded, bytes):
         keys = operation_keys("Function", encoded)
         stored = partial(StoredTypes, view.value_info, (), source=scope.source)
-        body = _Body(callee.name, view.node[:], keys, inputs, view.output[:], {}, stored)
+        body = _Body(callee.name, _columns(view.node), keys, inputs, view.output[:], {}, stored)
     else:
         body = _copied(encoded)._replace(name=callee.name, inputs=inputs)
     return _assemble(body, scope, _PARAMETER, None, {})
@@ -83,8 +85,14 @@ def constant_operator(data: TensorData) -> Operator:
 
 
 def _decoded(encoded: bytes, source: Source) -> _Body:
-    keys = operation_keys("Graph", encoded)
     view = parse("Graph", encoded)
+    nodes = _columns(view.node)
+    if (
+        len(nodes.names) > _MANY_NODES
+    ):  # Any part of a parsed message that is kept holds the memory of the whole.
+        view.ClearField("node")
+        view = parse("Graph", view.SerializeToString())
+    keys = operation_keys("Graph", encoded)
     # Of two initializers with one name the later counts, as in onnxruntime.
     constants = {(name := tensor.name): dense_tensor(tensor, name, source) for tensor in view.initializer[:]}
     for sparse in view.sparse_initializer[:]:
@@ -96,12 +104,22 @@ def _decoded(encoded: bytes, source: Source) -> _Body:
                 inputs.append((value.name, declared_type(value.type)))
     outputs = view.output[:]
     stored = partial(StoredTypes, view.value_info, outputs, source=source)
-    return _Body(view.name, view.node[:], keys, inputs, [value.name for value in outputs], constants, stored)
+    return _Body(view.name, nodes, keys, inputs, [value.name for value in outputs], constants, stored)
 
 
 def _copied(copy: BodyCopy) -> _Body:
     constants = {name: constant_data(name, encoded) for name, encoded in copy.constants.items()}
-    return _Body(copy.name, copy.nodes, copy.operations, copy.inputs, copy.results, constants, copy.numbered)
+    nodes = _columns(copy.nodes)
+    return _Body(copy.name, nodes, copy.operations, copy.inputs, copy.results, constants, copy.numbered)
+
+
+def _columns(wirings: Iterable[View]) -> Nodes:
+    nodes = names, _, inputs, outputs = Nodes([], [], [], [])
+    for wiring in wirings:
+        names.append(wiring.name)
+        inputs.append(wiring.input[:])
+        outputs.append(wiring.output[:])
+    return nodes
 
 
 def _assemble(body: _Body, scope: Scope, entry: Operator, capture: Capture | None, known: Operators) -> Graph:
@@ -143,9 +161,7 @@ def _outer_values(body: _Body, nodes: Nodes, inputs: Sequence[str]) -> list[str]
 
 
 def _read_nodes(body: _Body, scope: Scope, known: Operators) -> Nodes:
-    views, keys = body.nodes, body.keys
-    inputs = [view.input[:] for view in views]
-    outputs = [view.output[:] for view in views]
+    (names, _, inputs, outputs), keys = body.nodes, body.keys
     if scope.omitted:
         inputs = [["" if name in scope.omitted else name for name in listed] for listed in inputs]
     if max(map(len, keys), default=0) > HEAVY:
@@ -155,7 +171,7 @@ def _read_nodes(body: _Body, scope: Scope, known: Operators) -> Nodes:
     def invent_name(node: int) -> str:
         return "_".join(filter(None, [op_type(keys[node]), *outputs[node][:1]])) or "unnamed"
 
-    nodes = Nodes(unique_names([view.name for view in views], (), invent_name), [], inputs, outputs)
+    nodes = Nodes(unique_names(names, (), invent_name), [], inputs, outputs)
     _refuse_crowded(nodes)
     _add_operators(nodes, keys, scope, known)
     return nodes

@@ -26,10 +26,9 @@ def read_file(path: Path) -> Graph:
     source = Source(str(path), path.parent.resolve())
     with source.blamed():
         try:
-            model = parse("Model", _contents(path))
+            return _read(parse("Model", _contents(path)), source)
         except OSError as error:
             raise GraphError(error.strerror or str(error)) from None
-        return _read(model, source)
 
 
 def read_proto(message: Message) -> Graph:
@@ -75,8 +74,10 @@ def _read(model: View, source: Source) -> Graph:
             raise GraphError("not a whole ONNX model: it imports no opset, so it may be cut off")
         opsets = {STANDARD: 1}
     library = Library(source, opsets, _functions(model))
+    encoded = model.graph
+    del model  # It holds another copy of the graph.
     with paused_collector():
-        return read_graph(model.graph, library.scope)
+        return read_graph(encoded, library.scope)
 
 
 class Library:

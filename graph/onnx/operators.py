@@ -72,7 +72,8 @@ def read_operation(
 
     attrs = _attributes(operation.attribute[:], scope, convert)
     callee, extra_inputs = None, list(captured) if subgraphs else None
-    name, version = function_name(domain, op, operation.overload), scope.opsets.get(domain, 1)
+    name = function_name(domain, op, operation.overload) if scope.functions else ""
+    version = scope.opsets.get(domain, 1)
     # A function cannot see its caller's values, so a call whose subgraphs use them stays an unknown op.
     if name in scope.functions and not captured and not is_builtin(domain, op, version):
         callee, extra_inputs = _call(name, attrs, inputs, output_count, scope)

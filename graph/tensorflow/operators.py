@@ -66,7 +66,7 @@ class OperatorTable:
         self._functions = functions
         self._version = version
         self._values: dict[bytes, tuple[str, Value]] = {}
-        self._operators: dict[tuple[str, frozenset[bytes]], Operator] = {}
+        self._operators: dict[tuple[object, ...], Operator] = {}
         self._resized: dict[tuple[Operator, int], Operator] = {}
         self._root: OperatorTable | None = None
         self._ports = 0
@@ -82,7 +82,7 @@ class OperatorTable:
         """An op with no signature has one output, until `with_outputs` gives it those that are used."""
         if sum(map(len, entries)) > WEIGHT_BYTES:
             return self._create(op, entries, Place(file, node, self.weights))
-        key = (op, frozenset(entries))
+        key = (op, *sorted(entries))
         if key not in self._operators:
             self._operators[key] = self._create(op, entries, Place(file, node, self.weights))
         return self._operators[key]

@@ -208,6 +208,16 @@ def test_the_defaults_are_those_of_the_opset():
     assert attribute_defaults("ai.onnx", "Clip", 11) == attribute_defaults("mine", "Softmax", 13) == {}
 
 
+def test_a_graph_of_many_nodes_keeps_its_other_parts():
+    nodes = [onnx.helper.make_node("Add", [f"y{n}", "w"], [f"y{n + 1}"]) for n in range(10_001)]
+    weight = onnx.helper.make_tensor("w", onnx.TensorProto.INT64, [1], [7])
+    stored = onnx.helper.make_tensor_value_info("y5", onnx.TensorProto.INT64, [3])
+    g = graph.from_proto(model_of(nodes, ["y0"], ["y10001"], initializer=[weight], value_info=[stored]))
+    assert (len(g.nodes), g.tensor_names[g.results[0]]) == (10_003, "y10001")
+    assert producer(g, "w").attrs["value"].elements(1) == (7,)
+    assert dict(g.stored_types) == {g.tensor_numbers["y5"]: graph.TensorType("int64", (3,))}
+
+
 def test_only_a_model_is_read():
     with pytest.raises(graph.GraphError, match=r"ModelProto, not .*GraphProto"):
         graph.from_proto(onnx.GraphProto())
