@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from math import gcd, inf
 
+from analyses.shapes.algebra.polylines import polyline
 from analyses.shapes.algebra.terms import (
     Atom,
     Bound,
@@ -36,6 +37,9 @@ def lower_bound(terms: Terms, effort: Iterator[int] | None = None) -> Bound:
     if not next(effort, 0):
         return plain
     atoms = {atom for monomial in terms for atom in monomial}
+    only, *others = set[Symbol]().union(*[atom.symbols for atom in atoms])
+    if not others and only.low > -inf and (line := polyline(terms, int(only.low))):
+        return line.extent(only.low, only.high)[0]
     splits = [split for atom in atoms if (split := _split(terms, atom))]
     if not splits:
         return max(plain, _shifted_lower_bound(terms, atoms))
@@ -44,9 +48,16 @@ def lower_bound(terms: Terms, effort: Iterator[int] | None = None) -> Bound:
         splits, key=lambda split: (_needs_every_case(split[0], split[3]), split[0].weight, split[0].key)
     )
     divisor, estimates = _estimates(atom, rising)
-    found = [lower_bound(add(scale(rest, divisor), multiply(factor, e)), effort) for e in estimates]
-    best = min(found) if _needs_every_case(atom, rising) else max(found, default=-inf)
-    return max(plain, ceil_bound(best, divisor))
+    rest = scale(rest, divisor)
+    found = (ceil_bound(lower_bound(add(rest, multiply(factor, e)), effort), divisor) for e in estimates)
+    if not _needs_every_case(atom, rising):
+        return max([plain, *found])
+    least = inf
+    for bound in found:
+        if bound <= plain:  # the other cases cannot raise it
+            return plain
+        least = min(least, bound)
+    return least
 
 
 def _may_cancel(terms: Terms) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from functools import reduce
+from functools import lru_cache, reduce
 from math import gcd
 from operator import eq, ge, ne, or_
 from typing import Literal, NamedTuple
@@ -122,7 +122,10 @@ class Condition:
 
     def evaluate(self, sizes: Mapping[str, int]) -> bool:
         """Its truth when each symbol has the size given for its name."""
-        return self.holds or any(_TESTS[how](evaluate(size, sizes), 0) for size, how in self.relations)
+        for size, comparison in self.relations:
+            if _TESTS[comparison](evaluate(size, sizes), 0):
+                return True
+        return self.holds
 
     def indicator(self) -> Size:
         """A size that is 1 where the condition is true, and 0 elsewhere."""
@@ -200,6 +203,7 @@ def conjunction(clauses: Iterable[Condition]) -> Condition:
     return _Conjunction(kept)
 
 
+@lru_cache(maxsize=4096)
 def compare(size: Size, comparison: Comparison) -> Condition:
     """`size` against zero, in lowest terms."""
     low, high = lowest(size), highest(size)

@@ -404,7 +404,10 @@ def evaluate(size: Size, sizes: Mapping[str, int]) -> int:
                 product *= sizes[atom.name] // atom.step
             else:
                 assert isinstance(atom, Application)
-                product *= _ON_NUMBERS[atom.function]([evaluate(a, sizes) for a in atom.arguments])
+                if atom.divisor:
+                    product *= evaluate(atom.arguments[0], sizes) // atom.divisor
+                else:
+                    product *= _ON_NUMBERS[atom.function]([evaluate(a, sizes) for a in atom.arguments])
         total += product
     return total
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from analyses.shapes.algebra.bounds import lower_bound
-from analyses.shapes.algebra.expression import Size, application_in, apply, highest, key_of, lowest
+from analyses.shapes.algebra.expression import Expr, Size, application_in, apply, highest, key_of, lowest
 from analyses.shapes.algebra.terms import Function, add, scale
 
 
@@ -24,6 +24,8 @@ def clamp(size: Size, low: Size, high: Size) -> Size:
 def stretched(*sizes: Size) -> Size:
     """The size to which these broadcast: their maximum, but 0 where 0 meets 1."""
     flat = _flatten("broadcast", sizes)
+    if flat and all(lowest(size) >= 0 and highest(size) <= 1 for size in flat):
+        return minimum(*flat)
     arguments = [size for size in flat if lowest(size) < 1]
     positive = maximum(1, *(size for size in flat if size not in arguments))
     if not arguments or (positive != 1 and maximum(positive, *arguments) != maximum(1, *arguments)):
@@ -42,6 +44,8 @@ def _extremum(function: Function, sizes: tuple[Size, ...]) -> Size:
             return lowest(a) >= highest(b) if sign > 0 else highest(a) <= lowest(b)
         return lower_bound(scale(add(a.terms, b.terms, -1), sign)) >= 0
 
+    if len(sizes) == 2 and isinstance(sizes[0], Expr) and isinstance(sizes[1], int) and dominates(*sizes):
+        return sizes[0]  # the commonest case, which needs no sorting
     kept: list[Size] = []
     for size in _flatten(function, sizes):
         if not any(dominates(other, size) for other in kept):

@@ -6,16 +6,19 @@ truth is periodic too, and trying each value up to there and for one period more
 
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
+from functools import lru_cache
 from itertools import groupby
 from math import floor, inf, lcm
 from typing import NamedTuple
 
-from analyses.shapes.algebra.conditions import Condition
-from analyses.shapes.algebra.expression import Application, Size, unknown
+from analyses.shapes.algebra.conditions import Condition, Relation
+from analyses.shapes.algebra.expression import Application, Expr, Size, unknown
+from analyses.shapes.algebra.polylines import Polyline, polyline
 from analyses.shapes.algebra.terms import Atom, Symbol
 
 _MAX_TRIALS = 4096
 _MAX_CASES = 16
+_FEW_SIZES = 32
 
 
 class Solutions(NamedTuple):
@@ -48,7 +51,7 @@ class _IrregularError(Exception):
 
 def solve(conditions: Sequence[Condition], atom: Symbol) -> Solutions | None:
     """The sizes of `atom`'s name that meet every condition. None if there are too many to try."""
-    low = int(atom.low)
+    low, step = int(atom.low), atom.step
     try:
         trends = [_trend(relation.size) for condition in conditions for relation in condition.relations]
         start = max([low, *(max(trend.start, _last_crossing(trend, _constant(0))) for trend in trends)])
@@ -59,21 +62,21 @@ def solve(conditions: Sequence[Condition], atom: Symbol) -> Solutions | None:
     if not is_finite and start + period - low > _MAX_TRIALS:
         return None
     stop = int(atom.high) + 1 if atom.high < start + period else start + period
-    sizes = [count * atom.step for count in range(low, stop)]
-    accepted = [size for size in sizes if all(_holds(condition, atom.name, size) for condition in conditions)]
+    accepted = _accepted(conditions, atom, range(low, stop))
     if stop < start + period:
-        return Solutions(accepted, stop * atom.step, 1, ())
-    start, period = start * atom.step, period * atom.step
+        return Solutions(accepted, stop * step, 1, ())
+    start, period = start * step, period * step
     remainders = {size % period for size in accepted if size >= start}
     period = next(
         p
-        for p in range(1, period + 1)
+        for p in (1, *range(step, period + 1, step))
         if not period % p and all((r + p) % period in remainders for r in remainders)
     )
     remainders = {remainder % period for remainder in remainders}
     early = {size for size in accepted if size < start}
-    while start > low * atom.step and (start - 1 in early) == ((start - 1) % period in remainders):
-        start -= 1
+    while start > low * step and (start - step in early) == ((start - step) % period in remainders):
+        start -= step
+    start = max(low * step, start - step + 1)
     return Solutions(sorted(size for size in early if size < start), start, period, sorted(remainders))
 
 
@@ -99,6 +102,40 @@ def runs(numbers: Iterable[int]) -> list[tuple[int, int]]:
     return [(group[0], group[-1]) for group in groups]
 
 
+def _accepted(conditions: Sequence[Condition], atom: Symbol, counts: range) -> list[int]:
+    """Halves the range, and each half drops what holds throughout it. So no size meets every condition."""
+    if len(counts) <= _FEW_SIZES or not conditions:
+        sizes = [count * atom.step for count in counts]
+        for condition in conditions:
+            sizes = [size for size in sizes if _holds(condition, atom.name, size)]
+        return sizes
+    undecided = []
+    for condition in conditions:
+        truths = {_truth_throughout(relation, counts) for relation in condition.relations}
+        if not condition.holds and True not in truths:
+            if None not in truths:
+                return []
+            undecided.append(condition)
+    half = len(counts) // 2
+    return _accepted(undecided, atom, counts[:half]) + _accepted(undecided, atom, counts[half:])
+
+
+def _truth_throughout(relation: Relation, counts: range) -> bool | None:
+    if line := _polyline(relation.size):
+        low, high = line.extent(counts[0], counts[-1])
+        if relation.comparison == ">=":
+            return low >= 0 or (False if high < 0 else None)
+        if low > 0 or high < 0 or low == high:
+            return (low == 0) == (relation.comparison == "==")
+    return None
+
+
+@lru_cache(maxsize=4096)
+def _polyline(size: Expr) -> Polyline | None:
+    (atom,) = size.symbols
+    return polyline(size.terms, int(atom.low))
+
+
 def _holds(condition: Condition, name: str, size: int) -> bool:
     try:
         return condition.evaluate({name: size})
@@ -110,6 +147,7 @@ def _constant(number: int) -> _Trend:
     return _Trend(Fraction(0), Fraction(number), Fraction(number))
 
 
+@lru_cache(maxsize=4096)
 def _trend(size: Size) -> _Trend:
     if isinstance(size, int):
         return _constant(size)

@@ -4,9 +4,10 @@ Both take the premises together with the opposite of the condition. `implies` sp
 each is plainly impossible, and `witness` looks for sizes that meet it. Each gives up after a fixed effort.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from contextlib import suppress
 from functools import partial
+from itertools import count
 from math import inf
 
 from analyses.shapes.algebra.conditions import TRUE, Condition, at_most, below, equals
@@ -30,7 +31,8 @@ def implies(premises: Sequence[Condition], condition: Condition) -> bool:
         return True
     related = premises if condition.fails else _related(premises, condition.symbols)
     steps = _PROOF_STEPS * _FEW // max(len(related), _FEW)  # each step goes through all the premises
-    return _is_impossible([*condition.negated(), *related], iter(range(steps + 1, 0, -1)))
+    opposed = [*condition.negated(), *related]
+    return not _are_easily_met(opposed) and _is_impossible(opposed, iter(range(steps + 1, 0, -1)))
 
 
 def witness(premises: Sequence[Condition], condition: Condition) -> dict[str, int] | None:
@@ -47,6 +49,18 @@ def witness(premises: Sequence[Condition], condition: Condition) -> dict[str, in
     return sizes if are_met(wanted, sizes) else None
 
 
+def _are_easily_met(conditions: Sequence[Condition]) -> bool:
+    """Tries sizes next to the least. A proof that is bound to fail would spend all its effort."""
+    atoms = symbols_of(conditions)
+    least = least_sizes(atoms)
+
+    def raised(steps: Iterable[tuple[Symbol, int]]) -> dict[str, int]:
+        return least | {a.name: int(min(least[a.name] + n * a.step, a.high * a.step)) for a, n in steps}
+
+    trials = [(), zip(atoms, count(1)), zip(atoms[::-1], count(1)), *([(a, 1)] for a in atoms[:_MAX_CASES])]
+    return any(are_met(conditions, raised(steps)) for steps in trials)
+
+
 def _is_impossible(conditions: Sequence[Condition], effort: Iterator[int]) -> bool:
     if any(condition.fails for condition in conditions):
         return True
@@ -54,6 +68,11 @@ def _is_impossible(conditions: Sequence[Condition], effort: Iterator[int]) -> bo
     atoms = symbols_of(conditions)
     if not next(effort, 0) or are_met(conditions, least_sizes(atoms)):
         return False
+    if len(atoms) == 1 and atoms[0].low > -inf and (found := solve(conditions, atoms[0])):
+        if found.remainders or any(are_met(conditions, {atoms[0].name: size}) for size in found.early):
+            return False
+        if not found.early:
+            return True
     try:
         if forced := _forced(conditions):
             return _is_impossible(_replaced(conditions, *forced), effort)
@@ -80,8 +99,9 @@ def _cases(conditions: list[Condition], atoms: Sequence[Symbol]) -> Iterable[lis
     """Simpler lists, of which one holds wherever these conditions do."""
     for extremum in _applications(conditions):
         if extremum.function in ("min", "max", "broadcast"):
+            replace = partial(replace_application, atom=extremum)
             return (
-                [*where, *_changed(conditions, partial(replace_application, atom=extremum, by=size))]
+                [*where, *_changed(conditions, extremum.symbols, partial(replace, by=size))]
                 for size, where in _values(extremum)
             )
     for index, condition in enumerate(conditions):
@@ -90,12 +110,10 @@ def _cases(conditions: list[Condition], atoms: Sequence[Symbol]) -> Iterable[lis
             return ([*conditions[:index], way, *conditions[index + 1 :]] for way in ways)
     for atom in atoms:
         own = [condition for condition in conditions if condition.symbols == {atom}]
-        if own and atom.low > -inf and (found := solve(own, atom)):
-            if len(atoms) == 1:
-                return None if found.early or found.remainders else ()
-            if len(found.early) + len(found.remainders) <= _MAX_CASES:
-                others = [condition for condition in conditions if condition not in own]
-                return (_replaced(others, atom, size // atom.step) for size in found.forms())
+        found = solve(own, atom) if own and len(atoms) > 1 and atom.low > -inf else None
+        if found and len(found.early) + len(found.remainders) <= _MAX_CASES:
+            others = [condition for condition in conditions if condition not in own]
+            return (_replaced(others, atom, size // atom.step) for size in found.forms())
     for index, condition in enumerate(conditions):
         size, comparison = condition.relations[0]
         if comparison == "!=":
@@ -162,22 +180,27 @@ def _replaced(conditions: Iterable[Condition], atom: Symbol, size: Size) -> list
     """The conditions with the size in the place of the atom, whose range it must then keep to."""
     low = at_most(int(atom.low), size) if atom.low > -inf else TRUE
     high = at_most(size, int(atom.high)) if atom.high < inf else TRUE
-    return [*_changed(conditions, partial(substitute, replacements={atom: size})), low, high]
+    return [*_changed(conditions, {atom}, partial(substitute, replacements={atom: size})), low, high]
 
 
-def _changed(conditions: Iterable[Condition], change: Callable[[Expr], Size]) -> Iterator[Condition]:
-    """One that now divides by zero says nothing."""
+def _changed(
+    conditions: Iterable[Condition], atoms: Set[Symbol], change: Callable[[Expr], Size]
+) -> Iterator[Condition]:
+    """The change concerns those with all of `atoms`. One that now divides by zero says nothing."""
     for condition in conditions:
-        with suppress(ZeroDivisionError):
-            yield condition.map_sizes(change)
+        if atoms <= condition.symbols:
+            with suppress(ZeroDivisionError):
+                yield condition.map_sizes(change)
+        else:
+            yield condition
 
 
 def _related(conditions: Sequence[Condition], atoms: Iterable[Symbol]) -> list[Condition]:
     """Those that have one of the symbols, or share one with such a condition."""
-    reached, count = set(atoms), -1
+    reached, known = set(atoms), -1
     found: list[Condition] = []
-    while count < len(found):
-        count, found = len(found), [each for each in conditions if not reached.isdisjoint(each.symbols)]
+    while known < len(found):
+        known, found = len(found), [each for each in conditions if not reached.isdisjoint(each.symbols)]
         reached.update(*(each.symbols for each in found))
     return found
 

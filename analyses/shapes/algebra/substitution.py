@@ -1,7 +1,7 @@
 """Putting sizes in the place of symbols."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping
-from math import gcd
+from math import gcd, prod
 
 from analyses.shapes.algebra.expression import (
     Application,
@@ -18,7 +18,7 @@ from analyses.shapes.algebra.expression import (
     unknown,
 )
 from analyses.shapes.algebra.extrema import maximum, minimum, stretched
-from analyses.shapes.algebra.terms import Atom, Symbol, by_key
+from analyses.shapes.algebra.terms import Atom, Symbol, Terms, add, by_key
 
 _ON_SIZES: Mapping[str, Callable[..., Size]] = {
     "//": floor_divide,
@@ -102,10 +102,7 @@ def _substitute(size: Size, replacements: Mapping[Symbol, Size], applied: dict[A
         assert isinstance(atom, Symbol)
         return replacements[atom] if atom in replacements else bare(atom)
 
-    total: Size = 0
+    total: Terms = {}
     for monomial, coefficient in size.terms.items():
-        product: Size = coefficient
-        for atom in monomial:
-            product = product * replace(atom)
-        total = total + product
-    return total
+        total = add(total, terms_of(prod(map(replace, monomial))), coefficient)
+    return from_terms(total)

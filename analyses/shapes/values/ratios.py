@@ -10,6 +10,7 @@ An operand is a `Ratio` or a literal, which is a plain float. One of the two mus
 import math
 from collections.abc import Callable, Sequence
 from fractions import Fraction
+from functools import lru_cache
 from typing import TypeAlias
 
 from analyses.shapes.algebra import Size, differs, highest, lowest, maximum
@@ -41,6 +42,7 @@ def from_literal(number: float, dtype: str, *, rewritable: bool = False) -> Rati
     return Ratio(value.numerator, value.denominator, False).bounded(error)
 
 
+@lru_cache(maxsize=1024)
 def meant_by(number: float, dtype: str) -> Fraction:
     """A literal such as 0.8 stands for 4/5, rounded once. Any other is taken as it is stored."""
     stored = Fraction(number)

@@ -7,9 +7,10 @@ threshold must be known not to leave it on the side where the result changes.
 
 import math
 from fractions import Fraction
+from functools import lru_cache
 from typing import Final, Literal
 
-from analyses.shapes.algebra import Size, at_most, equals, highest, unknown
+from analyses.shapes.algebra import Bound, Expr, Size, at_most, equals, highest, unknown
 from analyses.shapes.algebra.expression import bare
 from analyses.shapes.algebra.substitution import substitute
 from analyses.shapes.algebra.terms import by_key
@@ -67,21 +68,23 @@ def assume_at_most(size: Size, bound: int) -> bool:
     if isinstance(size, int) or size.high <= bound:
         return highest(size) <= bound
     symbols = sorted(size.symbols, key=by_key)
-
-    def fits(limit: int, bound: int) -> bool:
-        if any(atom.low * atom.step > limit for atom in symbols):
-            return False
-        limited = {atom: unknown(atom.low, min(atom.high, limit // atom.step)) for atom in symbols}
-        return highest(substitute(size, limited)) <= bound
-
-    if fits(_ANY_SIZE, bound):
+    if _highest_within(size, _ANY_SIZE) <= bound:
         return True
     if size.anonymous:
         return False
     for limit in _LIMITS:
-        if limit <= bound and fits(limit, bound):
+        if limit <= bound and _highest_within(size, limit) <= bound:
             return all(assume(at_most(bare(atom) * atom.step, limit), _REASON) for atom in symbols)
     # In a product such as h * w, each factor may be large, but not all at once.
     bound = 1 << bound.bit_length() >> 1
-    is_roomy = len(symbols) > 1 and fits(_ORDINARY_FACTOR, bound) and size.low * _LIMITS[-1] <= bound
-    return is_roomy and assume(at_most(size, bound), _REASON)
+    is_roomy = len(symbols) > 1 and _highest_within(size, _ORDINARY_FACTOR) <= bound
+    return is_roomy and size.low * _LIMITS[-1] <= bound and assume(at_most(size, bound), _REASON)
+
+
+@lru_cache(maxsize=1024)
+def _highest_within(size: Expr, limit: int) -> Bound:
+    """Its upper bound while no symbol exceeds the limit, or inf if one must."""
+    atoms = sorted(size.symbols, key=by_key)
+    if any(atom.low * atom.step > limit for atom in atoms):
+        return math.inf
+    return highest(substitute(size, {a: unknown(a.low, min(a.high, limit // a.step)) for a in atoms}))
