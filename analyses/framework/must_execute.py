@@ -9,6 +9,13 @@ from analyses.framework.state import Access
 from graph import Graph
 
 
+class _Group:
+    """Inputs, and the nodes that run whenever one of them is used."""
+
+    def __init__(self, inputs: set[int], nodes: set[int]) -> None:
+        self.inputs, self.nodes = inputs, nodes
+
+
 def needed_nodes(program: Program, request: Request, is_foldable: Callable[[int], bool]) -> set[int] | None:
     """What the goal depends on, or None for everything. A foldable tensor needs no node to compute it.
 
@@ -19,22 +26,29 @@ def needed_nodes(program: Program, request: Request, is_foldable: Callable[[int]
     goal = request.goal or Goal((), range(len(program.graph.operators)), frozenset(request.feeds))
     inputs = {program.producer(tensor) for tensor in program.graph.inputs}
     needed = _dependencies(program, goal, is_foldable)
-    groups: list[tuple[set[int], set[int]]] = []  # inputs, and the nodes that run whenever one is used
-    for alternative in request.alternatives:
+    groups: dict[int, _Group] = {}  # by each of its inputs
+    for alternative in () if inputs <= needed else request.alternatives:
         nodes = _dependencies(program, alternative, is_foldable)
-        used = nodes & inputs
-        for group in [group for group in groups if group[0] & used]:
-            groups.remove(group)
-            used, nodes = used | group[0], nodes & group[1]
-        groups.append((used, nodes))
-    return needed.union(*(nodes for used, nodes in groups if used and used.isdisjoint(needed)))
+        own = _Group(nodes & inputs, nodes)
+        met = {own, *(groups[node] for node in own.inputs if node in groups)}
+        largest = max(met, key=lambda group: len(group.inputs))  # as in union-find, the others join it
+        for group in met - {largest}:
+            largest.inputs |= group.inputs
+            largest.nodes &= group.nodes
+            groups.update(dict.fromkeys(group.inputs, largest))
+        groups.update(dict.fromkeys(own.inputs, largest))
+    return needed.union(*(group.nodes for group in set(groups.values()) if group.inputs.isdisjoint(needed)))
 
 
 def reached_nodes(graph: Graph, request: Request) -> set[int] | None:
     """The nodes that the goal or an alternative depends on in any way, or None for all."""
     if request.goal is None:
         return None
-    return set[int]().union(*(reached_by(graph, goal) for goal in (request.goal, *request.alternatives)))
+    tensors: dict[frozenset[int], list[int]] = {}  # goals that are fed alike take one search
+    for goal in request.alternatives:
+        tensors.setdefault(goal.fed, []).extend(goal.tensors)
+    goals = [request.goal, *(Goal(wanted, (), fed) for fed, wanted in tensors.items())]
+    return set[int]().union(*(reached_by(graph, goal) for goal in goals))
 
 
 def reached_by(graph: Graph, goal: Goal) -> set[int]:
