@@ -87,9 +87,7 @@ def constant_operator(data: TensorData) -> Operator:
 def _decoded(encoded: bytes, source: Source) -> _Body:
     view = parse("Graph", encoded)
     nodes = _columns(view.node)
-    if (
-        len(nodes.names) > _MANY_NODES
-    ):  # Any part of a parsed message that is kept holds the memory of the whole.
+    if len(nodes.names) > _MANY_NODES:  # A part of a message that is kept holds the memory of the whole.
         view.ClearField("node")
         view = parse("Graph", view.SerializeToString())
     keys = operation_keys("Graph", encoded)
