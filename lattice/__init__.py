@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from lattice.domains.flat import BOTTOM, TOP, Extreme, Flat
     from lattice.domains.floats import FloatInterval, FloatIntervals
     from lattice.domains.intervals import Bound, Comparison, Interval, Intervals
+    from lattice.domains.persistent import PersistentMap, PersistentMapLattice
     from lattice.domains.sets import BitSet, MaySet, MustSet
     from lattice.dot import to_dot
     from lattice.equations import Equations, Unknowns
@@ -62,6 +63,7 @@ _LAZY = {
     "domains.flat": ("BOTTOM", "TOP", "Extreme", "Flat"),
     "domains.floats": ("FloatInterval", "FloatIntervals"),
     "domains.intervals": ("Bound", "Comparison", "Interval", "Intervals"),
+    "domains.persistent": ("PersistentMap", "PersistentMapLattice"),
     "domains.sets": ("BitSet", "MaySet", "MustSet"),
     "dot": ("to_dot",),
     "equations": ("Equations", "Unknowns"),
@@ -106,6 +108,8 @@ __all__ = [
     "MissingEquationError",
     "MustSet",
     "Origin",
+    "PersistentMap",
+    "PersistentMapLattice",
     "Product",
     "ReducedProduct",
     "Schedule",

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import reduce
 from itertools import chain, filterfalse
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, NamedTuple, TypeVar, cast
 
 from lattice.heads import DEFAULT_DELAY, Effort, Heads, Policy
 from lattice.nesting import LoopForest
@@ -23,6 +23,7 @@ from lattice.schedule import NestedSchedule
 from lattice.worklist import Worklist
 
 N = TypeVar("N", bound=Hashable)
+S = TypeVar("S")
 T = TypeVar("T")
 
 
@@ -93,6 +94,37 @@ class Flow(Generic[N, T]):
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of {len(self.before)} nodes, {self.visits} visits>"
+
+
+class _Converted(Mapping[N, T], Generic[N, S, T]):
+    def __init__(self, facts: Mapping[N, S], convert: Callable[[S], T]) -> None:
+        self._facts, self._convert = facts, convert
+        self._done: dict[int, T] = {}  # by identity, since many nodes share a fact
+
+    def __getitem__(self, node: N) -> T:
+        if id(fact := self._facts[node]) not in self._done:
+            self._done[id(fact)] = self._convert(fact)
+        return self._done[id(fact)]
+
+    def __iter__(self) -> Iterator[N]:
+        return iter(self._facts)
+
+    def __len__(self) -> int:
+        return len(self._facts)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return dict, (dict(self),)
+
+    def __repr__(self) -> str:
+        return repr(dict(self))
+
+
+def converted(flow: Flow[N, S], lattice: Lattice[T], convert: Callable[[S], T]) -> Flow[N, T]:
+    """The solution in an isomorphic lattice, whose facts the transfers take too. Each is made when read."""
+    problem = cast(DenseProblem[N, T], flow._problem)
+    problem = problem._replace(lattice=lattice, boundary=_Converted(flow._problem.boundary, convert))
+    entering, leaving = (cast(dict[N, T], _Converted(f, convert)) for f in (flow._entering, flow._leaving))
+    return Flow(problem, entering, leaving, flow.visits)
 
 
 def solve_dense(

@@ -8,7 +8,7 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 ALLOWED = {
-    "lattice": {"frozendict", "typing_extensions"},
+    "lattice": {"frozendict", "rpds", "typing_extensions"},
     "graph": {"frozendict", "typing_extensions", "google", "onnx", "onnx_ir"},
     "analyses": {"frozendict", "typing_extensions", "google", "graph", "lattice"},
     "monoflow": {"google", "onnx", "onnx_ir", "rich", "xstatic", "analyses", "graph", "lattice"},

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Final
 
-from analyses.classic.environments import Environment, solve_values
+from analyses.classic.environments import Bindings, Environment, solve_values
 from graph.python import Constant, ControlFlowGraph, Operation, Step, Value, Variable
 from lattice import BOTTOM, TOP, UNREACHABLE, Flat, Flow, Unreachable
 
@@ -35,7 +35,7 @@ def propagate_constants(cfg: ControlFlowGraph) -> Flow[Step, Environment[object]
     return solve_values(cfg, _FLAT, _evaluate, _assume)
 
 
-def _evaluate(value: Value, environment: Environment[object]) -> object:
+def _evaluate(value: Value, environment: Bindings[object]) -> object:
     match value:
         case Constant(constant):
             return constant
@@ -48,7 +48,7 @@ def _evaluate(value: Value, environment: Environment[object]) -> object:
     return TOP
 
 
-def _assume(test: Value, truth: bool, environment: Environment[object]) -> Environment[object] | Unreachable:
+def _assume(test: Value, truth: bool, environment: Bindings[object]) -> Bindings[object] | Unreachable:
     fact = _evaluate(test, environment)
     return environment if fact is TOP or (fact is not BOTTOM and bool(fact) == truth) else UNREACHABLE
 

@@ -6,23 +6,36 @@ from typing import TypeAlias, TypeVar
 from frozendict import frozendict
 
 from graph.python import ControlFlowGraph, Step, Value
-from lattice import UNREACHABLE, Flow, Lattice, Lift, MapLattice, Unreachable, solve_dense
+from lattice import (
+    UNREACHABLE,
+    Flow,
+    Lattice,
+    Lift,
+    MapLattice,
+    PersistentMap,
+    PersistentMapLattice,
+    Unreachable,
+    solve_dense,
+)
+from lattice.dense import converted
 
 T = TypeVar("T")
 
 Environment: TypeAlias = frozendict[str, T]
 """What each variable holds if it is bound. One that is missing is sure to be unbound."""
+Bindings: TypeAlias = PersistentMap[str, T]
+"""The same while solving, when a copy at each assignment would take quadratic time and memory."""
 
 
 def solve_values(
     cfg: ControlFlowGraph,
     values: Lattice[T],
-    evaluate: Callable[[Value, Environment[T]], T],
-    assume: Callable[[Value, bool, Environment[T]], Environment[T] | Unreachable],
+    evaluate: Callable[[Value, Bindings[T]], T],
+    assume: Callable[[Value, bool, Bindings[T]], Bindings[T] | Unreachable],
 ) -> Flow[Step, Environment[T] | Unreachable]:
     """`evaluate` gives bottom for a value that is sure to raise. `assume` learns from a branch's outcome."""
 
-    def transfer(step: Step, environment: Environment[T]) -> Environment[T] | Unreachable:
+    def transfer(step: Step, environment: Bindings[T]) -> Bindings[T] | Unreachable:
         if step.variable in cfg.shared:
             return environment.set(step.variable, evaluate(None, environment))
         if step.kind == "assign":
@@ -32,17 +45,17 @@ def solve_values(
             return environment.delete(step.variable)
         return environment
 
-    def edge_transfer(
-        step: Step, successor: Step, environment: Environment[T]
-    ) -> Environment[T] | Unreachable:
+    def edge_transfer(step: Step, successor: Step, environment: Bindings[T]) -> Bindings[T] | Unreachable:
         truth = step.outcome(successor)
         return environment if truth is None else assume(step.value, truth, environment)
 
-    lattice: Lift[Environment[T]] = Lift(MapLattice(values))
-    return solve_dense(
+    lattice: Lift[Bindings[T]] = Lift(PersistentMapLattice(values))
+    flow = solve_dense(
         cfg,
         lattice,
         lattice.transfer(transfer),
-        boundary={cfg.entry: frozendict()},
+        boundary={cfg.entry: PersistentMap()},
         edge_transfer=lattice.edge_transfer(edge_transfer),
     )
+    frozen: Lift[Environment[T]] = Lift(MapLattice(values))
+    return converted(flow, frozen, lambda fact: fact if fact is UNREACHABLE else frozendict(fact.items()))

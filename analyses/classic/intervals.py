@@ -4,7 +4,7 @@ import operator
 from collections.abc import Callable, Iterable, Mapping
 from typing import Final, TypeAlias
 
-from analyses.classic.environments import Environment, solve_values
+from analyses.classic.environments import Bindings, Environment, solve_values
 from graph.python import Constant, ControlFlowGraph, Operation, Step, Value, Variable
 from lattice import TOP, UNREACHABLE, Comparison, Extreme, Flow, Interval, Intervals, Unreachable
 
@@ -53,7 +53,7 @@ def integer_ranges(cfg: ControlFlowGraph) -> Flow[Step, Environment[Range] | Unr
     return solve_values(cfg, _Ranges([0, *near][:_MAX_THRESHOLDS]), _evaluate, _assume)
 
 
-def _evaluate(value: Value, environment: Environment[Range]) -> Range:
+def _evaluate(value: Value, environment: Bindings[Range]) -> Range:
     match value:
         case Constant(int(number)):
             return Interval.of(int(number))
@@ -91,7 +91,7 @@ def _apply(symbol: str, operands: list[Range]) -> Range:
     return TOP
 
 
-def _assume(test: Value, truth: bool, environment: Environment[Range]) -> Environment[Range] | Unreachable:
+def _assume(test: Value, truth: bool, environment: Bindings[Range]) -> Bindings[Range] | Unreachable:
     left: Value
     right: Value
     if isinstance(test, Operation) and test.operator in _COMPARISONS:

@@ -24,6 +24,7 @@ B = TypeVar("B")
 C = TypeVar("C")
 D = TypeVar("D")
 K = TypeVar("K", bound=Hashable)
+M = TypeVar("M")
 P = TypeVar("P", bound=tuple[object, ...])
 LA = TypeVar("LA")
 LB = TypeVar("LB")
@@ -155,24 +156,12 @@ class ReducedProduct(_Composed[tuple[A, B], Parts_co]):
         return self.reduce(*self._pairs.join(self.reduce(*a), self.reduce(*b)))
 
 
-class MapLattice(_Composed[frozendict[K, T], Parts_co]):
-    """A `frozendict` of facts, ordered key by key. A missing key is at bottom.
+class _Maps(_Composed[M, Parts_co], Generic[K, T, M, Parts_co]):
+    """What the lattices of maps share: the members that follow from those of `values`."""
 
-    Given all the `keys`, it has a `height` and a `top` if `values` has.
-    """
+    values: Lattice[T]
 
-    @overload
-    def __init__(
-        self: "MapLattice[K, T, Of[LA, Unlimited]]", values: Part[T, LA], keys: None = None
-    ) -> None: ...
-
-    @overload
-    def __init__(self: "MapLattice[K, T, Of[LA]]", values: Part[T, LA], keys: Iterable[K] | None) -> None: ...
-
-    @overload
-    def __init__(self, values: Lattice[T], keys: Iterable[K] | None = None) -> None: ...
-
-    def __init__(self, values: Lattice[T], keys: Iterable[K] | None = None) -> None:
+    def _derive_members(self, values: Lattice[T], keys: Iterable[K] | None) -> None:
         require_lattice(values)
         self.values = values
         self._missing = values.bottom()
@@ -190,6 +179,36 @@ class MapLattice(_Composed[frozendict[K, T], Parts_co]):
         if widen := operator_of(values, "widen"):
             self.widen = partial(self._merge_up, widen)
             self.narrow = partial(self._merge_down, _narrowing(values))
+
+    def _filled(self, keys: Iterable[K], fact: Callable[[], T]) -> M:
+        raise NotImplementedError
+
+    def _merge_up(self, op: Callable[[T, T], T], a: M, b: M) -> M:
+        raise NotImplementedError
+
+    def _merge_down(self, op: Callable[[T, T], T], a: M, b: M) -> M:
+        raise NotImplementedError
+
+
+class MapLattice(_Maps[K, T, frozendict[K, T], Parts_co]):
+    """A `frozendict` of facts, ordered key by key. A missing key is at bottom.
+
+    Given all the `keys`, it has a `height` and a `top` if `values` has.
+    """
+
+    @overload
+    def __init__(
+        self: "MapLattice[K, T, Of[LA, Unlimited]]", values: Part[T, LA], keys: None = None
+    ) -> None: ...
+
+    @overload
+    def __init__(self: "MapLattice[K, T, Of[LA]]", values: Part[T, LA], keys: Iterable[K] | None) -> None: ...
+
+    @overload
+    def __init__(self, values: Lattice[T], keys: Iterable[K] | None = None) -> None: ...
+
+    def __init__(self, values: Lattice[T], keys: Iterable[K] | None = None) -> None:
+        self._derive_members(values, keys)
 
     def get(self, facts: frozendict[K, T], key: K) -> T:
         """The fact of `key`, which is bottom if it has none."""

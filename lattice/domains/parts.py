@@ -56,6 +56,20 @@ _OneWidens: TypeAlias = (
 )
 
 
+class _Absent:
+    """Says why a lattice has not set this member. A `__getattr__` would slow the look-up of all others."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._owner, self._name = owner, name
+
+    def __get__(self, lattice: "_MayHaveTop[object] | None", cls: type) -> object:
+        name = self._name
+        if hasattr(later := super(self._owner, cls if lattice is None else lattice), name):  # from a mixin
+            return getattr(later, name)
+        reason = f": {lattice._absent[name]}" if lattice is not None and name in lattice._absent else ""
+        raise AttributeError(f"{cls.__name__!r} object has no attribute {name!r}{reason}")
+
+
 class _MayHaveTop(Generic[T, Parts_co]):
     """A member that the parts do not support is absent, as in a user's own lattice."""
 
@@ -70,10 +84,7 @@ class _MayHaveTop(Generic[T, Parts_co]):
         def top(self, top: Callable[[], T]) -> None: ...
 
     else:
-
-        def __getattr__(self, name):
-            reason = f": {self._absent[name]}" if name in self._absent else ""
-            raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}{reason}")
+        top = _Absent()
 
 
 class _Composed(_MayHaveTop[T, Parts_co]):
@@ -95,6 +106,9 @@ class _Composed(_MayHaveTop[T, Parts_co]):
         def narrow(self: "_Composed[T, _OneWidens]") -> Callable[[T, T], T]: ...
         @narrow.setter
         def narrow(self, narrow: Callable[[T, T], T]) -> None: ...
+
+    else:
+        meet, widen, narrow = _Absent(), _Absent(), _Absent()
 
 
 def lack(lattice: object, member: str) -> str | None:

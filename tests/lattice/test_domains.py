@@ -21,6 +21,8 @@ from lattice import (
     MapLattice,
     MaySet,
     MustSet,
+    PersistentMap,
+    PersistentMapLattice,
     Product,
     ReducedProduct,
     check_laws,
@@ -63,6 +65,7 @@ DOMAINS = {
         st.tuples(intervals, st.frozensets(st.integers(0, 1))),
     ),
     "map": (MapLattice(Flat(), "xyz"), maps(constants)),
+    "persistent": (PersistentMapLattice(Intervals([1]), "xyz"), maps(intervals).map(PersistentMap)),
     "lift": (Lift(MapLattice(Intervals([1]))), maps(intervals)),
 }
 

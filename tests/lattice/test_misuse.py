@@ -23,6 +23,7 @@ TAKE_A_LATTICE = [
     lambda given: lattice.Product(Bits(), given),
     lambda given: lattice.ReducedProduct(given, Bits(), zero),
     lattice.MapLattice,
+    lattice.PersistentMapLattice,
     lattice.Lift,
     lattice.Dual,
 ]

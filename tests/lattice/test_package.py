@@ -29,7 +29,9 @@ def test_a_member_raises_just_where_mypy_refuses_it():
 def test_importing_loads_only_the_worklist():
     loaded = python("-c", "import sys, lattice; print(*sys.modules)").stdout.split()
     assert "lattice.worklist" in loaded
-    assert not {"analyses", "graph", "frozendict", "dataclasses", "lattice.dense"}.intersection(loaded)
+    assert not {"analyses", "graph", "frozendict", "rpds", "dataclasses", "lattice.dense"}.intersection(
+        loaded
+    )
 
 
 def test_every_public_name_loads_and_is_in_the_reference():

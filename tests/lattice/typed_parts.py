@@ -18,6 +18,8 @@ from lattice import (
     MapLattice,
     MaySet,
     MustSet,
+    PersistentMap,
+    PersistentMapLattice,
     Product,
     ReducedProduct,
     Unreachable,
@@ -53,6 +55,8 @@ with raises(AttributeError, match="'top': it was given no `keys`"):
     MapLattice[str, Interval](ranges).top()  # type: ignore[misc]
 with raises(AttributeError, match="'top': its Bits has no `top`"):
     MapLattice(Bits(), "xy").top()  # type: ignore[misc]
+with raises(AttributeError, match="'top': it was given no `keys`"):
+    PersistentMapLattice[str, Interval](ranges).top()  # type: ignore[misc]
 with raises(AttributeError, match="'top': its Product has no `top`, since its Bits has no `top`"):
     Lift(Product(flat, flat, flat, Bits())).top()  # type: ignore[misc]
 with raises(AttributeError, match="'meet': its Byte has no `meet`"):
@@ -74,6 +78,7 @@ with raises(TypeError, match="this Lift has no `meet`, since its Byte has no `me
 assert_type(Product(flat, MaySet("ab")).top(), tuple[int | Extreme, frozenset[str]])
 assert_type(Lift(Byte()).top(), int | Unreachable)
 assert_type(Dual(MapLattice(ranges, "xy")).bottom(), frozendict[str, Interval])
+assert_type(Dual(PersistentMapLattice(ranges, "xy")).bottom(), PersistentMap[str, Interval])
 assert_type(Dual(Lift(Product(flat, MaySet("ab")))).top(), tuple[int | Extreme, frozenset[str]] | Unreachable)
 MapLattice[str, frozenset[str]](names).meet(frozendict(), frozendict())
 Product(ranges, Bits()).widen((every, 1), (every, 1))
