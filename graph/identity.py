@@ -3,16 +3,12 @@
 import marshal
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from hashlib import blake2b
 from typing import cast
 
 from graph.attributes import Attribute, FunctionRef, TensorData, TensorType
 from graph.errors import GraphError
 from graph.ir import Graph, Operator
-
-try:  # hashlib loads OpenSSL, which takes longer than most digests do.
-    from _blake2 import blake2b
-except ImportError:
-    from hashlib import blake2b
 
 _READ_ELEMENTS = 128
 """To read larger constants would cost more than an analysis does."""

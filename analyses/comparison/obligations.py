@@ -12,6 +12,7 @@ from analyses.shapes.algebra import Condition, equals
 from analyses.shapes.algebra.conditions import FALSE
 from analyses.shapes.algebra.statements import Statement
 from analyses.shapes.containers import ListContents
+from analyses.shapes.engine.frames import frame_faults
 from analyses.shapes.facts import MAX_ELEMENTS, Fact, format_shape
 from graph.identity import Digests
 
@@ -120,6 +121,11 @@ class Obligations:
         for body in self._changed_dead_bodies():
             message = f"{after.program.place(body.holder)} has a new {body.label} that never runs"
             yield Obligation(Change("open", message, path=after.program.path(body.holder)))
+        # Frames are no part of a value, so a twin does not vouch for them.
+        faults = list(frame_faults(after.program))
+        for node, reason in faults if len(faults) > len(list(frame_faults(self._before.program))) else ():
+            message = f"{after.program.place(node)} may fail: {reason}"
+            yield Obligation(Change("open", message, path=after.program.path(node)))
         # A runtime may refuse to load a model with a broken node, whether or not the outputs need it.
         errors = {
             node: each.error.message for node, each in enumerate(after.analysis.last.outcomes) if each.error

@@ -44,9 +44,10 @@ class Witnesses:
 
     def probes(self) -> Iterable[Run]:
         """Sizes at which mistakes tend to show: unequal ones, and each in turn at its least."""
-        apart = [at_most(int(lowest(size)) + 1 + n, size) for n, size in enumerate(self._free)]
+        lows = {size: int(max(lowest(size), 0)) for size in self._free}
+        apart = [at_most(low + 1 + n, size) for n, (size, low) in enumerate(lows.items())]
         apart = [each for each in apart if not each.fails]
-        least = [equals(size, int(lowest(size))) for size in self._free]
+        least = [equals(size, low) for size, low in lows.items()]
         wanted = [apart, [], *([low, *(c for c in apart if c.symbols != low.symbols)] for low in least)]
         wanted += [[at_most(floor, size) for size in self._free] for floor in _FLOORS[2:]]
         found = (self._side.accepted.under(premises).counterexample(FALSE) for premises in wanted)

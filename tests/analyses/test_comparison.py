@@ -211,3 +211,31 @@ def test_a_model_that_always_fails():
     assert found(compare(model(same), broken)) == ("broken", [("narrowed", {"x:0": (1, 8)})])
     comparison = compare(broken, model(same))
     assert comparison.verdict == "unknown" and "runs at no size; product" in comparison.changes[0].message
+
+
+@pytest.mark.parametrize("change", [{"is_constant": False}, {"frame_name": "other"}])
+def test_a_loop_that_tensorflow_cannot_run_is_unchecked_and_not_preserved(change):
+    def build(**attrs):
+        def squaring(b, x):
+            limit = b.op("Enter", b.constant(9.0), **{"frame_name": "f", "is_constant": True, **attrs})
+            return loop(
+                b, [b.op("Sum", x, [0, 1])], lambda y: [b.op("Square", y)], lambda y: b.op("Less", y, limit)
+            )[0]
+
+        return model(squaring)
+
+    assert not build().unchecked
+    assert build(**change).unchecked
+    assert compare(build(), build(**change)).verdict == "unknown"
+
+
+def test_sizes_are_probed_although_an_input_size_is_a_difference():
+    def build(limit):
+        b = Builder()
+        x, y, z = (b.input(name, "float32", [name]) for name in "xyz")
+        rest = b.op("Sub", b.op("Mul", b.op("Shape", z), 2), b.op("Shape", y))
+        total = b.op("AddN", [x, b.op("Fill", rest, 1.0)])
+        kept = b.op("Where", b.op("Less", total, limit), name="kept")
+        return infer_shapes(b.build(kept))
+
+    assert compare(build(1.0), build(2.0)).verdict == "unknown"

@@ -29,10 +29,10 @@ def random_pair(seed, only=()):
     feeds = [{name: np.asarray(x, typed[name]) for name, x in feed.items()} for feed in chain.model.feeds]
     feeds = [feed for feed in feeds if all(x.size for x in feed.values())]
     after, edit = deepcopy(before), rng.choice(_EDITS)
-    edit(after, outputs, rng)
     try:
+        edit(after, outputs, rng)
         graph.from_proto(after)
-    except graph.GraphError:
+    except (graph.GraphError, tf.errors.InvalidArgumentError):
         return [], None
     pair = Pair(before, after, feeds, partial(_runner, outputs), {}, outputs)
     return [*chain.steps, edit.__name__], pair if feeds else None

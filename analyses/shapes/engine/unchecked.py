@@ -10,6 +10,7 @@ from analyses.shapes.algebra.clauses import either
 from analyses.shapes.demands import Caveat, Demand
 from analyses.shapes.engine.analysis import Analysis
 from analyses.shapes.engine.counters import Counters
+from analyses.shapes.engine.frames import frame_faults
 from analyses.shapes.engine.guard_conditions import skipping
 from analyses.shapes.engine.iterations import Iteration
 from analyses.shapes.engine.requirements import Requirements
@@ -147,6 +148,7 @@ class _Doubts:
                 yield node, "what its body demands is not collected"
             elif role is Role.SWITCH and is_live and facts[program.operands[node][1]].shape != ():
                 yield node, "its selector must be a scalar"
+        yield from frame_faults(program)
         for node, remark in program.unexplained():
             yield node, remark.message
         goal, guards = self._analysis.request.goal, self._analysis.execution.guards
