@@ -13,8 +13,8 @@ from monoflow.cli.output import CommandError, Status, complain
 from monoflow.cli.picture import Shading, compose, find_node, opened_groups, to_dot, to_html
 from monoflow.cli.sections import diagnostic_lines, joined, verdict
 
-# A page can open its groups later, so it starts with fewer boxes.
-_FORMATS = {".html": (to_html, 80), ".dot": (to_dot, 500)}
+# The most boxes, and the most where no error calls for them. A page can unfold later, so it starts small.
+_FORMATS = {".html": (to_html, 80, 30), ".dot": (to_dot, 500, 500)}
 _RADIUS = 3
 
 
@@ -31,7 +31,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--radius", type=count, metavar="N", help=f"how many edges are near (default: {_RADIUS})"
     )
-    defaults = ", ".join(f"{boxes} in {suffix}" for suffix, (_, boxes) in _FORMATS.items())
+    defaults = ", ".join(f"{boxes} in {suffix}" for suffix, (_, boxes, _) in _FORMATS.items())
     parser.add_argument(
         "--boxes", type=count, metavar="N", help=f"unfold groups to at most N boxes (default: {defaults})"
     )
@@ -49,12 +49,11 @@ def run(args: Namespace) -> Status:
 
 def _view(model: Model) -> str:
     args = model.args
-    render, boxes = _FORMATS[args.out.suffix.lower()]
+    render, *limits = _FORMATS[args.out.suffix.lower()]
     centre = None if args.around is None else find_node(model.shapes, args.around)
     radius = _RADIUS if args.radius is None else args.radius
-    title, shading = Path(model.path).absolute().name, _shading(model) if args.shade else None
-    picture = compose(model.shapes, title, model.diagnostics, centre, radius, shading)
-    opened = opened_groups(picture, boxes if args.boxes is None else args.boxes)
+    picture = compose(model, centre, radius, _shading(model) if args.shade else None)
+    opened = opened_groups(picture, *(limits if args.boxes is None else [args.boxes] * 2))
     report = joined([*diagnostic_lines(model), f"{printable(str(args.out))}: written, {verdict(model)}"])
     write_file(args.out, render(picture, opened).encode())
     if render is to_dot and any(g.parent in opened and n not in opened for n, g in enumerate(picture.groups)):

@@ -1,25 +1,27 @@
 """Turns a result into a picture: the graph, or a part of it, and every body that this runs."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import starmap
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence, Set
+from pathlib import Path
 from typing import NamedTuple
 
 from analyses import GraphFacts
-from analyses.diagnostics import Diagnostic, errors_among
-from analyses.shapes import Fact, ShapeResult
-from analyses.shapes.display import Path, by_reason, some_nodes
+from analyses.shapes import Fact
 from analyses.text import counted, printable
-from graph import ABSENT, Operator
-from monoflow.cli.picture.findings import Placed, placed_findings
-from monoflow.cli.picture.folding import enclosing, fold
-from monoflow.cli.picture.labels import clipped, op_of, type_of
-from monoflow.cli.picture.places import Place, Trail, place_of
-from monoflow.cli.picture.records import MARKS, NONE, Group, Mark, Node, Picture, Pointer, Tensor
+from graph import ABSENT, Graph, Operator, format_of
+from graph.onnx.modules import read_modules
+from monoflow.cli.model import Model
+from monoflow.cli.picture.calls import arguments, inward, wrapped_call
+from monoflow.cli.picture.findings import Placed, add_findings, placed_findings
+from monoflow.cli.picture.folding import fold
+from monoflow.cli.picture.interface import Interface, interface_of
+from monoflow.cli.picture.labels import op_of, type_of
+from monoflow.cli.picture.lettering import Lettering
+from monoflow.cli.picture.overview import Overview, title_of
+from monoflow.cli.picture.places import Place, Trail
+from monoflow.cli.picture.records import NONE, Group, Node, Picture, Tensor
 from monoflow.cli.picture.shading import Shading, add_shades
 from monoflow.cli.picture.wiring import Wiring
-
-_MAX_LINES = 4
-_LONGEST_NAME, _LONGEST_FACT = 20, 40
 
 
 class _Sheet(NamedTuple):
@@ -28,40 +30,42 @@ class _Sheet(NamedTuple):
     trail: Trail
     facts: GraphFacts[Fact]
     group: Group
+    stored: Set[int] = frozenset()
+    """The parameters that are given a constant or a variable."""
+    ports: Mapping[int, int] | None = None
+    """Its own tensors for the model's inputs and outputs, if it is the top-level graph or wrapped by it."""
 
 
-def compose(
-    result: ShapeResult,
-    title: str,
-    diagnostics: Sequence[Diagnostic],
-    centre: Place | None,
-    radius: int,
-    shading: Shading | None = None,
-) -> Picture:
+def compose(model: Model, centre: Place | None, radius: int, shading: Shading | None = None) -> Picture:
     """With a `centre`, only the nodes that at most `radius` edges part from it."""
-    placed = list(placed_findings(result, diagnostics))
-    composer = _Composer([each.place for each in placed], centre, radius)
-    trail, facts = (centre.trail, centre.facts) if centre else ((), result)
-    sheets = [_Sheet(trail, facts, Group(printable(trail[-1][1] if trail else title), "graph", NONE))]
+    result, title = model.shapes, title_of(model.path)
+    placed = list(placed_findings(result, model.diagnostics))
+    interface = interface_of(result)
+    modules = read_modules(Path(model.path)) if format_of(model.path) == "onnx" else {}
+    composer = _Composer(interface, modules, placed, centre, radius)
+    if centre and centre.trail:
+        sheets = [_Sheet(centre.trail, centre.facts, Group(printable(centre.trail[-1][1]), "graph", NONE))]
+    else:
+        ports = {tensor: tensor for tensor in (*interface.inputs.values(), *interface.outputs.values())}
+        sheets = [_Sheet((), result, Group(title, "graph", NONE), ports=ports)]
     for sheet in sheets:
         sheets += composer.add(sheet)
 
-    summary = [counted(len(result.graph.node_names), "node")]
+    shown = next((sheet.facts for sheet in reversed(sheets) if sheet.ports is not None), result)
+    summary = [f"signature {printable(interface.signature)}"] if interface.signature else []
+    summary.append(counted(len(shown.graph.node_names), "node"))
     if centre:
-        name = printable(facts.graph.node_names[centre.node])
+        name = printable(centre.facts.graph.node_names[centre.node])
         summary.append(f"shown within {counted(radius, 'edge')} of {name}")
 
-    def pointer(text: str, paths: Sequence[Path]) -> Pointer:
-        node = composer.number_of(place_of(result, paths[0]))
-        return Pointer(printable(text), printable(some_nodes(paths)), node)
-
+    overview = Overview(model, interface, composer.number_of)
     input_symbols = {name for name, origin in result.symbols.items() if origin.kind == "input"}
     picture = Picture(
-        title=printable(title),
+        title=title,
         summary=tuple(summary),
-        requires=tuple(map(pointer, result.requires, result.required_by)),
-        unchecked=tuple(starmap(pointer, by_reason(result.unchecked).items())),
-        is_exact=not (result.unchecked or errors_among((*result.diagnostics, *diagnostics))),
+        verdict=overview.verdict(),
+        lists=overview.lists(composer.ports),
+        home=composer.home,
         types=[type_of(fact, input_symbols) for fact in composer.types],
         tensors=composer.tensors,
         ops=list(map(op_of, composer.ops)),
@@ -76,21 +80,31 @@ def compose(
     )
     if shading:
         add_shades(picture, shading, result, composer.number_of)
-    for each in placed:
-        _add_finding(picture, each, composer.number_of(each.place), composer.ops)
+    add_findings(picture, placed, result, composer.number_of, composer.ops)
     return picture
 
 
 class _Composer:
-    def __init__(self, marked: Sequence[Place], centre: Place | None, radius: int) -> None:
+    def __init__(
+        self,
+        interface: Interface,
+        modules: Mapping[str, tuple[str, ...]],
+        placed: Sequence[Placed],
+        centre: Place | None,
+        radius: int,
+    ) -> None:
+        self.home = 0
+        self.ports: dict[int, int] = {}
         self.types: dict[Fact, int] = {}
         self.ops: dict[Operator, int] = {}
         self.tensors: list[Tensor] = []
         self.nodes: list[Node] = []
         self.groups: list[Group] = []
-        self._centre, self._radius = centre, radius
+        self._interface, self._modules, self._centre, self._radius = interface, modules, centre, radius
+        self._troubled = {each.place.trail for each in placed if each.finding.mark in ("error", "warning")}
         self._numbers: dict[Trail, dict[int, int]] = {}
         self._wanted: dict[Trail, set[int]] = {}
+        marked = [each.place for each in placed]
         for place in [*marked, centre] if centre else marked:
             self._wanted.setdefault(place.trail, set()).add(place.node)
 
@@ -100,23 +114,48 @@ class _Composer:
     def add(self, sheet: _Sheet) -> Iterator[_Sheet]:
         """Adds the sheet's nodes, and yields the bodies that they run."""
         graph, centre = sheet.facts.graph, self._centre
-        wiring = Wiring(graph, self._wanted.get(sheet.trail, set()))
+        kept = None if sheet.trail or centre else self._interface.nodes
+        wiring = Wiring(graph, self._wanted.get(sheet.trail, set()), sheet.stored, kept)
         is_cut = centre is not None and centre.trail == sheet.trail
         boxes = wiring.around(centre.node, self._radius) if centre and is_cut else list(wiring.neighbours)
-        first = len(self.nodes)
-        numbers = {node: number for number, node in enumerate([*boxes, *wiring.tucked_into(boxes)], first)}
+        numbers = {node: n for n, node in enumerate([*boxes, *wiring.tucked_into(boxes)], len(self.nodes))}
         self._numbers[sheet.trail] = numbers
+        wrapped = None
+        if sheet.ports is not None:
+            self.home = len(self.groups)
+            producers = {port: wiring.producers[tensor] for port, tensor in sheet.ports.items()}
+            self.ports |= {port: numbers[node] for port, node in producers.items() if node in numbers}
+            wrapped = None if centre or sheet.trail in self._troubled else wrapped_call(graph, boxes)
+        self._add_nodes(sheet, wiring, boxes)
+
+        for node, number in numbers.items():
+            for label, body in sheet.facts.bodies(graph.node_names[node]).items():
+                passed = arguments(graph, node, body.graph)
+                stored = {
+                    body.graph.producer(p) for p in passed if wiring.producers[passed[p]] in wiring.tucked
+                }
+                ports = None
+                if sheet.ports is not None and node == wrapped:
+                    inner = inward(graph, node, body.graph)
+                    ports = {port: inner[tensor] for port, tensor in sheet.ports.items() if tensor in inner}
+                group = Group(printable(label), "graph", NONE, number)
+                yield _Sheet((*sheet.trail, (node, label)), body, group, stored, ports)
+
+    def _add_nodes(self, sheet: _Sheet, wiring: Wiring, boxes: Sequence[int]) -> None:
+        graph, numbers, first = sheet.facts.graph, self._numbers[sheet.trail], len(self.nodes)
         edges = (
             (numbers[source] - first, target)
             for target, node in enumerate(boxes)
             for source in wiring.neighbours[node]
             if numbers.get(source, first + target) < first + target
         )
-        homes = dict(
-            zip(boxes, fold([printable(graph.node_names[n]) for n in boxes], edges, sheet.group, self.groups))
-        )
+        modules = {node: () if sheet.trail else self._modules_of(graph, node) for node in numbers}
+        module_sizes = Counter(modules[node] for node in boxes)
+        paths = [printable("/".join([*modules[node], graph.node_names[node]])) for node in boxes]
+        ops = [printable(graph.operators[node].type) for node in boxes]
+        homes = dict(zip(boxes, fold(paths, ops, edges, sheet.group, self.groups)))
         facts = [fact for name in graph.node_names for fact in sheet.facts.outputs(name)]
-        lettering = _Lettering(sheet.facts, wiring, facts)
+        lettering = Lettering(graph, wiring, facts, self._results(sheet))
         tensors = {ABSENT: NONE}
 
         def tensor_number(tensor: int) -> int:
@@ -127,17 +166,19 @@ class _Composer:
                 self.tensors.append(Tensor(printable(graph.tensor_names[tensor]), kind, producer))
             return tensors[tensor]
 
-        for node, number in numbers.items():
-            name, operator = graph.node_names[node], graph.operators[node]
+        for node in numbers:
+            operator, module = graph.operators[node], modules[node]
             outputs = [tensor for tensor in graph.outputs(node) if graph.tensor_names[tensor]]
             is_dead = bool(outputs) and all(facts[tensor].dead for tensor in outputs)
             is_input = operator.type == "Parameter" or any(tensor in graph.inputs for tensor in outputs)
             lines = lettering.lines(node) if node in homes else []
+            if module and module_sizes[module] == 1:  # No group shows its name.
+                lines.insert(0, printable(f"in {module[-1]}"))
             if beyond := sum(other not in numbers for other in wiring.neighbours.get(node, ())):
                 lines.append(f"{counted(beyond, 'neighbour')} not shown")
             self.nodes.append(
                 Node(
-                    printable(name),
+                    printable(graph.node_names[node]),
                     self.ops.setdefault(operator, len(self.ops)),
                     homes.get(node, NONE),
                     tuple(map(tensor_number, graph.operands[node])),
@@ -145,73 +186,15 @@ class _Composer:
                     tuple(numbers[other] for other in graph.controls.get(node, ()) if other in numbers),
                     tuple(lines),
                     "dead" if is_dead else "input" if is_input else "",
+                    printable(".".join(module)),
                 )
             )
-            for label, body in sheet.facts.bodies(name).items():
-                yield _Sheet(
-                    (*sheet.trail, (node, label)), body, Group(printable(label), "graph", NONE, number)
-                )
 
+    def _results(self, sheet: _Sheet) -> dict[int, str]:
+        graph, ports = sheet.facts.graph, sheet.ports or {}
+        keyed = {ports[port]: name for name, port in self._interface.outputs.items() if port in ports}
+        return {tensor: graph.tensor_names[tensor] for tensor in graph.results} | keyed
 
-class _Lettering:
-    """The lines in a box, for the tensors that have no edge: constants, and outputs that leave the graph."""
-
-    def __init__(self, sheet: GraphFacts[Fact], wiring: Wiring, facts: Sequence[Fact]) -> None:
-        self._graph, self._wiring, self._facts = sheet.graph, wiring, facts
-        self._on_edges = {tensor for operands in sheet.graph.operands for tensor in operands}
-        self._on_edges -= set(sheet.graph.results)
-
-    def lines(self, node: int) -> list[str]:
-        graph, tucked, producers = self._graph, self._wiring.tucked, self._wiring.producers
-        constants = [
-            f"{self._short_name(tucked[producers[tensor]])}: {self._brief(tensor)}"
-            for tensor in graph.operands[node]
-            if tensor != ABSENT and producers[tensor] in tucked
-        ]
-        outputs = [tensor for tensor in graph.outputs(node) if graph.tensor_names[tensor]]
-        # A result always shows, but an output that nothing reads only if the node has no other edge.
-        if not self._on_edges.isdisjoint(outputs):
-            outputs = [tensor for tensor in outputs if tensor in graph.results]
-        leaving = [f"→ {self._brief(tensor)}" for tensor in outputs]
-        return [printable(line) for lines in (constants, leaving) for line in _first_few(lines)]
-
-    def _short_name(self, node: int) -> str:
-        return clipped(self._graph.node_names[node].rpartition("/")[2], _LONGEST_NAME)
-
-    def _brief(self, tensor: int) -> str:
-        fact = self._facts[tensor]
-        text = repr(fact)
-        return text if len(text) <= _LONGEST_FACT else repr(Fact(fact.dtype, fact.shape))
-
-
-def _first_few(lines: list[str]) -> list[str]:
-    hidden = len(lines) - _MAX_LINES + 1
-    return lines if hidden <= 1 else [*lines[: _MAX_LINES - 1], f"and {hidden:,} more"]
-
-
-def _add_finding(picture: Picture, placed: Placed, number: int, ops: Mapping[Operator, int]) -> None:
-    nodes = [] if number == NONE else [number]
-    if unruled := placed.unruled:
-        alike = {n for op, n in ops.items() if (op.type, op.domain) == (unruled.type, unruled.domain)}
-        nodes += [
-            other
-            for other, node in enumerate(picture.nodes)
-            if node.op in alike
-            and node.group != NONE
-            and other != number
-            and any(picture.types[picture.tensors[tensor].type].state == "open" for tensor in node.outputs)
-        ]
-    finding = placed.finding._replace(nodes=tuple(nodes))
-    picture.findings.append(finding)
-    for node in nodes:
-        _mark(picture, node, finding.mark)
-
-
-def _mark(picture: Picture, node: int, mark: Mark) -> None:
-    """Marks the node, and each group and holder around it."""
-    while node != NONE:
-        picture.node_marks[node] = max(picture.node_marks[node], mark, key=MARKS.index)
-        way = list(enclosing(picture.groups, picture.nodes[node].group))
-        for group in way:
-            picture.group_marks[group] = max(picture.group_marks[group], mark, key=MARKS.index)
-        node = picture.groups[way[-1]].holder
+    def _modules_of(self, graph: Graph, node: int) -> tuple[str, ...]:
+        names = (graph.tensor_names[tensor] for tensor in graph.outputs(node))
+        return next((self._modules[name] for name in names if name in self._modules), ())

@@ -42,7 +42,7 @@ def to_dot(picture: Picture, opened: Set[int]) -> str:
         '  node [shape=box, style="rounded,filled", fillcolor=white, color="#64748b", fontname="Helvetica",'
         " fontsize=11];",
         '  edge [color="#64748b", fontname="Helvetica", fontsize=10, arrowsize=0.7];',
-        *_statements(picture, frames, 0, "  "),
+        *_statements(picture, frames, picture.home, "  "),
         *_edges(picture, boxes),
     ]
     return "\n".join([*lines, "}\n"])
@@ -52,12 +52,12 @@ def _boxes(picture: Picture, opened: Set[int]) -> tuple[dict[int, str], dict[int
     """The box that stands for each node; and for each open group, its open groups and box statements."""
     boxes, sizes = {}, Counter[int]()
     frames: dict[int, list[int | str]] = {group: [] for group in opened}
-    for group in sorted(opened - {0}):
+    for group in sorted(opened - {picture.home}):
         frames[picture.groups[group].parent].append(group)
     remarks = _remarks(picture)
     for number, node in enumerate(picture.nodes):
         way = list(enclosing(picture.groups, node.group))
-        if way[-1:] != [0]:
+        if way[-1:] != [picture.home]:
             continue
         if folded := [group for group in way if group not in opened]:
             boxes[number] = f"g{folded[-1]}"
@@ -70,7 +70,8 @@ def _boxes(picture: Picture, opened: Set[int]) -> tuple[dict[int, str], dict[int
             frames[node.group].append(f"n{number} [label={_quoted(text)}{style}];")
     for group, size in sizes.items():
         cost, fill = _shaded(picture.group_shades.get(group))
-        label = _quoted([picture.groups[group].label, counted(size, "node"), *cost])
+        name, span = picture.groups[group].label, picture.groups[group].span
+        label = _quoted(filter(None, [name, span, counted(size, "node"), *cost]))
         style = _BOX_STYLES["folded"] + fill + _BOX_STYLES[picture.group_marks[group]]
         frames[picture.groups[group].parent].append(f"g{group} [label={label}{style}];")
     return boxes, frames
@@ -87,7 +88,7 @@ def _remarks(picture: Picture) -> dict[int, list[str]]:
     for finding in picture.findings:
         for node in finding.nodes:
             place = ""
-            while top := [*enclosing(picture.groups, picture.nodes[node].group)][-1]:
+            while (top := [*enclosing(picture.groups, picture.nodes[node].group)][-1]) > picture.home:
                 node, place = picture.groups[top].holder, f" {finding.place}"
             remarks.setdefault(node, []).append(f"{finding.title}{place}: {finding.message}")
     return {
@@ -121,7 +122,7 @@ def _edges(picture: Picture, boxes: dict[int, str]) -> Iterator[str]:
             if tensor != NONE and (source := boxes.get(picture.tensors[tensor].producer, target)) != target:
                 carried.setdefault((source, target), {})[tensor] = picture.types[picture.tensors[tensor].type]
         for control in node.controls:
-            if boxes[control] != target:
+            if boxes.get(control, target) != target:
                 carried.setdefault((boxes[control], target), {})
     for (source, target), types in carried.items():
         if not types:

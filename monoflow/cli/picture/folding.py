@@ -11,10 +11,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, groupby, pairwise
 from typing import NamedTuple
 
+from monoflow.cli.picture.labels import telling_ops
 from monoflow.cli.picture.records import NONE, Group, Picture
 
 MAX_MEMBERS = 40
 _SHORTEST_RUN = 12
+_SHORTEST_ASIDE = 8
+_MOST = 0.75
 _SPARSE = 0.25
 _MANY_LANDMARKS, _FEW_LANDMARKS = 32, 8
 """The first may leave too many members. The second, with a run in each gap, never does."""
@@ -33,7 +36,11 @@ class _Member(NamedTuple):
 
 
 def fold(
-    names: Sequence[str], edges: Iterable[tuple[int, int]], top: Group, groups: list[Group]
+    names: Sequence[str],
+    ops: Sequence[str],
+    edges: Iterable[tuple[int, int]],
+    top: Group,
+    groups: list[Group],
 ) -> list[int]:
     """Appends `top` and the groups within it to `groups`. Returns the innermost group of each node."""
     folder = _Folder(names, edges)
@@ -43,24 +50,33 @@ def fold(
     for member, parent in pending:
         if member.members:
             pending += [(inner, len(groups)) for inner in member.members]
-            label = f"{member.first} … {member.last}" if member.is_run else member.first
-            groups.append(Group(label, "run" if member.is_run else "scope", parent))
+            groups.append(_group(member, parent, ops))
         else:
             homes[member.nodes[0]] = parent
     return homes
 
 
-def opened_groups(picture: Picture, most_boxes: int) -> set[int]:
-    """All, if they fit. Else the way to the centre and to errors, and levels while the picture is sparse."""
-    groups = picture.groups
-    members = Counter(group.parent for group in groups) + Counter(node.group for node in picture.nodes)
-    opened, boxes = {0}, members[0]
+def _group(member: _Member, parent: int, ops: Sequence[str]) -> Group:
+    """The names of single nodes say little, so a run that is mostly of these is labelled by what it does."""
+    if not member.is_run:
+        return Group(member.first, "scope", parent)
+    span = f"{member.first} … {member.last}"
+    if 2 * sum(len(inner.nodes) for inner in member.members if inner.members) > len(member.nodes):
+        return Group(span, "run", parent)
+    return Group(telling_ops(ops[node] for node in member.nodes), "run", parent, span=span)
 
-    def open_all(chosen: Iterable[int]) -> bool:
+
+def opened_groups(picture: Picture, most_boxes: int, outline_boxes: int) -> set[int]:
+    """The way to the centre and to errors. Then within `outline_boxes` all, or levels while it is sparse."""
+    groups, home = picture.groups, picture.home
+    members = Counter(group.parent for group in groups) + Counter(node.group for node in picture.nodes)
+    opened, boxes = {home}, members[home]
+
+    def open_all(chosen: Iterable[int], limit: int) -> bool:
         nonlocal boxes
         fresh = set(chosen) - opened
         added = sum(members[group] - 1 for group in fresh)
-        if boxes + added > most_boxes:
+        if boxes + added > limit:
             return False
         boxes += added
         opened.update(fresh)
@@ -69,15 +85,15 @@ def opened_groups(picture: Picture, most_boxes: int) -> set[int]:
     errors = [node for node, mark in enumerate(picture.node_marks) if mark == "error"]
     for node in errors if picture.centre == NONE else [picture.centre, *errors]:
         way = list(enclosing(groups, picture.nodes[node].group))
-        if way[-1] == 0:
-            open_all(way)
-    inner = {number for number, group in enumerate(groups) if [*enclosing(groups, number)][-1] == 0}
-    if open_all(inner):
+        if way[-1] == home:
+            open_all(way, most_boxes)
+    inner = {number for number, group in enumerate(groups) if [*enclosing(groups, number)][-1] == home}
+    if open_all(inner, outline_boxes):
         return opened
     # What cannot be shown whole reads best as an outline, in which scopes say more than runs.
-    while boxes < most_boxes * _SPARSE:
+    while boxes < outline_boxes * _SPARSE:
         level = {group for group in inner - opened if groups[group].parent in opened}
-        if not open_all({group for group in level if groups[group].kind == "scope"} or level):
+        if not open_all({group for group in level if groups[group].kind == "scope"} or level, outline_boxes):
             break
     return opened
 
@@ -105,21 +121,31 @@ class _Folder:
                 scopes.setdefault(self._paths[node][depth], []).append(node)
             else:  # It has the scope's own name.
                 members.append(self._leaf(node, depth - 1))
+        is_alone = sum(len(inside) > 1 for inside in scopes.values()) == 1
         for name, inside in scopes.items():
             if len(inside) == 1:
                 members.append(self._leaf(inside[0], depth))
                 continue
             inner = self.members(inside, depth + 1)
-            if len(inside) == len(self._paths):  # A scope around everything says nothing.
-                return inner
+            if is_alone and len(inside) > _MOST * len(self._paths):  # Around nearly all, it says nothing.
+                members += inner
+                continue
             if len(inner) == 1:
                 name, inner = f"{name}/{inner[0].first}", list(inner[0].members)
             members.append(_Member(inside, name, name, inner))
         members = self._in_order(members)
+        if sum(not member.members for member in members) < (1 - _MOST) * len(nodes):
+            members = list(self._set_aside(members))
         landmarks = _MANY_LANDMARKS
         while len(members) > MAX_MEMBERS:
             members, landmarks = list(self._shortened(members, len(nodes) / landmarks)), _FEW_LANDMARKS
         return members
+
+    def _set_aside(self, members: Sequence[_Member]) -> Iterator[_Member]:
+        """Runs for the single nodes between scopes, as for a mask, so that scopes stand out."""
+        for is_single, alike in groupby(members, lambda member: not member.members):
+            stretch = list(alike)
+            yield from self._runs(stretch) if is_single and len(stretch) >= _SHORTEST_ASIDE else stretch
 
     def _shortened(self, members: Sequence[_Member], large: float) -> Iterator[_Member]:
         """Runs between the scopes that have more than `large` nodes, which stay in sight as landmarks."""

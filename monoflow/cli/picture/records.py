@@ -12,13 +12,15 @@ Mark: TypeAlias = Literal["", "note", "warning", "loss", "error"]
 MARKS: Final[tuple[Mark, ...]] = ("", "note", "warning", "loss", "error")
 """Of several marks, the last in this order shows."""
 
+State: TypeAlias = Literal["known", "open", "failed", "dead"]
+
 
 class Type(NamedTuple):
     """An `open` shape has an axis, or a rank, that the inputs' sizes are not known to decide."""
 
     label: str
     with_value: str
-    state: Literal["known", "open", "failed", "dead"]
+    state: State
 
 
 class Tensor(NamedTuple):
@@ -43,6 +45,8 @@ class Node(NamedTuple):
     controls: tuple[int, ...]
     lines: tuple[str, ...]
     style: Literal["", "input", "dead"]
+    module: str
+    """The one that it was exported from, if the file says."""
 
 
 class Group(NamedTuple):
@@ -53,6 +57,18 @@ class Group(NamedTuple):
     parent: int
     holder: int = NONE
     """The node that runs this graph as its body."""
+    span: str = ""
+    """The first and the last member of a run that is labelled by its ops."""
+
+
+class Line(NamedTuple):
+    """A line of text in which a `name` may lead to a `node`."""
+
+    before: str
+    name: str = ""
+    after: str = ""
+    node: int = NONE
+    is_indented: bool = False
 
 
 class Finding(NamedTuple):
@@ -62,15 +78,15 @@ class Finding(NamedTuple):
     title: str
     place: str
     message: str
-    details: tuple[str, ...]
+    details: tuple[Line, ...]
     nodes: tuple[int, ...] = ()
 
 
 class Pointer(NamedTuple):
-    """A requirement, or a reason why nodes are unchecked, with the first `node` that it concerns."""
+    """An entry of the overview, such as an input or a requirement, with the first `node` that it concerns."""
 
     text: str
-    places: str
+    remark: str
     node: int
 
 
@@ -82,14 +98,15 @@ class Shade(NamedTuple):
 
 
 class Picture(NamedTuple):
-    """Group 0 is the graph that shows first. Only a loop's back edge leads to a node with a lower number."""
+    """Only a loop's back edge leads to a node with a lower number."""
 
     title: str
     summary: tuple[str, ...]
-    requires: tuple[Pointer, ...]
-    unchecked: tuple[Pointer, ...]
-    is_exact: bool
-    """Whether the model runs at all sizes that meet `requires`. An ignored error counts against that."""
+    verdict: str
+    lists: dict[str, list[Pointer]]
+    """The overview's entries, by heading."""
+    home: int
+    """The graph that shows first. It is group 0, unless that only wraps a call."""
     types: list[Type]
     tensors: list[Tensor]
     ops: list[Op]

@@ -4,15 +4,18 @@ from collections.abc import Iterable, Set
 
 from graph import ABSENT, Graph
 
-_STORED = frozenset({"Const", "Constant", "VarHandleOp", "Variable", "VariableV2"})
+_STORED = frozenset({"Const", "Constant", "HashTableV2", "VarHandleOp", "Variable", "VariableV2"})
 _READING = frozenset({"DequantizeLinear", "Enter", "Identity", "ReadVariableOp", "RefEnter"})
 _BACK = frozenset({"NextIteration", "RefNextIteration"})
 
 
 class Wiring:
-    """Constants and weights are tucked into the boxes that read them, unless they are among `wanted`."""
+    """Constants and weights are tucked into the boxes that read them, unless they are among `wanted`.
 
-    def __init__(self, graph: Graph, wanted: Set[int]) -> None:
+    `stored` are the parameters that are given such a thing. With `kept`, only those nodes count.
+    """
+
+    def __init__(self, graph: Graph, wanted: Set[int], stored: Set[int], kept: Set[int] | None) -> None:
         self._graph = graph
         nodes = range(len(graph.node_names))
         self.producers = [node for node in nodes for _ in graph.outputs(node)]
@@ -20,8 +23,8 @@ class Wiring:
             [self.producers[tensor] for tensor in operands if tensor != ABSENT] for operands in graph.operands
         ]
         self._sources = [[*self._suppliers[node], *graph.controls.get(node, ())] for node in nodes]
-        self._order = self._sorted()
-        self.tucked = self._tucked(wanted)
+        self._order = [node for node in self._sorted() if kept is None or node in kept]
+        self.tucked = self._tucked(wanted, stored)
         """Each tucked node, with the constant or variable that it reads."""
         self.neighbours: dict[int, set[int]] = {n: set() for n in self._order if n not in self.tucked}
         """The boxes in order, each with those that it shares an edge with."""
@@ -67,15 +70,20 @@ class Wiring:
                     order.append(stack.pop()[0])
         return order
 
-    def _tucked(self, wanted: Set[int]) -> dict[int, int]:
+    def _tucked(self, wanted: Set[int], stored: Set[int]) -> dict[int, int]:
         graph = self._graph
-        candidates = {supplier for suppliers in self._suppliers for supplier in suppliers} - wanted
+        candidates = {
+            *stored,
+            *(supplier for node in self._order for supplier in self._suppliers[node]),
+        } - wanted
         candidates -= {self.producers[tensor] for tensor in graph.results if tensor != ABSENT}
-        candidates -= {control for controls in graph.controls.values() for control in controls}
+        # Each function has a NoOp that waits for all its reads, which is no reason to draw them.
+        waiting = (node for node in graph.controls if graph.operators[node].type != "NoOp")
+        candidates -= {control for node in waiting for control in graph.controls[node]}
         tucked: dict[int, int] = {}
         for node in filter(candidates.__contains__, self._order):
             op, suppliers = graph.operators[node].type, self._suppliers[node]
-            if op in _STORED and not suppliers:
+            if node in stored or (op in _STORED and not suppliers):
                 tucked[node] = node
             elif op in _READING and suppliers and all(source in tucked for source in self._sources[node]):
                 tucked[node] = tucked[suppliers[0]]

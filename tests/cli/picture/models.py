@@ -1,8 +1,11 @@
 """Models to draw."""
 
+from itertools import product
+
 from onnx import TensorProto, helper
 
-from tests.cli.running import FLOAT, constant, monoflow, node, placeholder, saved
+from tests.cli.running import FLOAT, constant, dims, monoflow, node, placeholder, saved
+from tests.graph.samples import meta_graph, saved_model
 
 AWKWARD_NAMES = {
     'say "hi" \\': 'say "hi" \\',
@@ -86,3 +89,74 @@ def awkward(folder):
         for before, name in zip(["x", *AWKWARD_NAMES], AWKWARD_NAMES)
     ]
     return _saved_onnx(folder / '<b>"&\udcff.onnx', nodes, [_floats("x", "<i>", 3)], nodes[-1].name)
+
+
+def exported(folder, key):
+    """As PyTorch's dynamo exporter writes it: names that say nothing, with the modules beside them."""
+    nodes, before = [], "ids"
+    for layer, part, step in product(range(4), ["attention", "mlp"], range(6)):
+        name = f"relu_{len(nodes)}"
+        nodes.append(helper.make_node("Relu", [before], [before := name], f"node_{name}"))
+        modules = ["", "model", f"model.layers.{layer}", f"model.layers.{layer}.{part}"]
+        modules += [f"{modules[-1]}.gate"] if step == 0 else []
+        notations = {"namespace": "/".join(f"{each}: Class" for each in [*modules, name])}
+        nodes[-1].metadata_props.add(key=key, value=notations.get(key, str([*modules, name])))
+    nodes.append(helper.make_node("Add", [before, "bias"], ["logits"], "node_add"))
+    (folder / "tiny").mkdir()
+    inputs = [_floats("bias", 8), _floats("ids", "n", 8)]
+    return _saved_onnx(folder / "tiny" / "model.onnx", nodes, inputs, "logits")
+
+
+def flat(folder):
+    """No scopes and no modules, and a mask that every layer reads."""
+    nodes, before = [], "x"
+    for number, op in enumerate(["Mul", *["Identity"] * 10, "Softmax", "Tanh"] * 16):
+        operands = [before, "mask"] if op == "Mul" else [before]
+        nodes.append(helper.make_node(op, operands, [before := f"val_{number}"], f"node_{number}"))
+    axes = ["a_batch_with_a_long_name", "a_sequence_with_a_long_name", "a_width_with_a_long_name"]
+    return _saved_onnx(folder / "flat.onnx", nodes, [_floats("x", *axes), _floats("mask", *axes)], before)
+
+
+def served(folder):
+    """A SavedModel as Keras writes it: two signatures, each a wrapper of one function, and restoring."""
+
+    def call(name, function, *inputs):
+        types = {"Tin": "list { type: DT_FLOAT type: DT_RESOURCE }", "Tout": f"list {{ {FLOAT} }}"}
+        return node(name, "StatefulPartitionedCall", *inputs, f=f'func {{ name: "{function}" }}', **types)
+
+    def function(name, result, *nodes):
+        body = "".join(nodes) + node("Identity", "Identity", result, "^NoOp", T=FLOAT)
+        return f"""function {{ signature {{ name: "{name}" input_arg {{ name: "x" {FLOAT} }}
+            input_arg {{ name: "unknown" type: DT_RESOURCE }} output_arg {{ name: "out" {FLOAT} }} }}
+            {body.replace("node {", "node_def {")} ret {{ key: "out" value: "Identity:output:0" }} }}"""
+
+    def signature(key):
+        return f"""signature_def {{ key: "{key}" value {{
+            inputs {{ key: "features" value {{ name: "{key}_x:0" }} }}
+            outputs {{ key: "scores" value {{ name: "{key}_call:0" }} }} }} }}"""
+
+    keys, shape = ["serve", "serving_default"], f"shape {{ {dims(8, 5)} }}"
+    wrapper = function(
+        "wrapper", "call:output:0", call("call", "model", "x", "unknown"), node("NoOp", "NoOp", "^call")
+    )
+    model = function(
+        "model",
+        "product:product:0",
+        node("read", "ReadVariableOp", "unknown", dtype=FLOAT),
+        node("product", "MatMul", "x", "read:value:0", T=FLOAT),
+        node("NoOp", "NoOp", "^read"),
+    )
+    nodes = [
+        node("dense/kernel", "VarHandleOp", dtype=FLOAT, shape=shape, shared_name='s: "dense/kernel"'),
+        node("dense/kernel/Read", "ReadVariableOp", "dense/kernel", dtype=FLOAT),
+        node("saver_filename", "Placeholder", dtype="type: DT_STRING", shape="shape {}"),
+        node("names", "Placeholder", dtype="type: DT_STRING", shape=f"shape {{ {dims(1)} }}"),
+        node("restore", "RestoreV2", "saver_filename", "names", "names", dtypes=f"list {{ {FLOAT} }}"),
+        *(placeholder(f"{key}_x", -1, -1) for key in keys),
+        *(call(f"{key}_call", "wrapper", f"{key}_x", "dense/kernel") for key in keys),
+    ]
+    graph_def = f"{''.join(nodes)} library {{ {wrapper} {model} }} versions {{ producer: 1882 }}"
+    (folder / "served").mkdir()
+    text = saved_model(meta_graph(graph_def, rest="".join(map(signature, keys))))
+    (folder / "served" / "saved_model.pbtxt").write_text(text)
+    return folder / "served"

@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from tests.cli.picture.models import AWKWARD_NAMES, awkward, branching, chain, drawn, layered, unruly
+from tests.cli.picture.models import AWKWARD_NAMES, awkward, branching, chain, drawn, layered, served, unruly
 from tests.cli.running import BROKEN, COMMAND, DECODER, READER, monoflow, refused, saved
 
 RED, AMBER, GREY = "#dc2626", "#d97706", "#c4c9d2"
@@ -87,6 +87,17 @@ def test_around(tmp_path, name):
     assert [name for name, rest in dot.boxes.items() if "1 neighbour not shown" in rest] == ["n49", "n51"]
     assert len(Dot(model, tmp_path, "--around", name).boxes) == 7
     assert len(Dot(model, tmp_path, "--around", name, "--radius", 10**12).boxes) == 101
+
+
+def test_a_saved_model_is_drawn_as_the_function_that_it_runs(tmp_path):
+    model = served(tmp_path)
+    assert list(Dot(model, tmp_path).edges) == [
+        ("x", "product"),
+        ("product", "Identity"),
+        ("NoOp", "Identity"),
+    ]
+    assert "restore" in Dot(model, tmp_path, "--around", "saver_filename").boxes
+    assert "restore" in Dot(model, tmp_path, "--output", "restore").boxes
 
 
 def test_around_a_weight(tmp_path):

@@ -13,7 +13,7 @@ from monoflow.cli.picture.records import NONE, Group
 def folded(names, edges=None):
     groups = []
     edges = pairwise(range(len(names))) if edges is None else edges
-    return fold(names, edges, Group("top", "graph", NONE), groups), groups
+    return fold(names, ["Relu"] * len(names), edges, Group("top", "graph", NONE), groups), groups
 
 
 def scopes(names):
@@ -30,6 +30,12 @@ def test_names_give_scopes():
 
 def test_a_scope_around_everything_is_left_out():
     assert scopes(["model/x", "model/a/one", "model/a/two"]) == [[], ["a"], ["a"]]
+    assert scopes(["x", "model/a/one", "model/a/two", "model/b/one", "model/b/two"])[:2] == [[], ["a"]]
+
+
+def test_single_nodes_between_scopes_form_a_run():
+    names = [*(f"mask{n}" for n in range(10)), *(f"layer{n // 20}/n{n}" for n in range(60)), "out"]
+    assert [scopes(names)[n] for n in (0, 9, 10, -1)] == [["Relu"], ["Relu"], ["layer0"], []]
 
 
 def test_runs_end_between_layers():

@@ -3,12 +3,20 @@
 const canvas = document.getElementById("canvas");
 const camera = { x: 0, y: 0, scale: 1 };
 const MARGIN = 28;
-const READABLE_SCALE = 0.6;
-const OUTLINE_SCALE = 0.4;
+const READABLE_SCALE = 0.8;
+
+/** Aims the camera as it was last aimed, for a canvas of any size. */
+let refit;
 
 function aim(x, y, scale = camera.scale) {
   Object.assign(camera, { x, y, scale });
   world.setAttribute("transform", `translate(${x} ${y}) scale(${scale})`);
+  const middle = inScene(canvasMiddle());
+  refit = () => pin(middle, canvasMiddle(), scale);
+}
+
+function inScene({ x, y }) {
+  return { x: (x - camera.x) / camera.scale, y: (y - camera.y) / camera.scale };
 }
 
 function onCanvas({ x, y }) {
@@ -25,33 +33,29 @@ function pin(point, at = canvasMiddle(), scale = camera.scale) {
 }
 
 function zoom(factor, at = canvasMiddle()) {
-  const point = { x: (at.x - camera.x) / camera.scale, y: (at.y - camera.y) / camera.scale };
-  pin(point, at, Math.min(4, Math.max(0.01, camera.scale * factor)));
+  pin(inScene(at), at, Math.min(4, Math.max(0.01, camera.scale * factor)));
 }
 
 function fit() {
   const { x, y, width, height } = world.getBBox();
   const scale = Math.min(1.1, (canvas.clientWidth - 2 * MARGIN) / width, (canvas.clientHeight - 2 * MARGIN) / height);
   pin({ x: x + width / 2, y: y + height / 2 }, canvasMiddle(), Math.max(0.01, scale));
+  refit = fit;
 }
 
 /** Shows everything if it can be read then, and else what is near this box, with little empty canvas. */
 function fitReadably(box) {
   fit();
-  if (camera.scale >= READABLE_SCALE || !box) return;
-  const [bounds, middle, scale] = [world.getBBox(), canvasMiddle(), 0.9];
-  const within = (wanted, start, size, half) => {
-    const reach = Math.min((half - MARGIN) / scale, size / 2);
-    return Math.min(Math.max(wanted, start + reach), start + size - reach);
-  };
-  const x = within(box.x, bounds.x, bounds.width, middle.x);
-  pin({ x, y: within(box.y, bounds.y, bounds.height, middle.y) }, middle, scale);
-}
-
-/** Shows everything, unless it would be too small even to make out. */
-function survey(firstBox) {
-  fit();
-  if (camera.scale < OUTLINE_SCALE) fitReadably(firstBox);
+  if (box && camera.scale < READABLE_SCALE) {
+    const [bounds, middle, scale] = [world.getBBox(), canvasMiddle(), 0.9];
+    const within = (wanted, start, size, half) => {
+      const reach = Math.min((half - MARGIN) / scale, size / 2);
+      return Math.min(Math.max(wanted, start + reach), start + size - reach);
+    };
+    const x = within(box.x, bounds.x, bounds.width, middle.x);
+    pin({ x, y: within(box.y, bounds.y, bounds.height, middle.y) }, middle, scale);
+  }
+  refit = () => fitReadably(box);
 }
 
 function bringIntoSight(box) {
@@ -59,6 +63,8 @@ function bringIntoSight(box) {
   const isInSight = x > MARGIN && y > MARGIN && x < canvas.clientWidth - MARGIN && y < canvas.clientHeight - MARGIN;
   if (!isInSight || camera.scale < READABLE_SCALE) fitReadably(box);
 }
+
+new ResizeObserver(() => refit()).observe(canvas);
 
 let hasDragged = false;
 let grip;

@@ -6,19 +6,20 @@ const MONO = `11px ${getComputedStyle(document.body).getPropertyValue("--mono")}
 const TITLE = "600 13px system-ui, sans-serif";
 const LINE_HEIGHT = 15;
 const PADDING = 10;
+const LABEL_COLUMNS = 44;
 const LINK_STATES = ["failed", "open", "known", "dead"];
 
 /** Replaces the canvas's contents. Each box, frame and link gets its `element`. */
 function draw(scene) {
   for (const box of scene.boxes) {
-    box.lines = linesOf(box).map((line, number) => clipped(line, number ? 64 : 44));
+    box.lines = linesOf(box).flatMap((line, number) => (number ? wrapped(shortened(line)) : clipped(line, 44)));
     box.width = Math.max(40, ...box.lines.map((line, n) => widthOf(line, n ? MONO : TITLE))) + 2 * PADDING;
     box.height = box.lines.length * LINE_HEIGHT + PADDING;
   }
   for (const link of scene.links) {
-    link.label = shortened(labelOf(link));
-    link.width = widthOf(link.label, MONO) + 4;
-    link.height = 14;
+    link.lines = wrapped(shortened(labelOf(link)));
+    link.width = Math.max(...link.lines.map((line) => widthOf(line, MONO))) + 4;
+    link.height = link.lines.length * LINE_HEIGHT;
   }
   layOut(scene);
   world.replaceChildren(...scene.frames.map(drawFrame), ...scene.links.map(drawLink), ...scene.boxes.map(drawBox));
@@ -26,7 +27,10 @@ function draw(scene) {
 
 function linesOf({ item, beyond, side }) {
   const cost = item.shade?.slice(0, 1) ?? [];
-  if (isGroup(item)) return [item.label, counted(item.nodes.length, "node"), ...cost];
+  if (isGroup(item)) {
+    const ports = Object.values(item.ports).map(([first, ...more]) => (more.length ? `${first} and ${more.length} more` : first));
+    return [item.label, counted(item.nodes.length, "node"), ...cost, ...ports].filter(Boolean);
+  }
   const isInScope = beyond === undefined && !side && enclosing(item).some((group) => group.kind === "scope");
   const name = isInScope ? item.name.slice(item.name.lastIndexOf("/") + 1) : item.name;
   const lines = [item.op.type, ...(name === item.op.type ? [] : [name])];
@@ -41,9 +45,15 @@ function labelOf({ tensors }) {
   return `${tensors.size > 1 ? `${tensors.size} × ` : ""}${[...labels].join("")}`;
 }
 
-/** Long symbols give way first, so that every axis still shows. */
-function shortened(label) {
-  return label.length <= 60 ? label : clipped(label.replace(/\w+/g, (word) => clipped(word, 16)), 80);
+/** Long names give way first, so that every axis still shows. */
+function shortened(text) {
+  return clipped(text.replace(/\S+/g, (word) => clipped(word, LABEL_COLUMNS)), 3 * LABEL_COLUMNS);
+}
+
+/** Short lines keep the picture narrow. They end between axes where they can. */
+function wrapped(text) {
+  const line = new RegExp(`.{1,${LABEL_COLUMNS}}($|,(?= ))|.{1,${LABEL_COLUMNS}}(?= )|\\S+`, "gu");
+  return (text.match(line) ?? [""]).map((each) => each.trim());
 }
 
 function widthOf(text, font) {
@@ -61,8 +71,9 @@ function svg(tag, attributes, ...children) {
 /** An element with its origin at the top left of a box or frame, to which a click on it leads back. */
 function placedElement(placed, classes, ...children) {
   const transform = `translate(${placed.x - placed.width / 2} ${placed.y - placed.height / 2})`;
-  const tip = svg("title", {}, placed.item.name ?? placed.item.label);
-  placed.element = svg("g", { class: classes.filter(Boolean).join(" "), transform }, tip, ...children);
+  const tip = svg("title", {}, placed.item.name ?? (placed.item.span || placed.item.label));
+  const attributes = { class: classes.filter(Boolean).join(" "), transform, tabindex: 0, role: "button" };
+  placed.element = svg("g", attributes, tip, ...children);
   return Object.assign(placed.element, { placed });
 }
 
@@ -97,7 +108,7 @@ function drawLink(link) {
   const { x, y, width, height } = link;
   const label = [
     svg("rect", { x: x - width / 2, y: y - height / 2, width, height, rx: 3 }),
-    svg("text", { x, y: y + 4, "text-anchor": "middle" }, link.label),
+    ...link.lines.map((line, n) => svg("text", { x, y: y - height / 2 + 11 + n * LINE_HEIGHT }, line)),
   ];
   link.element = svg(
     "g",
@@ -105,7 +116,7 @@ function drawLink(link) {
     svg("title", {}, carried.join("\n") || "control edge"),
     svg("path", { d: curveThrough(link.points) }),
     svg("polygon", { points: "0,0 -7,3 -7,-3", transform: `translate(${tip.x} ${tip.y}) rotate(${angle})` }),
-    ...(link.label ? label : []),
+    ...(link.tensors.size ? label : []),
   );
   return link.element;
 }

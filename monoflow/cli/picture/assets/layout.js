@@ -41,11 +41,11 @@ function layOut({ boxes, frames, links }) {
   }
 }
 
-/** Control edges and a hub's links would pull the flow out of line. One counts only if a box has no other. */
+/** Control edges, a hub's links and shortcuts would pull the flow out of line. One counts if a box has no other. */
 function structural(links) {
   const degree = (end, box) => links.filter((link) => link[end] === box).length;
   const isAtHub = (link) => ["source", "target"].some((end) => degree(end, link[end]) > HUB_LINKS);
-  const minor = new Set(links.filter((link) => !link.tensors.size || isAtHub(link)));
+  const minor = new Set(links.filter((link) => !link.tensors.size || isAtHub(link) || isShortcut(link, links)));
   const order = (link) => (minor.has(link) ? Math.abs(link.source.place - link.target.place) : 0);
   const [sources, targets] = [new Set(), new Set()];
   return links.toSorted((a, b) => order(a) - order(b)).filter((link) => {
@@ -54,6 +54,15 @@ function structural(links) {
     targets.add(link.target);
     return counts;
   });
+}
+
+/** Whether it joins a folded group to a box that a longer way joins it to as well. An outline has many such. */
+function isShortcut({ source, target }, links) {
+  if (!isGroup(source.item) && !isGroup(target.item)) return false;
+  const onward = (box) => links.filter((link) => link.source === box && link.tensors.size && link.target.place > box.place);
+  const reached = new Set(onward(source).map((link) => link.target).filter((box) => box !== target));
+  for (const box of reached) for (const link of box.place < target.place ? onward(box) : []) reached.add(link.target);
+  return reached.has(target);
 }
 
 /** The links that dagre has time for. Ranks are estimated by the longest path, with sources pulled down. */

@@ -5,12 +5,12 @@ const picture = JSON.parse(document.getElementById("data").textContent);
 const types = picture.types.map(([label, withValue, state]) => ({ label, withValue, state }));
 const ops = picture.ops.map(([type, attributes]) => ({ type, attributes }));
 const tensors = picture.tensors.map(([name, type]) => ({ name, type: types[type], readers: [] }));
-const groups = picture.groups.map(([label, kind], number) => ({
-  id: `g${number}`, label, kind, mark: picture.group_marks[number], shade: picture.group_shades[number],
-  members: [], nodes: [],
+const groups = picture.groups.map(([label, kind, , , span], number) => ({
+  id: `g${number}`, label, kind, span, mark: picture.group_marks[number], shade: picture.group_shades[number],
+  members: [], nodes: [], ports: { Inputs: [], Outputs: [] },
 }));
-const nodes = picture.nodes.map(([name, op, group, inputs, outputs, , lines, style], number) => ({
-  id: `n${number}`, number, name, lines, style,
+const nodes = picture.nodes.map(([name, op, group, inputs, outputs, , lines, style, module], number) => ({
+  id: `n${number}`, number, name, lines, style, module,
   op: ops[op],
   parent: groups[group],
   mark: picture.node_marks[number],
@@ -22,6 +22,7 @@ const nodes = picture.nodes.map(([name, op, group, inputs, outputs, , lines, sty
 const findings = picture.findings.map(([mark, title, place, message, details, bearers]) => ({
   mark, title, place, message, details, nodes: bearers.map((node) => nodes[node]),
 }));
+const home = groups[picture.home];
 
 picture.tensors.forEach(([, , producer], number) => (tensors[number].producer = nodes[producer]));
 picture.groups.forEach(([, , parent, holder], number) => {
@@ -37,6 +38,12 @@ for (const node of nodes) {
   for (const group of enclosing(node)) group.nodes.push(node);
 }
 for (const finding of findings) for (const node of finding.nodes) node.findings.push(finding);
+
+for (const [side, arrow] of [["Inputs", "←"], ["Outputs", "→"]]) {
+  for (const [name, , node] of picture.lists[side]) {
+    for (const group of nodes[node] ? enclosing(nodes[node]) : []) group.ports[side].push(`${arrow} ${name}`);
+  }
+}
 
 function isGroup(item) {
   return "members" in item;
@@ -84,13 +91,18 @@ function placeOf(node) {
   return parts.join(" > ");
 }
 
+/** The text without the way to the first view, which in a SavedModel stands before every name. */
+function fromHome(text) {
+  return home.holder ? text.replaceAll(`${placeOf(home.holder)} > `, "") : text;
+}
+
 /** The nodes in which every word occurs. Those named just so come first, and constants last. */
 function search(query) {
   const wanted = query.trim().toLowerCase();
   const words = wanted.split(/\s+/);
   const found = nodes.filter((node) => {
     const outputs = node.outputs.map((tensor) => `${tensor.name} ${tensor.type.label}`);
-    node.text ??= [placeOf(node), node.op.type, ...outputs].join(" ").toLowerCase();
+    node.text ??= [placeOf(node), node.module, node.op.type, ...outputs].join(" ").toLowerCase();
     return words.every((word) => node.text.includes(word));
   });
   const isNamed = (node) => [node, ...node.outputs].some(({ name }) => name.toLowerCase() === wanted);

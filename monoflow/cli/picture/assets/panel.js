@@ -1,6 +1,9 @@
 // The text beside the canvas: the way to the view, the matches of a search, and details.
 
+const details = document.getElementById("details");
+const matchList = document.getElementById("matches");
 const MAX_ROWS = 100;
+const SECTION_ROWS = 8;
 
 function html(tag, className, ...children) {
   const element = Object.assign(document.createElement(tag), { className });
@@ -14,7 +17,7 @@ function button(className, onclick, ...children) {
 
 /** Two lines of text, which lead to a node if there is one. */
 function row(first, second, node) {
-  const lines = [html("code", "", first), html("code", "", second)];
+  const lines = [html("code", "", fromHome(first)), html("code", "", fromHome(second))];
   return node ? button("row", () => goTo(node), ...lines) : html("div", "row", ...lines);
 }
 
@@ -22,24 +25,39 @@ function nodeRow(node) {
   return row(placeOf(node), [node.op.type, node.outputs[0]?.type.label ?? ""].join(" "), node);
 }
 
-function listed(items, show) {
-  const more = items.length - MAX_ROWS;
-  const rest = more > 0 ? [html("p", "faint", `and ${more.toLocaleString("en")} more`)] : [];
-  return [...items.slice(0, MAX_ROWS).map(show), ...rest];
+/** The first items, and a button for the next. */
+function listed(items, show, most = MAX_ROWS) {
+  if (items.length <= most + 1) return items.map(show);
+  const more = button("row more", () => {
+    const rows = listed(items.slice(most), show);
+    more.replaceWith(...rows);
+    (rows[0].matches("button") ? rows[0] : details).focus();
+  }, `and ${(items.length - most).toLocaleString("en")} more`);
+  return [...items.slice(0, most).map(show), more];
 }
 
 function section(heading, items, show) {
-  return items.length ? [html("h2", "", heading), ...listed(items, show)] : [];
+  return items.length ? [html("h2", "", heading), ...listed(items, show, SECTION_ROWS)] : [];
 }
 
 function findingText({ title, place, message }) {
-  return [html("b", "", title), " ", html("code", "", place), html("p", "", message)];
+  return [html("b", "", title), " ", html("code", "", fromHome(place)), html("p", "", fromHome(message))];
+}
+
+function detailLine([before, name, after, node, isIndented]) {
+  const onclick = (event) => {
+    event.preventDefault();
+    goTo(nodes[node]);
+  };
+  const text = html("code", "", fromHome(name));
+  const link = nodes[node] ? Object.assign(html("a", "", text), { href: "#", onclick }) : text;
+  return html("p", isIndented ? "line indented" : "line", before, link, after);
 }
 
 function findingLink(finding, node = finding.nodes[0]) {
   const className = `finding ${finding.mark}`;
   if (node) return button(className, () => goTo(node), ...findingText(finding));
-  return html("div", className, ...findingText(finding), html("p", "faint", "It is not in this picture."));
+  return html("div", className, ...findingText(finding), html("p", "faint", "It is not in this picture, but --around draws it."));
 }
 
 /** The findings in these groups, however deep. */
@@ -56,14 +74,13 @@ function modelDetails() {
   const [losses, diagnostics] = [true, false].map((is) => findings.filter(({ mark }) => (mark === "loss") === is));
   return [
     html("h1", "", picture.title),
-    ...listed(picture.summary, (line) => html("p", "faint", line)),
-    ...(findings.length ? [] : [html("p", "", "No errors, and no knowledge lost.")]),
-    ...(picture.is_exact ? [html("p", "", "It runs at all assumed sizes that meet what it requires.")] : []),
-    ...section("Requires", picture.requires, ([text, places, node]) => row(text, `for ${places}`, nodes[node])),
+    html("p", "faint", picture.summary.join(", ")),
+    html("p", "", picture.verdict),
     ...section("Diagnostics", diagnostics, (finding) => findingLink(finding)),
+    ...Object.entries(picture.lists).flatMap(([heading, entries]) =>
+      section(heading, entries, ([text, remark, node]) => row(text, remark, nodes[node])),
+    ),
     ...section("Knowledge lost", losses, (finding) => findingLink(finding)),
-    ...section("Unchecked", picture.unchecked, ([text, places, node]) => row(places, text, nodes[node])),
-    ...section("Inputs", groups[0].nodes.filter((node) => node.style === "input"), nodeRow),
   ];
 }
 
@@ -76,7 +93,7 @@ function groupDetails(group) {
   ];
   return [
     html("h1", "", group.label),
-    html("p", "faint", counted(group.nodes.length, "node")),
+    html("p", "faint", counted(group.nodes.length, "node"), group.span && `: ${group.span}`),
     html("div", "actions",
       button("", () => toggle(group), view.opened.has(group) ? "Fold" : "Unfold"),
       button("", () => enter(group), "Show alone"),
@@ -94,11 +111,12 @@ function tensorRow(tensor) {
 
 function nodeDetails(node) {
   const told = (finding) => html("div", `finding ${finding.mark}`,
-    html("b", "", finding.title), html("p", "", finding.message), html("pre", "", finding.details.join("\n")),
+    html("b", "", finding.title), html("p", "", fromHome(finding.message)), ...listed(finding.details, detailLine, 20),
   );
   return [
     html("h1", "", node.op.type),
     html("code", "", placeOf(node)),
+    ...(node.module ? [html("p", "faint", `in ${node.module}`)] : []),
     ...(node.style === "dead" ? [html("p", "faint", "It never runs.")] : []),
     html("div", "actions",
       button("", () => showAround(node), "Show neighbours"),
@@ -115,16 +133,15 @@ function nodeDetails(node) {
 }
 
 function showDetails(item) {
-  const details = document.getElementById("details");
+  if (details.contains(document.activeElement)) details.focus(); // The link that has the focus is about to go.
   details.replaceChildren(...(!item ? modelDetails() : isGroup(item) ? groupDetails(item) : nodeDetails(item)));
   details.scrollTop = 0;
 }
 
 /** `matches` is undefined while nothing is searched for. */
 function showMatches(matches, current) {
-  const list = document.getElementById("matches");
   const rows = matches ? listed(matches, nodeRow) : [];
-  list.replaceChildren(...(matches ? [html("p", "faint", `${counted(matches.length, "node")} found`)] : []), ...rows);
+  matchList.replaceChildren(...(matches ? [html("p", "faint", `${counted(matches.length, "node")} found`)] : []), ...rows);
   rows[current]?.classList.add("current");
   rows[current]?.scrollIntoView({ block: "nearest" });
 }
@@ -133,9 +150,9 @@ function showTrail({ root, centre }) {
   const steps = centre ? [button("", () => showAround(centre), `around ${clipped(centre.name, 40)}`)] : [];
   for (let inner = centre, group = root; group; ) {
     const [here, from] = [group, inner];
-    const label = here.holder ? `${here.holder.name} > ${here.label}` : here.label;
+    const label = here === home ? groups[0].label : here.holder ? `${here.holder.name} > ${here.label}` : here.label;
     steps.unshift(button("", () => enter(here, from), clipped(label, 40)), ...(steps.length ? ["›"] : []));
-    [inner, group] = [here.holder ?? here, here.parent ?? here.holder?.parent];
+    [inner, group] = [here.holder ?? here, here === home ? undefined : (here.parent ?? here.holder?.parent)];
   }
   document.getElementById("trail").replaceChildren(...steps);
 }

@@ -4,7 +4,7 @@
 const MAX_BOXES = 110;
 const RADIUS = 3;
 
-const firstView = { root: groups[0], opened: new Set(picture.opened.map((group) => groups[group])) };
+const firstView = { root: home, opened: new Set(picture.opened.map((group) => groups[group])) };
 
 /** The nodes and folded groups that get a box, and the open groups around them. */
 function contents({ root, opened, centre }) {
