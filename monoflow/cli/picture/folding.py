@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate, groupby, pairwise
+from itertools import accumulate, groupby, pairwise, takewhile
 from typing import NamedTuple
 
 from monoflow.cli.picture.labels import telling_ops
@@ -105,12 +105,29 @@ def enclosing(groups: Sequence[Group], group: int) -> Iterator[int]:
         group = groups[group].parent
 
 
+def _shared(scopes: Sequence[Sequence[str]]) -> list[str]:
+    return [parts[0] for parts in takewhile(lambda parts: len(set(parts)) == 1, zip(*scopes))]
+
+
 class _Folder:
     def __init__(self, names: Sequence[str], edges: Iterable[tuple[int, int]]) -> None:
         self._paths = [_SLASHES.split(name.strip("/"), _DEEPEST_SCOPE) for name in names]
         self._targets: list[list[int]] = [[] for _ in names]
         for source, target in edges:
             self._targets[source].append(target)
+        self._adopt_strays()
+
+    def _adopt_strays(self) -> None:
+        """Exporters and optimisers add nodes with no scope. Each joins the one that it both reads and feeds."""
+        above: dict[int, list[str]] = {}
+        below = [path[:-1] for path in self._paths]
+        for node, targets in enumerate(self._targets):
+            if (scope := below[node] or above.get(node)) is not None:
+                above |= {target: _shared([above.get(target, scope), scope]) for target in targets}
+        for node in sorted(above, reverse=True):
+            if not below[node]:
+                below[node] = _shared([below[target] for target in self._targets[node]])
+                self._paths[node][:0] = _shared([above[node], below[node]])
 
     def members(self, nodes: Sequence[int], depth: int) -> list[_Member]:
         """The members of the scope that these nodes share, whose name has `depth` parts."""

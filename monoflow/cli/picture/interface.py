@@ -47,5 +47,10 @@ def interface_of(result: ShapeResult) -> Interface:
 def _ends(graph: Graph) -> list[int]:
     """For a graph that declares no outputs: those of the nodes that compute something which nothing reads."""
     read = {tensor for operands in graph.operands for tensor in operands}
-    last = (graph.outputs(node) for node, operands in enumerate(graph.operands) if operands)
+    awaited = {node for controls in graph.controls.values() for node in controls}
+    last = (
+        graph.outputs(node)
+        for node, operands in enumerate(graph.operands)
+        if operands and node not in awaited
+    )
     return [tensor for outputs in last if read.isdisjoint(outputs) for tensor in outputs]

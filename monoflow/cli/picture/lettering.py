@@ -31,16 +31,23 @@ class Lettering:
         has_edge = not self._read.isdisjoint(graph.outputs(node))
         outputs = []
         for tensor in filter(graph.tensor_names.__getitem__, graph.outputs(node)):
-            name = self._results.get(tensor, graph.tensor_names[tensor])
-            is_plain = graph.node_names[node] in name or graph.node_names[node].endswith(f"_{name}")
-            parts = [] if is_plain else [clipped(name, 2 * _LONGEST_NAME)]
+            name = self._name(node, tensor)
+            parts = [clipped(name, 2 * _LONGEST_NAME)] if name else []
             if tensor in self._results or not has_edge:
                 parts.append(self._brief(tensor))
             outputs += [f"→ {': '.join(parts)}"] if parts else []
         return [printable(line) for lines in (constants, outputs) for line in _first_few(lines)]
 
+    def _name(self, node: int, tensor: int) -> str:
+        """Nothing, if the node's name says as much."""
+        own, name = self._graph.node_names[node], self._results.get(tensor)
+        if name is not None:
+            return "" if name.partition(":")[0] == own else name
+        name = self._graph.tensor_names[tensor]
+        return "" if own in name or own.endswith(f"_{name}") else name
+
     def _short_name(self, node: int) -> str:
-        """A function's parameter for a variable has a long name of TensorFlow's making, so the variable's."""
+        """A variable keeps its own name in a function, whose parameters have names such as `unknown_3`."""
         variable = variable_of(self._facts[self._graph.output_starts[node]])
         name = variable.key if variable and isinstance(variable.key, str) else self._graph.node_names[node]
         return clipped(name.rpartition("/")[2], _LONGEST_NAME)

@@ -33,6 +33,11 @@ def test_a_scope_around_everything_is_left_out():
     assert scopes(["x", "model/a/one", "model/a/two", "model/b/one", "model/b/two"])[:2] == [[], ["a"]]
 
 
+def test_a_node_with_no_scope_joins_the_one_around_it():
+    names = ["x", "a/one", "stray", "another", "a/two", "between", "b/one", "b/two"]
+    assert scopes(names) == [[], *[["a"]] * 4, [], ["b"], ["b"]]
+
+
 def test_single_nodes_between_scopes_form_a_run():
     names = [*(f"mask{n}" for n in range(10)), *(f"layer{n // 20}/n{n}" for n in range(60)), "out"]
     assert [scopes(names)[n] for n in (0, 9, 10, -1)] == [["Relu"], ["Relu"], ["layer0"], []]

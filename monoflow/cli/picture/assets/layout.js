@@ -3,6 +3,7 @@
 // dagre's time grows with the number of ranks that links cross. The longest are left out past this many.
 const MAX_CROSSED_RANKS = 450;
 const HUB_LINKS = 10;
+const TANGLED = 1.3; // links for each box
 
 /** Sets `x` and `y` (the middle) of boxes and frames, and the `points` and label `x` and `y` of links. */
 function layOut({ boxes, frames, links }) {
@@ -45,7 +46,8 @@ function layOut({ boxes, frames, links }) {
 function structural(links) {
   const degree = (end, box) => links.filter((link) => link[end] === box).length;
   const isAtHub = (link) => ["source", "target"].some((end) => degree(end, link[end]) > HUB_LINKS);
-  const minor = new Set(links.filter((link) => !link.tensors.size || isAtHub(link) || isShortcut(link, links)));
+  const isTangled = links.length > TANGLED * new Set(links.flatMap((link) => [link.source, link.target])).size;
+  const minor = new Set(links.filter((link) => !link.tensors.size || isAtHub(link) || (isTangled && isShortcut(link, links))));
   const order = (link) => (minor.has(link) ? Math.abs(link.source.place - link.target.place) : 0);
   const [sources, targets] = [new Set(), new Set()];
   return links.toSorted((a, b) => order(a) - order(b)).filter((link) => {
