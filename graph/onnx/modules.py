@@ -4,6 +4,8 @@ import re
 from pathlib import Path
 from typing import Final
 
+from google.protobuf.message import DecodeError
+
 from graph.onnx.views import View
 from graph.onnx.weights import without_weights
 from graph.schemas import schema_class
@@ -18,7 +20,10 @@ message Entry key=1:bytes value=2:bytes
 
 def read_modules(path: Path) -> dict[str, tuple[str, ...]]:
     """For each tensor of the top-level graph, the modules around its node, as ("layers.0", "mlp")."""
-    model: View = schema_class("modules", _SCHEMA, "Model").FromString(without_weights(path, "model"))
+    try:
+        model: View = schema_class("modules", _SCHEMA, "Model").FromString(without_weights(path, "model"))
+    except DecodeError:  # A model with damaged metadata still has a picture.
+        return {}
     return {tensor: _modules(node) for node in model.graph.node for tensor in node.output if tensor}
 
 

@@ -31,7 +31,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--radius", type=count, metavar="N", help=f"how many edges are near (default: {_RADIUS})"
     )
-    defaults = ", ".join(f"{boxes} in {suffix}" for suffix, (_, boxes, _) in _FORMATS.items())
+    defaults = ", ".join(f"{boxes} in {suffix}" for suffix, (_, _, boxes) in _FORMATS.items())
     parser.add_argument(
         "--boxes", type=count, metavar="N", help=f"unfold groups to at most N boxes (default: {defaults})"
     )

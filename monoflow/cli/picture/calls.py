@@ -27,6 +27,6 @@ def inward(graph: Graph, call: int, body: Graph) -> dict[int, int]:
     """The body's own tensor for each that a call takes or gives, and for each copy of these."""
     inner = dict(zip(graph.operands[call], body.parameters)) | dict(zip(graph.outputs(call), body.results))
     for node, operator in enumerate(graph.operators):
-        if operator.type == "Identity" and graph.operands[node][0] in inner:
-            inner[graph.output_starts[node]] = inner[graph.operands[node][0]]
-    return inner
+        copies = zip(graph.outputs(node), graph.operands[node]) if operator.type == "Identity" else ()
+        inner |= {copy: inner[original] for copy, original in copies if original in inner}
+    return {outer: tensor for outer, tensor in inner.items() if tensor != ABSENT}

@@ -118,8 +118,8 @@ class _Folder:
         self._adopt_strays()
 
     def _adopt_strays(self) -> None:
-        """Exporters and optimisers add nodes with no scope. Each joins the one that it both reads and feeds."""
-        above: dict[int, list[str]] = {}
+        """Exporters add nodes with no scope. Each joins the scope that it both reads from and feeds."""
+        above: dict[int, list[str]] = {}  # the scope that a node's sources share
         below = [path[:-1] for path in self._paths]
         for node, targets in enumerate(self._targets):
             if (scope := below[node] or above.get(node)) is not None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from os.path import abspath
 from pathlib import Path
 
 from analyses.diagnostics import errors_among
@@ -19,7 +20,7 @@ _COMMON_NAME = re.compile(r"(.*_)?(model|graph)(_.*)?|onnx|\d+")
 
 def title_of(path: str) -> str:
     """The file's name. A common one, such as `model.onnx`, comes with folders until one tells more."""
-    whole = outer = Path(path).resolve()
+    whole = outer = Path(abspath(path))  # Not resolved: in a cache, a link leads to a hash.
     while _COMMON_NAME.fullmatch(outer.stem):
         outer = outer.parent
     return printable(whole.relative_to(outer.parent).as_posix())

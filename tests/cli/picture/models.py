@@ -160,3 +160,11 @@ def served(folder):
     text = saved_model(meta_graph(graph_def, rest="".join(map(signature, keys))))
     (folder / "served" / "saved_model.pbtxt").write_text(text)
     return folder / "served"
+
+
+def listing(folder):
+    nodes = [
+        helper.make_node("SequenceConstruct", ["x", "x"], ["items"], "make"),
+        helper.make_node("SequenceLength", ["items"], ["length"], "count"),
+    ]
+    return _saved_onnx(folder / "model.onnx", nodes, [_floats("x", "n", 3)], "length")

@@ -9,7 +9,18 @@ from xml.etree import ElementTree
 
 import pytest
 
-from tests.cli.picture.models import AWKWARD_NAMES, awkward, branching, chain, drawn, layered, served, unruly
+from tests.cli.picture.models import (
+    AWKWARD_NAMES,
+    awkward,
+    branching,
+    chain,
+    drawn,
+    exported,
+    layered,
+    listing,
+    served,
+    unruly,
+)
 from tests.cli.running import BROKEN, COMMAND, DECODER, READER, monoflow, refused, saved
 
 RED, AMBER, GREY = "#dc2626", "#d97706", "#c4c9d2"
@@ -100,6 +111,13 @@ def test_a_saved_model_is_drawn_as_the_function_that_it_runs(tmp_path):
     assert "restore" in Dot(model, tmp_path, "--output", "restore").boxes
 
 
+def test_damaged_metadata_is_passed_over(tmp_path):
+    model = exported(tmp_path, "namespace")
+    assert "layers.0" in Dot(model, tmp_path).text
+    model.write_bytes(model.read_bytes().replace(b"\x09namespace", b"\xffnamespace"))
+    assert "layers.0" not in Dot(model, tmp_path).text
+
+
 def test_around_a_weight(tmp_path):
     assert list(Dot(READER, tmp_path, "--around", "kernel", "--radius", 1).edges) == [("kernel", "conv")]
 
@@ -161,3 +179,9 @@ def test_other_commands_do_not_import_the_picture():
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
     assert "monoflow.cli.check" in loaded
     assert not re.search("picture|dagre", loaded)
+
+
+def test_a_list_shows_its_items_and_a_box_its_tensors_name(tmp_path):
+    dot = Dot(listing(tmp_path), tmp_path)
+    assert "list of float32[n, 3]" in dot.edges["make", "count"]
+    assert "→ items" in dot.boxes["make"]

@@ -28,8 +28,8 @@ function draw(scene) {
 function linesOf({ item, beyond, side }) {
   const cost = item.shade?.slice(0, 1) ?? [];
   if (isGroup(item)) {
-    const ports = Object.values(item.ports).map(([first, ...more]) => (more.length ? `${first} and ${more.length} more` : first));
-    return [item.label, counted(item.nodes.length, "node"), ...cost, ...ports].filter(Boolean);
+    const brief = ([first, ...more]) => (more.length ? `${first} and ${more.length} more` : first);
+    return [item.label, counted(item.nodes.length, "node"), ...cost, ...Object.values(item.ports).map(brief)].filter(Boolean);
   }
   const isInScope = beyond === undefined && !side && enclosing(item).some((group) => group.kind === "scope");
   const name = isInScope ? item.name.slice(item.name.lastIndexOf("/") + 1) : item.name;

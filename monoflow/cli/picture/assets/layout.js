@@ -47,7 +47,8 @@ function structural(links) {
   const degree = (end, box) => links.filter((link) => link[end] === box).length;
   const isAtHub = (link) => ["source", "target"].some((end) => degree(end, link[end]) > HUB_LINKS);
   const isTangled = links.length > TANGLED * new Set(links.flatMap((link) => [link.source, link.target])).size;
-  const minor = new Set(links.filter((link) => !link.tensors.size || isAtHub(link) || (isTangled && isShortcut(link, links))));
+  const isMinor = (link) => !link.tensors.size || isAtHub(link) || (isTangled && isShortcut(link, links));
+  const minor = new Set(links.filter(isMinor));
   const order = (link) => (minor.has(link) ? Math.abs(link.source.place - link.target.place) : 0);
   const [sources, targets] = [new Set(), new Set()];
   return links.toSorted((a, b) => order(a) - order(b)).filter((link) => {
@@ -61,9 +62,10 @@ function structural(links) {
 /** Whether it joins a folded group to a box that a longer way joins it to as well. An outline has many such. */
 function isShortcut({ source, target }, links) {
   if (!isGroup(source.item) && !isGroup(target.item)) return false;
-  const onward = (box) => links.filter((link) => link.source === box && link.tensors.size && link.target.place > box.place);
-  const reached = new Set(onward(source).map((link) => link.target).filter((box) => box !== target));
-  for (const box of reached) for (const link of box.place < target.place ? onward(box) : []) reached.add(link.target);
+  const forward = links.filter((link) => link.tensors.size && link.source.place < link.target.place);
+  const onward = (box) => forward.filter((link) => link.source === box).map((link) => link.target);
+  const reached = new Set(onward(source).filter((box) => box !== target));
+  for (const box of reached) for (const next of onward(box)) reached.add(next);
   return reached.has(target);
 }
 

@@ -57,7 +57,8 @@ function detailLine([before, name, after, node, isIndented]) {
 function findingLink(finding, node = finding.nodes[0]) {
   const className = `finding ${finding.mark}`;
   if (node) return button(className, () => goTo(node), ...findingText(finding));
-  return html("div", className, ...findingText(finding), html("p", "faint", "It is not in this picture, but --around draws it."));
+  const hint = html("p", "faint", "It is not in this picture, but --around draws it.");
+  return html("div", className, ...findingText(finding), hint);
 }
 
 /** The findings in these groups, however deep. */
@@ -133,7 +134,7 @@ function nodeDetails(node) {
 }
 
 function showDetails(item) {
-  if (details.contains(document.activeElement)) details.focus(); // The link that has the focus is about to go.
+  if (details.contains(document.activeElement)) details.focus(); // The focused link is about to go.
   details.replaceChildren(...(!item ? modelDetails() : isGroup(item) ? groupDetails(item) : nodeDetails(item)));
   details.scrollTop = 0;
 }
