@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache, reduce
+from itertools import combinations
 from math import gcd
 from operator import eq, ge, ne, or_
 from typing import Literal, NamedTuple
@@ -92,6 +93,8 @@ class Condition:
             return other
         relations = dict.fromkeys(self.relations + other.relations)
         bounds = [size for size, comparison in relations if comparison == ">="]
+        if any(add(a.terms, b.terms) in ({(): -1}, {}) for a, b in combinations(bounds, 2)):
+            return TRUE  # as `n >= 5 or n <= 4` is
         return Condition(tuple([r for r in relations if not any(r.implies(bound) for bound in bounds)]))
 
     def __and__(self, other: Condition) -> Condition:
@@ -203,7 +206,7 @@ def conjunction(clauses: Iterable[Condition]) -> Condition:
     return _Conjunction(kept)
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=256)
 def compare(size: Size, comparison: Comparison) -> Condition:
     """`size` against zero, in lowest terms."""
     low, high = lowest(size), highest(size)

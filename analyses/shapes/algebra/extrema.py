@@ -4,8 +4,20 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from analyses.shapes.algebra.bounds import lower_bound
-from analyses.shapes.algebra.expression import Expr, Size, application_in, apply, highest, key_of, lowest
+from analyses.shapes.algebra.expression import (
+    Expr,
+    Size,
+    application_in,
+    apply,
+    highest,
+    key_of,
+    lowest,
+    unknown,
+)
 from analyses.shapes.algebra.terms import Function, add, scale
+
+_MAX_RIVALS = 32
+"""Comparing more takes quadratic time, for a size that would be too long to keep."""
 
 
 def maximum(*sizes: Size) -> Size:
@@ -47,7 +59,9 @@ def _extremum(function: Function, sizes: tuple[Size, ...]) -> Size:
     if len(sizes) == 2 and isinstance(sizes[0], Expr) and isinstance(sizes[1], int) and dominates(*sizes):
         return sizes[0]  # the commonest case, which needs no sorting
     kept: list[Size] = []
-    for size in _flatten(function, sizes):
+    for size in (flat := _flatten(function, sizes)):
+        if len(kept) > _MAX_RIVALS:
+            return unknown(pick(map(lowest, flat)), pick(map(highest, flat)))
         if not any(dominates(other, size) for other in kept):
             kept = [*(other for other in kept if not dominates(size, other)), size]
     if len(kept) == 1:

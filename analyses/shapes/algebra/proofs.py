@@ -4,7 +4,7 @@ Both take the premises together with the opposite of the condition. `implies` sp
 each is plainly impossible, and `witness` looks for sizes that meet it. Each gives up after a fixed effort.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence, Set
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence, Set
 from contextlib import suppress
 from functools import partial
 from itertools import count
@@ -25,7 +25,7 @@ _MAX_CASES = 16
 _SMALL_SIZES = 5
 
 
-def implies(premises: Sequence[Condition], condition: Condition) -> bool:
+def implies(premises: Collection[Condition], condition: Condition) -> bool:
     """True only if the condition is proved to hold wherever all the premises do."""
     if condition.holds or condition in premises:
         return True
@@ -195,7 +195,7 @@ def _changed(
             yield condition
 
 
-def _related(conditions: Sequence[Condition], atoms: Iterable[Symbol]) -> list[Condition]:
+def _related(conditions: Collection[Condition], atoms: Iterable[Symbol]) -> list[Condition]:
     """Those that have one of the symbols, or share one with such a condition."""
     reached, known = set(atoms), -1
     found: list[Condition] = []

@@ -1,6 +1,6 @@
 """NumPy's broadcasting."""
 
-from analyses.shapes.algebra import Expr, Size, equals, unknown
+from analyses.shapes.algebra import Expr, Size, equals, minimum, unknown
 from analyses.shapes.algebra.extrema import stretched
 from analyses.shapes.demands import require, require_rank, same_size
 from analyses.shapes.facts import Shape
@@ -32,6 +32,8 @@ def _broadcast_sizes(a: Size, b: Size) -> Size:
         return a
     if a == 1:
         return b
+    if all(isinstance(size, Expr) and size.low == 0 and size.high == 1 for size in (a, b)):
+        return minimum(a, b)  # one of them is 1, or both are 0
     if (same := equals(a, b)).holds:
         return same_size(a, b)
     a_stretches, b_stretches = equals(a, 1), equals(b, 1)

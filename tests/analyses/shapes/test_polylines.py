@@ -5,11 +5,12 @@ from math import inf
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from analyses.shapes import algebra
+from analyses.shapes import algebra, functions
 from analyses.shapes.algebra import Expr, at_most, differs, equals, minimum, periodic, symbol
 from analyses.shapes.algebra.extrema import stretched
 from analyses.shapes.algebra.polylines import polyline
 from analyses.shapes.algebra.proofs import implies
+from analyses.shapes.demands import recorded_demands
 from tests.analyses.shapes.test_algebra import compute
 
 LAST = 400
@@ -77,3 +78,17 @@ def test_a_huge_divisor_is_not_counted_through():
     n = symbol("n", multiple_of=2**40)
     assert periodic.solve([at_most(3 * 2**40, n)], *n.symbols) == ([], 2 * 2**40 + 1, 2**40, [0])
     assert implies([at_most(3 * 2**40, n)], differs(n, 2**41))
+
+
+def test_frames_of_one_row_demand_nothing_of_each_other():
+    n = symbol("n")
+    with recorded_demands() as demands:
+        assert functions.broadcast(*((frame(n, start),) for start in range(1, 40))) == (frame(n, 39),)
+    assert not demands
+    assert (equals(frame(n, 5), 1) | equals(frame(n, 5), 0)).holds
+    assert not (at_most(6, n) | at_most(n, 4)).holds
+
+
+def test_the_maximum_of_many_sizes_keeps_their_range():
+    largest = algebra.maximum(*(symbol(f"n{number}", number, 5000) for number in range(3000)))
+    assert (largest.low, largest.high) == (2999, 5000)
