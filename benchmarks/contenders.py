@@ -1,26 +1,22 @@
 """Times one contender on one file, in a process of its own so that no cache is warm.
 
-Imports are done before the clock starts. It prints the processor seconds, and the peak memory in MB.
+Imports are done before the clock starts. It prints the fields of a `Timing`.
 """
 
 import resource
-import subprocess
 import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
-from statistics import median
 from typing import NamedTuple
 
 Job = Callable[[], object]
+_LONG = 5  # seconds
 
 
 def _monoflow(model: Path) -> Job:
     from analyses import infer_shapes
     from graph import load
-
-    if model.suffix == ".onnx":
-        import onnx  # noqa: F401
 
     return lambda: [fact.shape for fact in infer_shapes(load(model)).tensors.values()]
 
@@ -46,6 +42,12 @@ def _onnx(model: Path) -> Job:
     return lambda: infer_shapes(model.read_bytes(), data_prop=True)
 
 
+def _tract(model: Path) -> Job:
+    import tract
+
+    return lambda: tract.onnx().load(str(model)).analyse()
+
+
 def _onnxruntime(model: Path) -> Job:
     from onnx import load
     from onnxruntime.tools.symbolic_shape_infer import SymbolicShapeInference
@@ -69,6 +71,7 @@ CONTENDERS = {
     "monoflow": Contender(_monoflow),
     "Grappler": Contender(_grappler, ("tensorflow",)),
     "onnx": Contender(_onnx, ("onnx",)),
+    "tract": Contender(_tract, ("tract",)),
     "onnxruntime": Contender(_onnxruntime, ("onnxruntime", "sympy")),
     "onnx-shape-inference": Contender(_onnx_shape_inference, ("onnx_shape_inference",)),
 }
@@ -77,18 +80,29 @@ CONTENDERS = {
 class Timing(NamedTuple):
     seconds: float
     megabytes: float
+    with_imports: float
+    """The seconds of the whole process, up to the end of the job."""
 
 
 def measure(*entries: tuple[str, Path], runs: int = 3) -> list[Timing]:
-    """The median of each contender on its file. They take turns, so that a busy spell hits them all."""
+    """The median of each contender on its file. They take turns, so that a busy spell hits them all.
+
+    One that takes long is run only once.
+    """
+    # Not at the top, where they would count towards each contender's process.
+    import subprocess
+    from statistics import median
 
     def once(name: str, model: Path) -> list[float]:
         command = [sys.executable, "-m", __name__, name, str(model)]
         output = subprocess.run(command, capture_output=True, text=True, check=True).stdout
-        return [float(figure) for figure in output.split()[-2:]]
+        return [float(figure) for figure in output.split()[-3:]]
 
-    rounds = [[once(*entry) for entry in entries] for _ in range(runs)]
-    return [Timing(*map(median, zip(*samples))) for samples in zip(*rounds)]
+    samples: list[list[list[float]]] = [[] for _ in entries]
+    for entry, taken in list(zip(entries, samples)) * runs:
+        if not taken or taken[0][0] < _LONG:
+            taken.append(once(*entry))
+    return [Timing(*map(median, zip(*taken))) for taken in samples]
 
 
 def peak_megabytes() -> float:
@@ -102,4 +116,5 @@ if __name__ == "__main__":
     job = CONTENDERS[sys.argv[1]].prepare(Path(sys.argv[2]))
     start = time.process_time()
     job()
-    print(time.process_time() - start, peak_megabytes())
+    end = time.process_time()
+    print(end - start, peak_megabytes(), end)

@@ -119,6 +119,14 @@ def against_mypyc() -> str:
     return row("Liveness in 20,000 blocks: mypyc / lattice", fastest(theirs, ours), "at least 3")
 
 
+def assignments(size: int) -> Job:
+    graph, variables = (
+        {node: [node + 1] for node in range(size)},
+        lattice.PersistentMapLattice(lattice.Flat()),
+    )
+    return lambda: lattice.solve_dense(graph, variables, lambda node, facts: variables.set(facts, node, node))
+
+
 def reversed_chain(size: int) -> Job:
     graph = {node: [node + 1] for node in reversed(range(size - 1))}
     return lambda: lattice.solve_dense(graph, lattice.BitSet("x"), lambda _, fact: fact, boundary={0: 1})
@@ -172,6 +180,7 @@ def rows() -> list[str]:
         against_mypyc(),
         growth("A chain in reverse order, nodes", reversed_chain, 1_000_000, runs=3),
         growth("One loop, carried values that feed each other", carried_values, 8000, runs=9),
+        growth("Persistent maps, assignments in a row", assignments, 8000, runs=9),
         *local_edits(),
     ]
 

@@ -1,4 +1,4 @@
-"""A transformer with its gradients and Adam, as TensorFlow builds it. Needs TensorFlow."""
+"""Graphs as TensorFlow builds them: a transformer with its gradients and Adam, and Keras's networks."""
 
 import tensorflow as tf
 
@@ -38,4 +38,12 @@ def training_graph(layers: int) -> bytes:
             x = _layer(x)
         loss = tf.nn.sparse_softmax_cross_entropy_with_logits(tokens, _dense(x, VOCABULARY))
         tf.compat.v1.train.AdamOptimizer().minimize(tf.reduce_mean(loss))
+    return graph.as_graph_def().SerializeToString()
+
+
+def keras_network(name: str) -> bytes:
+    """One of `keras.applications`, with its initialisers and without its classifier."""
+    with tf.Graph().as_default() as graph:
+        network = getattr(tf.keras.applications, name)(weights=None, include_top=False)
+        network(tf.compat.v1.placeholder(tf.float32, [None, None, None, 3]))
     return graph.as_graph_def().SerializeToString()

@@ -33,7 +33,7 @@ def start_up(folder: Path) -> Iterator[str]:
         (model := folder / "small.onnx").write_bytes(decoder(10))
         processes["`monoflow check`, ONNX decoder, 791 nodes"] = [*check, model]
         processes['`python -c "import onnx"`'] = ["-c", "import onnx"]
-    rounds = [[_run(*arguments)[0] for arguments in processes.values()] for _ in range(9)]
+    rounds = [[run_python(*arguments)[0] for arguments in processes.values()] for _ in range(9)]
     yield "| Process | Time |\n|---|---|"
     yield from (f"| {title} | {median(times):.2f} s |" for title, times in zip(processes, zip(*rounds)))
 
@@ -63,11 +63,11 @@ def _frozen_models() -> Iterator[tuple[str, bytes]]:
 
 
 def _command(*arguments: str | Path) -> Timing:
-    seconds, output = _run("-c", _COMMAND, *arguments)
-    return Timing(seconds, float(output.split()[-1]))
+    seconds, output = run_python("-c", _COMMAND, *arguments)
+    return Timing(seconds, float(output.split()[-1]), seconds)
 
 
-def _run(*arguments: str | Path) -> tuple[float, str]:
+def run_python(*arguments: str | Path) -> tuple[float, str]:
     """The processor time of a Python process, and what it prints."""
     before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
     output = subprocess.check_output([sys.executable, *arguments], text=True)
