@@ -35,7 +35,8 @@ def narrow(condition: Condition) -> tuple[Symbol, Size] | None:
     if atom.anonymous or atom.low == -inf:
         return None
     low, high = int(atom.low), atom.high
-    step = forced_step(condition, atom)
+    if (step := forced_step(condition, atom)) * atom.step > _LARGEST_SIZE:
+        return None  # a product of many divisors would outgrow the coefficients
     if bounded_below(condition):
         low = -size.terms.get((), 0)
     elif (direction := _direction(size)) and comparison != "!=":

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from analyses.shapes import algebra, functions
 from analyses.shapes.algebra import Expr, at_most, differs, equals, minimum, periodic, symbol
 from analyses.shapes.algebra.extrema import stretched
+from analyses.shapes.algebra.narrowing import narrow
 from analyses.shapes.algebra.polylines import polyline
 from analyses.shapes.algebra.proofs import implies
 from analyses.shapes.demands import recorded_demands
@@ -78,6 +79,7 @@ def test_a_huge_divisor_is_not_counted_through():
     n = symbol("n", multiple_of=2**40)
     assert periodic.solve([at_most(3 * 2**40, n)], *n.symbols) == ([], 2 * 2**40 + 1, 2**40, [0])
     assert implies([at_most(3 * 2**40, n)], differs(n, 2**41))
+    assert narrow(algebra.divides(3**20, n)) is None
 
 
 def test_frames_of_one_row_demand_nothing_of_each_other():
