@@ -40,8 +40,10 @@ class Registry(Generic[Rule]):
         versions = self._rules.get((operator.domain, operator.type)) or self._rules.get((None, operator.type))
         if not versions:
             return None
-        since = max([version for version in versions if version <= operator.version], default=None)
-        return None if since is None else versions[since]
+        for since in sorted(versions, reverse=True):
+            if since <= operator.version:
+                return versions[since]
+        return None
 
     @classmethod
     def checked(cls, given: object, keyword: str) -> Self:

@@ -112,7 +112,8 @@ def index_by_name(encoded_ops: Iterable[bytes]) -> dict[str, bytes]:
 
 @cache
 def _registry() -> Mapping[str, bytes]:
-    return index_by_name(parse("OpList", Path(__file__).with_name("signatures.pb").read_bytes()).op[:])
+    encoded = Path(__file__).with_name("signatures.pb").read_bytes()
+    return dict(zip(parse("OpListNames", encoded).op.name[:], parse("OpList", encoded).op[:], strict=True))
 
 
 @cache

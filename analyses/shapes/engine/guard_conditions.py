@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 from analyses.framework.guards import Guard, Guards, Predicate
 from analyses.shapes.algebra import Condition, Size, at_most, differs, equals
@@ -43,6 +43,7 @@ class GuardedClaims:
 
     def __init__(self, latest: Pass, guards: Guards) -> None:
         self._latest, self._guards = latest, guards
+        self._skipping = cache(partial(skipping, guards))
 
     def of(self, nodes: Iterable[int]) -> Iterator[Claim]:
         is_input = self._latest.domain.setting.symbols.is_input
@@ -64,7 +65,9 @@ class GuardedClaims:
                     yield Demand(self._counters.in_last_iteration(condition), reason)
 
     def _excused(self, node: int, fact: Callable[[int], Fact], demands: Iterable[Demand]) -> Iterator[Demand]:
-        excuses, is_exact = skipping(self._guards, self._guards.nodes[node], fact)
+        if not (demands := list(demands)):
+            return
+        excuses, is_exact = self._skipping(self._guards.nodes[node], fact)
         for condition, reason in demands if is_exact and excuses else ():
             for clause in either(excuses, [condition.map_sizes(defined_everywhere)]):
                 yield Demand(clause, reason)

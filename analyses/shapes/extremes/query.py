@@ -65,7 +65,7 @@ class Extremes(NamedTuple):
         if len(forms) > MAX_FORMS or any(weight_of(form) > _MAX_WEIGHT for form in forms):
             forms, is_fed = (unknown(min(map(lowest, forms)), max(map(highest, forms))),), False
         known = [size for size in held if is_known(size) and weight_of(size) <= _MAX_WEIGHT]
-        ends = filter(is_known, (minimum(*known), maximum(*known)) if known else ())
+        ends = filter(is_known, (minimum(*known), maximum(*known))) if len(set(known)) > 1 else known
         return cls(tuple(dict.fromkeys(ends)), forms, is_fed)
 
     @classmethod
@@ -88,6 +88,8 @@ class Extremes(NamedTuple):
     def moved(self) -> Extremes:
         """With new unknowns. Two forms share one only where they speak of the same place in a tensor."""
         atoms = {a for form in self.forms if isinstance(form, Expr) for a in form.symbols if a.anonymous}
+        if not atoms:
+            return self
         fresh = {atom: unknown(atom.low, atom.high) for atom in sorted(atoms, key=lambda atom: atom.name)}
         return self._replace(forms=tuple([substitute(form, fresh) for form in self.forms]))
 
