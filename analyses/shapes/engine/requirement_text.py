@@ -21,10 +21,9 @@ def spell(name: str, found: Solutions, high: Bound, assumed: Range) -> list[Stat
         return None
     size, parts = unbounded(name), []
     if remainders:
-        before_start = range(assumed.least, start)
-        if any(n % period in remainders and n not in early for n in before_start):
-            least = next(n for n in range(start, start + period) if n % period in remainders)
-            parts.append(between(size, least, None))
+        firsts = [assumed.least + (remainder - assumed.least) % period for remainder in remainders]
+        if any(n not in early for first in firsts for n in range(first, start, period)):
+            parts.append(between(size, min(start + (r - start) % period for r in remainders), None))
         if high < assumed.high:
             parts.append(between(size, None, int(high)))
         if period > 1 and (list(remainders) != [0] or assumed.multiple_of % period):

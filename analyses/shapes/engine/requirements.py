@@ -61,8 +61,9 @@ class Requirements:
             return False
 
     @cached_property
-    def _premises(self) -> list[Condition]:
-        return [*self._open, *(clause for each in self.assumptions for clause in each.over(self._sizes))]
+    def _premises(self) -> dict[Condition, None]:
+        assumed = [clause for each in self.assumptions for clause in each.over(self._sizes)]
+        return dict.fromkeys([*self._open, *assumed])
 
     @cached_property
     def _demanders(self) -> Demanders:

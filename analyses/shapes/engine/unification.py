@@ -146,6 +146,8 @@ class Unifier:
             condition = condition.substitute(self.solved)
             if condition.fails:
                 raise EmptyRangeError
+            if any(atom.anonymous for atom in condition.symbols):  # it has grown too long
+                return None
             found = None if condition.holds else self._eliminate(condition) or narrow(condition)
         except (EmptyRangeError, ZeroDivisionError):
             others = [other for other in self.causes(_names(claim)) if other != claim]

@@ -1,7 +1,7 @@
 """Ops that reorder, join, split, repeat and pad tensors."""
 
 from collections.abc import Sequence
-from itertools import combinations
+from itertools import combinations, pairwise
 
 from analyses.shapes import functions
 from analyses.shapes.algebra import (
@@ -23,6 +23,8 @@ from analyses.shapes.onnx.operands import expect_scalar, may_fail_if_unknown, si
 from analyses.shapes.values import elements, movement, tensors
 
 rules = ShapeRules("ai.onnx", complete=True)
+
+_MAX_PAIRED = 16
 
 
 @rules.register("Transpose")
@@ -83,7 +85,10 @@ def _shared_size(shapes: Sequence[Shape], axis: int) -> Size:
         for size, empty in zip(sizes, emptiness):
             require(equals(full[0], size) | empty, f"sizes of axis {axis} must be equal", full[0], size)
         return full[0]
-    for (size, empty), (other, other_empty) in combinations(dict.fromkeys(zip(sizes, emptiness)), 2):
+    parts = dict.fromkeys(zip(sizes, emptiness))
+    if is_wide := len(parts) > _MAX_PAIRED:
+        may_fail(f"sizes of axis {axis} must be equal, and only neighbouring inputs were compared")
+    for (size, empty), (other, other_empty) in pairwise(parts) if is_wide else combinations(parts, 2):
         require(equals(size, other) | empty | other_empty, f"sizes of axis {axis} must be equal", size, other)
     if all(lowest(size) > 0 for shape in shapes for size in functions.with_axis(shape, axis)):
         return maximum(*sizes)
