@@ -16,6 +16,8 @@ from graph.tensorflow.signatures import op_signature
 _MAX_ELEMENTS = 2**22
 """A larger constant is not read, so it matches only itself."""
 _CONSTANTS = ("Const", "Constant")
+_STACKS = ("Stack", "EmptyStack")
+"""After no trips, a loop's scan output has the sizes that the runtime could infer from the whole model."""
 _RANDOM = re.compile(r"Random|Bernoulli|Multinomial|Dropout|Sampling|Fractional")
 
 
@@ -58,8 +60,15 @@ class Labels(dict[int, Hashable]):
         has_state = any(sites_of(fact) or is_reference(fact) for fact in facts) or _is_stateful(operator)
         if (has_state and self._writes_state) or (_has_body(operator) and program.graph.function_names):
             return self.unique(node)
+        if operator.domain == HELPER and operator.type in _STACKS and not self._has_known_sizes(node):
+            return self.unique(node)
         may_vary = has_state or _RANDOM.search(operator.type) or not self._side.has_built_in_rule(node)
         return program.path(node) if may_vary and operator.domain != HELPER else None
+
+    def _has_known_sizes(self, node: int) -> bool:
+        origins, fact = self._side.analysis.symbols.origins, self._side.facts[self._program.starts[node]]
+        makers = [origins[atom.name].node for atom in fact.symbols if atom.name in origins]
+        return fact.shape is not None and node not in makers
 
     @cached_property
     def _writes_state(self) -> bool:

@@ -10,6 +10,7 @@ from analyses.comparison.labels import Labels
 from analyses.comparison.sides import Side
 from analyses.framework.guards import Guard
 from analyses.framework.roles import HELPER, Role
+from analyses.shapes.engine.domain import chosen_way
 from analyses.shapes.facts import Fact, Ratio
 from analyses.shapes.state import is_reference
 from graph import ABSENT
@@ -86,9 +87,12 @@ class ValueNumbering:
             or node in program.unexplained_cycles
         ):
             return None
-        live = [
-            source for source in program.sources(tensor) or self._unchanged(node) if not facts[source].dead
-        ]
+        sources = program.sources(tensor) or self._unchanged(node)
+        if program.roles.get(node) is Role.CHOOSE:
+            selector, *options = program.data(node)
+            way = chosen_way(facts[selector], [facts[option] for option in options])
+            sources = sources if way is None else [options[way]]
+        live = [source for source in sources if not facts[source].dead]
         return live[0] if len(live) == 1 and not is_reference(facts[live[0]]) else None
 
     def _unchanged(self, node: int) -> Sequence[int]:

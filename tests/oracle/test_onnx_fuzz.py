@@ -41,6 +41,7 @@ def test_graphs_on_which_onnxruntime_contradicts_itself(seed):
         pytest.param(2413, id="a dilated convolution with SAME padding"),
         pytest.param(2915, id="a broken branch that never runs"),
         pytest.param(4003, id="a dilated pool with SAME padding"),
+        pytest.param(701785, id="a scan output after no trips, of an input that is declared otherwise"),
     ],
 )
 def test_pairs_that_are_easily_misjudged(seed):
