@@ -20,7 +20,7 @@ INTRODUCTION = """\
 # Supported ops
 
 These ops have a shape rule. Any other op gives outputs of unknown shape and one warning for its type, and the
-analysis goes on. To add a rule of your own, pass `rules=` to `infer_shapes` or `--rules` to the command.
+analysis goes on. You can [add a rule](rules.md) of your own.
 
 `Conv3DBackpropFilter{,V2}` stands for `Conv3DBackpropFilter` and `Conv3DBackpropFilterV2`. Each family is a
 module of `analyses/shapes/tensorflow/` or `analyses/shapes/onnx/`. `python scripts/generate_op_coverage.py`

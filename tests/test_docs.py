@@ -35,6 +35,11 @@ def test_the_checked_pipeline_catches_its_wrong_pass(monkeypatch):
     test_the_page_runs("docs/compiler.md", monkeypatch)
 
 
+def test_the_custom_rule_agrees_with_its_kernel(monkeypatch):
+    pytest.importorskip("numpy")
+    test_the_page_runs("docs/rules.md", monkeypatch)
+
+
 def test_the_toy_compiler_finds_its_error(capsys):
     runpy.run_path(str(ROOT / "docs/examples/toy_compiler.py"), run_name="__main__")
     lines = capsys.readouterr().out.splitlines()
