@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
+from analyses.diagnostics import OptionError
 from analyses.dialects.builtin import program_for
 from analyses.framework.dialect import Dialect
 from analyses.framework.request import Request
 from analyses.shapes.algebra import Condition
 from analyses.shapes.call import ShapeRules
 from analyses.shapes.engine.assumptions import read_conditions
+from analyses.shapes.engine.key_names import for_each_signature, key_names
 from analyses.shapes.problem import Problem
 from analyses.shapes.result import ShapeResult
 from graph import Graph
@@ -42,6 +44,7 @@ def infer_shapes(
     rules: rules for custom ops. They take precedence over the built-in ones.
     dialect: the control flow and state among custom ops.
 
+    `sizes`, `assume` and `must_accept` may name an axis by a signature's key, as in `tokens_1`.
     An option that does not fit the model raises `OptionError`. Errors in the model become diagnostics.
     """
     custom = None if rules is None else ShapeRules.checked(rules, "rules")
@@ -54,7 +57,33 @@ def infer_shapes(
         )
         problem = Problem(program, request, inputs, sizes, assumed, wanted, aggressive, custom)
         analysis = problem.solve()
-        analysis.inputs.check_names(sizes, "sizes")
-        for option, statements in {"assume": assumed, "must_accept": wanted}.items():
-            analysis.inputs.check_names([name for each in statements for name in each.names], option)
+        keyed = [names for key, names in key_names(analysis).items() if signature in (None, key)]
+        second_names = dict.fromkeys(name for names in keyed for name in names)
+        if any(name in second_names for names in _names(problem).values() for name in names):
+            problem = _without_keys(problem, keyed)  # Only a solution tells which symbols there are.
+            analysis = problem.solve()
+        for option, names in _names(problem).items():
+            analysis.inputs.check_names(names, option, second_names)
         return ShapeResult(problem, analysis)
+
+
+def _names(problem: Problem) -> dict[str, list[str]]:
+    """The symbols that each option names."""
+    return {
+        "sizes": list(problem.sizes),
+        "assume": [name for each in problem.assumed for name in each.names],
+        "must_accept": [name for each in problem.must_accept for name in each.names],
+    }
+
+
+def _without_keys(problem: Problem, keyed: Sequence[Mapping[str, str]]) -> Problem:
+    sizes: dict[str, int] = {}
+    for name, size in problem.sizes.items():
+        for symbol in [names[name] for names in keyed if name in names] or [name]:
+            if sizes.setdefault(symbol, size) != size:
+                raise OptionError(f"sizes: {symbol} is given as both {sizes[symbol]} and {size}")
+    return problem._replace(
+        sizes=sizes,
+        assumed=list(for_each_signature(problem.assumed, keyed)),
+        must_accept=list(for_each_signature(problem.must_accept, keyed)),
+    )

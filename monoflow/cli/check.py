@@ -1,20 +1,30 @@
-"""`monoflow check`: the diagnostics, and the input sizes that a model accepts."""
+"""`monoflow check`: the diagnostics, the input sizes that a model accepts, and what it returns."""
 
 import json
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
+from functools import partial
 
 from analyses.diagnostics import errors_among
 from analyses.shapes.display import by_reason, some_nodes
 from analyses.shapes.report import diagnostic_json
 from analyses.text import counted, printable
 from monoflow.cli.batch import find_models, run_on
+from monoflow.cli.interface import Interface
 from monoflow.cli.model import Model
 from monoflow.cli.options import add_analysis_options, add_batch_options
 from monoflow.cli.output import Status, styled, write
-from monoflow.cli.sections import MAX_TRACED, condition_lines, diagnostic_lines, joined, labelled, verdict
+from monoflow.cli.sections import (
+    MAX_TRACED,
+    by_signature,
+    condition_lines,
+    diagnostic_lines,
+    joined,
+    labelled,
+    verdict,
+)
 
-_MAX_INPUTS = 12
+_MAX_TENSORS = 12
 _MAX_REASONS = 8
 _OUTCOMES = {Status.CLEAN: "passed", Status.MODEL_ERROR: "with errors", Status.UNUSABLE: "not checked"}
 
@@ -52,27 +62,30 @@ def _as_text(model: Model) -> str:
     summary = f"{styled(model.path, 'bold')}: {verdict(model)}"
     # If the sizes that were given are refused, it helps most to see which are not.
     shown = model if model.status is Status.CLEAN else model.unnarrowed
-    return joined(
-        [*diagnostic_lines(model), summary, *(_accepted(shown) if shown.status is Status.CLEAN else ())]
-    )
+    accepted = by_signature(shown, partial(_accepted, shown)) if shown.status is Status.CLEAN else ()
+    return joined([*diagnostic_lines(model), summary, *accepted])
 
 
-def _accepted(model: Model) -> Iterator[str]:
-    shapes = model.shapes
-    inputs = [f"{name} {shapes.tensors[name]}" for name in shapes.declared_inputs]
-    if len(inputs) > _MAX_INPUTS + 1:
-        inputs[_MAX_INPUTS:] = [f"and {len(inputs) - _MAX_INPUTS:,} more inputs"]
-    yield from labelled("accepts", inputs)
-    yield from condition_lines(shapes)
-    yield from _assurance(model)
+def _accepted(model: Model, interface: Interface) -> Iterator[str]:
+    yield from labelled("accepts", _capped(interface.typed(interface.inputs), "inputs"))
+    yield from labelled("returns", _capped(interface.typed(interface.outputs), "outputs"))
+    yield from condition_lines(interface.requires, interface.assumes)
+    yield from _assurance(model, interface)
 
 
-def _assurance(model: Model) -> Iterator[str]:
+def _capped(lines: list[str], noun: str) -> list[str]:
+    rest = len(lines) - _MAX_TENSORS
+    return [*lines[:_MAX_TENSORS], f"and {rest:,} more {noun}"] if rest > 1 else lines
+
+
+def _assurance(model: Model, interface: Interface) -> Iterator[str]:
     """Whether the conditions are all that the model needs."""
-    unchecked = model.shapes.unchecked
+    unchecked = interface.unchecked
     groups = by_reason(unchecked)
     if ignored := errors_among((*model.shapes.diagnostics, *model.types.diagnostics)):
         yield f"  it may fail at these sizes too, with {counted(len(ignored), 'error')} ignored"
+    elif interface.is_entangled:
+        yield "  it shares tensors with another signature; check it alone with --signature"
     elif not groups:
         yield f"  {styled('these are exactly the sizes that it accepts', 'good')}"
     if groups:

@@ -7,7 +7,9 @@ from fractions import Fraction
 from pathlib import Path
 
 from analyses.cost import largest_size
+from analyses.diagnostics import OptionError
 from analyses.shapes.report import diagnostic_json
+from analyses.shapes.result import problem_of
 from analyses.text import printable
 from monoflow.cli.batch import find_models, run_on
 from monoflow.cli.cost_report import CostReport
@@ -34,8 +36,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> Status:
     if (args.fit is None) != (args.memory is None):
         raise CommandError("--fit and --memory go together, as in --fit batch --memory 2GiB")
-    if args.fit in dict(args.sizes):
-        raise CommandError(f"--size fixes {args.fit}, so there is nothing to --fit")
     models = find_models(args.models)
     if args.out and len(models) > 1:
         raise CommandError("-o draws one model")
@@ -46,9 +46,12 @@ def _report(model: Model) -> str:
     """With `--fit`, the text and the chart are for the size that was found."""
     args = model.args
     shown = figures = Figures(model)
-    size = None if args.fit is None else largest_size(model.shapes, figures.cost, args.fit, args.memory)
+    symbol = args.fit and model.by_tensors(args.fit)
+    if symbol in problem_of(model.shapes).sizes:
+        raise OptionError(f"--size fixes {args.fit}, so there is nothing to --fit")
+    size = None if symbol is None else largest_size(model.shapes, figures.cost, symbol, args.memory)
     if size is not None and (args.out or not args.json):
-        shown = Figures(model.with_options(sizes=[*args.sizes, (args.fit, size)]))
+        shown = Figures(model.with_options(sizes=[*args.sizes, (symbol, size)]))
     if args.out:
         steps = [(" > ".join(node.path), live) for node, live in shown.by_node("live_bytes", "-o")]
         title = f"Memory of {Path(model.path).absolute().name}, without its weights"

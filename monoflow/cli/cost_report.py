@@ -26,7 +26,7 @@ class CostReport:
         self._figures, self._model, self._cost = figures, figures.model, figures.cost
 
     def text(self) -> str:
-        cost, model = self._cost, self._model
+        cost, model, shapes = self._cost, self._model, self._model.shapes
         peak = max(cost.peaks, key=lambda peak: _typical(peak.live_bytes), default=None)
         others = f" (at other sizes the peak may lie at {counted(len(cost.peaks) - 1, 'other node')})"
         ends = {f"input {name}": size for name, size in cost.input_bytes.items()}
@@ -36,7 +36,7 @@ class CostReport:
             [
                 f"{styled(model.path, 'bold')}: {verdict(model)}",
                 *self._totals(),
-                *condition_lines(model.shapes),
+                *condition_lines(dict(zip(shapes.requires, shapes.required_by)), shapes.assumes),
             ],
             _table("Multiply-adds by op", cost.macs_by_op, amount),
             _table("Multiply-adds by name", self._by_scope(), amount),

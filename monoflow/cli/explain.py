@@ -53,6 +53,7 @@ def _answer(model: Model) -> tuple[dict[str, Json], str]:
             explanation = model.shapes.explain(subject)
             return explanation.to_json(), str(explanation)
         except OptionError:
+            subject = model.by_tensors(subject)
             if subject.partition(">")[0].strip() not in analysis.inputs.sizes and not _COMPARISON.search(
                 subject
             ):

@@ -4,6 +4,7 @@ import json
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator, Mapping
 from fnmatch import fnmatchcase
+from functools import partial
 
 from analyses.fulltypes import ANY, FullType, tensor_of
 from analyses.shapes import Fact
@@ -11,10 +12,18 @@ from analyses.shapes.display import some_nodes
 from analyses.shapes.facts import format_shape
 from analyses.text import aligned, counted, printable
 from monoflow.cli.batch import find_models, run_on
+from monoflow.cli.interface import Interface
 from monoflow.cli.model import Model
 from monoflow.cli.options import add_analysis_options, add_batch_options
 from monoflow.cli.output import Status, styled
-from monoflow.cli.sections import condition_lines, diagnostic_lines, joined, verdict
+from monoflow.cli.sections import (
+    alike_interfaces,
+    by_signature,
+    condition_lines,
+    diagnostic_lines,
+    joined,
+    verdict,
+)
 
 _MAX_VALUE_LENGTH = 60
 _MAX_LOSSES = 10
@@ -55,9 +64,8 @@ def _as_json(model: Model) -> str:
 
 
 def _as_text(model: Model) -> str:
-    shapes, tensors = model.shapes, _listed(model)
-    unchecked = shapes.unchecked if model.status is Status.CLEAN else {}
-    cells = {known: _cells(*known) for known in set(tensors.values())}
+    tensors = _listed(model)
+    cells = {known: tuple(map(model.by_keys, _cells(*known))) for known in set(tensors.values())}
     heading, *rows = aligned([("tensor", "dtype", "shape"), *((n, *cells[k]) for n, k in tensors.items())])
     count = counted(len(tensors), "matching tensor" if model.args.filters else "tensor")
     sections = [
@@ -65,16 +73,17 @@ def _as_text(model: Model) -> str:
         list(diagnostic_lines(model)),
         [
             f"{styled(model.path, 'bold')}: {count}, {verdict(model)}",
-            *condition_lines(shapes),
-            *(
-                [printable(f"  could not vouch for {some_nodes(unchecked)} (see 'monoflow check')")]
-                if unchecked
-                else []
-            ),
+            *by_signature(model, partial(_conditions, model)),
         ],
         list(_loss_lines(model)),
     ]
     return "\n".join(joined(lines) for lines in sections if lines)
+
+
+def _conditions(model: Model, interface: Interface) -> Iterator[str]:
+    yield from condition_lines(interface.requires, interface.assumes)
+    if model.status is Status.CLEAN and interface.unchecked:
+        yield printable(f"  could not vouch for {some_nodes(interface.unchecked)} (see 'monoflow check')")
 
 
 def _cells(fact: Fact, type_: FullType) -> tuple[str, str]:
@@ -88,13 +97,19 @@ def _cells(fact: Fact, type_: FullType) -> tuple[str, str]:
 
 
 def _loss_lines(model: Model) -> Iterator[str]:
-    losses = list(model.shapes.losses.items())
+    shown = [first for first, *_ in alike_interfaces(model)]
+    losses = [
+        (loss, cost)
+        for loss, cost in model.shapes.losses.items()
+        # Of an op with no rule, one node stands for those in every signature.
+        if loss.kind == "no-rule" or any(interface.reaches(loss.path) for interface in shown)
+    ]
     if not losses:
         return
     yield styled("Sources of unknown axes ('monoflow explain' traces one tensor):", "bold")
     width = len(counted(losses[0][1], "tensor"))
     for loss, cost in losses[:_MAX_LOSSES]:
-        yield f"  {counted(cost, 'tensor'):{width}}  {loss}"
+        yield f"  {counted(cost, 'tensor'):{width}}  {loss._replace(cause=model.by_keys(loss.cause))}"
         if loss.kind in ("no-rule", "feed", "input-rank"):  # These have a sure cure.
             yield f"  {'':{width}}  {printable(loss.remedy)}"
     if len(losses) > _MAX_LOSSES:

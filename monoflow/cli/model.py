@@ -14,8 +14,11 @@ from analyses.fulltypes import ANY, FullType, TypeResult, TypeRules
 from analyses.fulltypes.inference import solve_types
 from analyses.shapes import Fact, ShapeResult, ShapeRules, infer_shapes
 from analyses.shapes.engine.assumptions import Range
+from analyses.shapes.engine.key_names import respelled
+from analyses.shapes.explanation import Trace
 from analyses.shapes.report import Json, diagnostic_json, fact_json
-from analyses.shapes.result import analysis_of
+from analyses.shapes.result import analysis_of, problem_of
+from monoflow.cli.interface import Interface, interfaces_of
 from monoflow.cli.output import Status
 from monoflow.cli.rules import load_rules
 
@@ -59,6 +62,39 @@ class Model:
         analysis = analysis_of(self.shapes)
         return solve_types(analysis.program, analysis.request, self.args.strict, rules)
 
+    @cached_property
+    def interfaces(self) -> list[Interface]:
+        return interfaces_of(self.shapes)
+
+    @cached_property
+    def _words(self) -> dict[str, str]:
+        keyed = self.interfaces if self.graph.signatures else ()
+        return {symbol: word for interface in keyed for symbol, word in interface.words.items()}
+
+    def by_keys(self, text: str) -> str:
+        """The text with its input symbols named after the keys of signatures."""
+        return respelled(text, self._words)
+
+    def by_tensors(self, text: str) -> str:
+        """The reverse. A name that several signatures have means that of the first."""
+        return respelled(text, {word: symbol for symbol, word in reversed(self._words.items())})
+
+    def message(self, diagnostic: Diagnostic) -> str:
+        """By the keys of the node's own signature, since it may speak of two that have the same keys."""
+        keyed = self.interfaces if self._words else ()
+        words = next((interface.words for interface in keyed if interface.reaches(diagnostic.path)), {})
+        return respelled(diagnostic.message, words)
+
+    def causes(self, diagnostic: Diagnostic) -> list[Trace]:
+        """Where the sizes that clash came from, named `by_keys`."""
+        return [
+            trace._replace(
+                size=self.by_keys(trace.size),
+                steps=tuple(step._replace(size=self.by_keys(step.size)) for step in trace.steps),
+            )
+            for trace in self.shapes.causes(diagnostic)
+        ]
+
     def tensors(self, bodies: bool = False) -> dict[str, tuple[Fact, FullType]]:
         """What both analyses know of each tensor."""
         facts = self.shapes.all_tensors if bodies else self.shapes.tensors
@@ -91,7 +127,8 @@ class Model:
         """The model with only such assumptions as the types of its inputs can state. Else it is itself."""
         analysis = analysis_of(self.shapes)
         inputs, origins = analysis.inputs, analysis.symbols.origins
-        sizes = [(name, size) for name, size in self.args.sizes if inputs.types[origins[name].tensor].shape]
+        fixed = problem_of(self.shapes).sizes.items()
+        sizes = [(name, size) for name, size in fixed if inputs.types[origins[name].tensor].shape]
         ranges = {assumed for name, assumed in inputs.ranges.items() if name not in dict(sizes)}
         if not inputs.others and ranges <= {Range(), Range(low=0), Range(low=1)}:
             return self

@@ -62,9 +62,9 @@ class Inputs:
         self._unifier = self._solve_others()
         self.facts = dict(zip(types, self._unifier.substituted(facts)))
 
-    def check_names(self, names: Iterable[str], option: str) -> None:
+    def check_names(self, names: Iterable[str], option: str, second_names: Iterable[str] = ()) -> None:
         if strangers := sorted(set(names) - self.sizes.keys()):
-            known = ", ".join(list(self.sizes)[:20]) or "none"
+            known = ", ".join([*second_names, *self.sizes][:20]) or "none"
             raise OptionError(f"{option}: {strangers[0]!r} is not an input symbol (the model has: {known})")
 
     def may_be_zero(self) -> set[str]:

@@ -10,11 +10,11 @@ from analyses.shapes import Fact
 from analyses.text import counted, printable
 from graph import ABSENT, Graph, Operator, format_of
 from graph.onnx.modules import read_modules
+from monoflow.cli.interface import Interface, drawn_interface
 from monoflow.cli.model import Model
 from monoflow.cli.picture.calls import arguments, inward, wrapped_call
 from monoflow.cli.picture.findings import Placed, add_findings, placed_findings
 from monoflow.cli.picture.folding import fold
-from monoflow.cli.picture.interface import Interface, interface_of
 from monoflow.cli.picture.labels import op_of, type_of
 from monoflow.cli.picture.lettering import Lettering
 from monoflow.cli.picture.overview import Overview, title_of
@@ -39,8 +39,8 @@ class _Sheet(NamedTuple):
 def compose(model: Model, centre: Place | None, radius: int, shading: Shading | None = None) -> Picture:
     """With a `centre`, only the nodes that at most `radius` edges part from it."""
     result, title = model.shapes, title_of(model.path)
-    placed = list(placed_findings(result, model.diagnostics))
-    interface = interface_of(result)
+    placed = list(placed_findings(model))
+    interface = drawn_interface(result)
     modules = read_modules(Path(model.path)) if format_of(model.path) == "onnx" else {}
     composer = _Composer(interface, modules, placed, centre, radius)
     if centre and centre.trail:
@@ -66,7 +66,7 @@ def compose(model: Model, centre: Place | None, radius: int, shading: Shading | 
         verdict=overview.verdict(),
         lists=overview.lists(composer.ports),
         home=composer.home,
-        types=[type_of(fact, input_symbols) for fact in composer.types],
+        types=[type_of(fact, input_symbols, model.by_keys) for fact in composer.types],
         tensors=composer.tensors,
         ops=list(map(op_of, composer.ops)),
         nodes=composer.nodes,

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from analyses.diagnostics import Diagnostic
 from analyses.framework.program import SEPARATOR
 from analyses.shapes import ShapeResult
 from analyses.shapes.explanation import Trace
 from analyses.text import counted, printable
 from graph import Operator
+from monoflow.cli.model import Model
 from monoflow.cli.picture.folding import enclosing
 from monoflow.cli.picture.places import Place, place_of, places_at
 from monoflow.cli.picture.records import MARKS, NONE, Finding, Line, Mark, Picture
@@ -23,10 +23,12 @@ class Placed(NamedTuple):
     causes: Sequence[Trace] = ()
 
 
-def placed_findings(result: ShapeResult, diagnostics: Sequence[Diagnostic]) -> Iterator[Placed]:
-    for number, diagnostic in enumerate(diagnostics):
-        severity, code, path, message = diagnostic
-        causes = result.causes(diagnostic) if number < MAX_TRACED else ()
+def placed_findings(model: Model) -> Iterator[Placed]:
+    result = model.shapes
+    for number, diagnostic in enumerate(model.diagnostics):
+        severity, code, path, _ = diagnostic
+        causes = model.causes(diagnostic) if number < MAX_TRACED else []
+        message = model.message(diagnostic)
         yield _placed(result, severity, f"{severity}[{code}]", path, message)._replace(causes=causes)
     for loss, cost in result.losses.items():
         if loss.kind != "error":

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Set
+from collections.abc import Callable, Iterable, Set
 from typing import cast
 
 from analyses.shapes import Expr, Fact
@@ -26,7 +26,7 @@ def clipped(text: str, length: int) -> str:
     return text if len(text) <= length else f"{text[: length // 3]}…{text[length // 3 - length + 1 :]}"
 
 
-def type_of(fact: Fact, input_symbols: Set[str]) -> Type:
+def type_of(fact: Fact, input_symbols: Set[str], by_keys: Callable[[str], str]) -> Type:
     if fact.dead:
         return Type("dead", "dead", "dead")
     is_open = fact.shape is None or any(
@@ -35,7 +35,7 @@ def type_of(fact: Fact, input_symbols: Set[str]) -> Type:
     held = held_by(fact)
     label = printable(held or f"{fact.dtype or '?'}{format_shape(fact.shape)}")
     state: State = "failed" if fact.failed else "open" if is_open else "known"
-    return Type(label, printable(held or repr(fact)), state)
+    return Type(by_keys(label), by_keys(printable(held or repr(fact))), state)
 
 
 def variable_of(fact: Fact) -> Site | None:

@@ -6,11 +6,11 @@ from os.path import abspath
 from pathlib import Path
 
 from analyses.diagnostics import errors_among
-from analyses.shapes import ShapeResult, display
+from analyses.shapes import display
 from analyses.text import counted, printable
+from monoflow.cli.interface import Interface, drawn_interface
 from monoflow.cli.model import Model
 from monoflow.cli.output import Status
-from monoflow.cli.picture.interface import Interface
 from monoflow.cli.picture.labels import held_by
 from monoflow.cli.picture.places import Place, place_of
 from monoflow.cli.picture.records import NONE, Pointer
@@ -33,9 +33,8 @@ class Overview:
         self._model, self._interface, self._number_of = model, interface, number_of
         # If the sizes that were given are refused, it helps most to see which are not.
         accepting = model if model.status is Status.CLEAN else model.unnarrowed
-        self._accepting = accepting.shapes if accepting.status is Status.CLEAN else None
-        unchecked = self._accepting.unchecked if self._accepting else {}
-        self._unchecked = {path: reason for path, reason in unchecked.items() if self._is_shown(path)}
+        self._accepting = drawn_interface(accepting.shapes) if accepting.status is Status.CLEAN else None
+        self._unchecked = self._accepting.unchecked if self._accepting else {}
 
     def verdict(self) -> str:
         model = self._model
@@ -54,7 +53,7 @@ class Overview:
             "Inputs": list(self._tensors(interface.inputs, ports)),
             "Outputs": list(self._tensors(interface.outputs, ports)),
             "Requires": list(self._requirements(self._accepting)) if self._accepting else [],
-            "Assumes": [Pointer(printable(text), "", NONE) for text in self._assumptions()],
+            "Assumes": [Pointer(printable(text), "", NONE) for text in interface.assumes],
             "Unchecked": [
                 self._pointer(display.some_nodes(p), reason, p[0]) for reason, p in reasons.items()
             ],
@@ -64,24 +63,12 @@ class Overview:
         shapes = self._model.shapes
         for name, tensor in named.items():
             fact = shapes.tensors[shapes.graph.tensor_names[tensor]]
-            yield Pointer(printable(name), printable(held_by(fact) or repr(fact)), ports.get(tensor, NONE))
+            text = self._model.by_keys(held_by(fact) or repr(fact))
+            yield Pointer(printable(name), printable(text), ports.get(tensor, NONE))
 
-    def _requirements(self, shapes: ShapeResult) -> Iterator[Pointer]:
-        for condition, paths in zip(shapes.requires, shapes.required_by):
-            if shown := list(filter(self._is_shown, paths)):
-                yield self._pointer(condition, f"for {display.some_nodes(shown)}", shown[0])
-
-    def _assumptions(self) -> Iterator[str]:
-        shapes = self._model.shapes
-        inputs = {name: origin.tensor for name, origin in shapes.symbols.items() if origin.kind == "input"}
-        for condition in shapes.assumes:
-            tensors = [inputs[word] for word in re.findall(r"\w+", condition) if word in inputs]
-            if not tensors or any(self._is_shown([tensor]) for tensor in tensors):
-                yield condition
-
-    def _is_shown(self, path: Sequence[str]) -> bool:
-        nodes = self._interface.nodes
-        return nodes is None or place_of(self._model.shapes, path[:1]).node in nodes
+    def _requirements(self, interface: Interface) -> Iterator[Pointer]:
+        for condition, paths in interface.requires.items():
+            yield self._pointer(condition, f"for {display.some_nodes(paths)}", paths[0])
 
     def _pointer(self, text: str, remark: str, path: Sequence[str]) -> Pointer:
         node = self._number_of(place_of(self._model.shapes, path))
