@@ -5,7 +5,7 @@ import re
 from tests.cli.running import ROOT
 
 # Here hyphenated words are no codes.
-OTHERS = ("shapes/explanation", "cli/picture", "cli/view", "cli/infer")
+OTHERS = ("shapes/explanation", "cli/picture", "cli/view", "cli/infer", "cli/cost_report")
 
 
 def test_every_code_is_listed():
