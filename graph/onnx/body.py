@@ -16,7 +16,7 @@ from graph.onnx.declared import StoredTypes, declared_type
 from graph.onnx.operators import Capture, Operation, read_operation
 from graph.onnx.scope import OMITTED, Scope, imported_opsets
 from graph.onnx.tensors import Source, dense_tensor, sparse_tensor
-from graph.onnx.views import View, operation_keys, parse
+from graph.onnx.views import View, graph_parts, operation_keys, parse
 from graph.onnx.weights import without_weights
 from graph.onnx.wiring import Nodes, unique_names, wire
 from graph.weights import HEAVY
@@ -24,7 +24,6 @@ from graph.weights import HEAVY
 MAX_DEPTH: Final = MAX_NESTING // 3
 """Subgraphs within subgraphs. Each lies three messages deeper: node, attribute, graph."""
 
-_MANY_NODES: Final = 10_000
 _INPUT: Final = Operator("Input", CORE)
 _PARAMETER: Final = Operator("Parameter", CORE)
 
@@ -72,9 +71,10 @@ def read_function(callee: FunctionRef, scope: Scope) -> Graph:
     )
     inputs = [(name, None) for name in view.input]
     if isinstance(encoded, bytes):
-        keys = operation_keys("Function", encoded)
+        keys, nodes = operation_keys("Function", encoded), Nodes([], [], [], [])
+        _add_columns(nodes, view.node)
         stored = partial(StoredTypes, view.value_info, (), source=scope.source)
-        body = _Body(callee.name, _columns(view.node), keys, inputs, view.output[:], {}, stored)
+        body = _Body(callee.name, nodes, keys, inputs, view.output[:], {}, stored)
     else:
         body = _copied(encoded)._replace(name=callee.name, inputs=inputs)
     return _assemble(body, scope, _PARAMETER, None, {})
@@ -85,12 +85,11 @@ def constant_operator(data: TensorData) -> Operator:
 
 
 def _decoded(encoded: bytes, source: Source) -> _Body:
-    view = parse("Graph", encoded)
-    nodes = _columns(view.node)
-    if len(nodes.names) > _MANY_NODES:  # A part of a message that is kept holds the memory of the whole.
-        view.ClearField("node")
-        view = parse("Graph", view.SerializeToString())
-    keys = operation_keys("Graph", encoded)
+    nodes, keys, shared = Nodes([], [], [], []), list[bytes](), dict[bytes, bytes]()
+    for part in graph_parts(encoded):
+        view = parse("Graph", part)
+        _add_columns(nodes, view.node)
+        keys += map(shared.setdefault, found := operation_keys("Graph", part), found)
     # Of two initializers with one name the later counts, as in onnxruntime.
     constants = {(name := tensor.name): dense_tensor(tensor, name, source) for tensor in view.initializer[:]}
     for sparse in view.sparse_initializer[:]:
@@ -107,17 +106,16 @@ def _decoded(encoded: bytes, source: Source) -> _Body:
 
 def _copied(copy: BodyCopy) -> _Body:
     constants = {name: constant_data(name, encoded) for name, encoded in copy.constants.items()}
-    nodes = _columns(copy.nodes)
+    _add_columns(nodes := Nodes([], [], [], []), copy.nodes)
     return _Body(copy.name, nodes, copy.operations, copy.inputs, copy.results, constants, copy.numbered)
 
 
-def _columns(wirings: Iterable[View]) -> Nodes:
-    nodes = names, _, inputs, outputs = Nodes([], [], [], [])
+def _add_columns(nodes: Nodes, wirings: Iterable[View]) -> None:
+    names, _, inputs, outputs = nodes
     for wiring in wirings:
         names.append(wiring.name)
         inputs.append(wiring.input[:])
         outputs.append(wiring.output[:])
-    return nodes
 
 
 def _assemble(body: _Body, scope: Scope, entry: Operator, capture: Capture | None, known: Operators) -> Graph:

@@ -5,7 +5,7 @@ classes, it refuses a name that is not UTF-8.
 """
 
 import copyreg
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any, Final, TypeAlias
 
@@ -16,6 +16,9 @@ from graph.schemas import schema_class
 
 View: TypeAlias = Any
 """A message whose class is made at run time."""
+
+_LARGE_GRAPH: Final = 1 << 24
+_BATCH_NODES: Final = 512
 
 _TENSOR: Final = """\
 dims=1:int64* data_type=2:int32 raw_data=9:bytes float_data=4:float* double_data=10:double* \
@@ -71,6 +74,21 @@ def parse(view: str, encoded: bytes) -> View:
         return _parsers()[view](encoded)
     except (DecodeError, UnicodeDecodeError) as error:
         raise GraphError("a name in the model is not UTF-8" if "UTF-8" in str(error) else DAMAGED) from None
+
+
+def graph_parts(encoded: bytes) -> Iterator[bytes]:
+    """Graphs that together are this one. The last has all but the nodes, or all of a small graph.
+
+    Parsed nodes take several times their size, and any part of a message that is kept holds the whole.
+    """
+    if len(encoded) > _LARGE_GRAPH:
+        whole = parse("GraphKeys", encoded)
+        for start in range(0, len(whole.node), _BATCH_NODES):
+            yield type(whole)(node=whole.node[start : start + _BATCH_NODES]).SerializeToString()
+        whole.ClearField("node")
+        encoded = whole.SerializeToString()
+        del whole
+    yield encoded
 
 
 def operation_keys(view: str, encoded: bytes) -> list[bytes]:

@@ -208,7 +208,8 @@ def test_the_defaults_are_those_of_the_opset():
     assert attribute_defaults("ai.onnx", "Clip", 11) == attribute_defaults("mine", "Softmax", 13) == {}
 
 
-def test_a_graph_of_many_nodes_keeps_its_other_parts():
+def test_a_graph_that_is_read_in_parts_keeps_all_of_them(monkeypatch):
+    monkeypatch.setattr(views, "_LARGE_GRAPH", 1000)
     nodes = [onnx.helper.make_node("Add", [f"y{n}", "w"], [f"y{n + 1}"]) for n in range(10_001)]
     weight = onnx.helper.make_tensor("w", onnx.TensorProto.INT64, [1], [7])
     stored = onnx.helper.make_tensor_value_info("y5", onnx.TensorProto.INT64, [3])
