@@ -4,17 +4,16 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from analyses.comparison.alignment import Alignment
+from analyses.comparison.dead_code import item_dtype, new_dead_code
 from analyses.comparison.ports import Ports
 from analyses.comparison.records import Change
 from analyses.comparison.sides import Side, names_in
-from analyses.framework.program import Instance
 from analyses.shapes.algebra import Condition, equals
 from analyses.shapes.algebra.conditions import FALSE
 from analyses.shapes.algebra.statements import Statement
 from analyses.shapes.containers import ListContents
 from analyses.shapes.engine.frames import frame_faults
-from analyses.shapes.facts import MAX_ELEMENTS, Fact, format_shape
-from graph.identity import Digests
+from analyses.shapes.facts import Fact, format_shape
 
 _NEVER = (FALSE,)
 
@@ -118,9 +117,9 @@ class Obligations:
             if not (is_idle or self._aligned.has_twin(node)):
                 message = f"the result of {after.program.place(node)} is known only if {limit}"
                 yield Obligation(Change("open", message, path=after.program.path(node)))
-        for body in self._changed_dead_bodies():
-            message = f"{after.program.place(body.holder)} has a new {body.label} that never runs"
-            yield Obligation(Change("open", message, path=after.program.path(body.holder)))
+        for node, news in new_dead_code(self._before, after):
+            message = f"{after.program.place(node)} {news}"
+            yield Obligation(Change("open", message, path=after.program.path(node)))
         # Frames are no part of a value, so a twin does not vouch for them.
         faults = list(frame_faults(after.program))
         for node, reason in faults if len(faults) > len(list(frame_faults(self._before.program))) else ():
@@ -136,17 +135,6 @@ class Obligations:
                     f"{after.program.place(node)} may fail, and has no twin in the first model: {reason}"
                 )
                 yield Obligation(Change("open", message, path=after.program.path(node)))
-
-    def _changed_dead_bodies(self) -> Iterator[Instance]:
-        """No rule has looked into a body that never runs, but a runtime may when it loads the model."""
-        before, after = self._before, self._after
-        for body in after.program.instances[1:]:
-            facts = after.facts[body.first_tensor : body.first_tensor + body.graph.output_starts[-1]]
-            is_dead = bool(facts) and all(fact.dead for fact in facts)
-            if is_dead and all(
-                _form(after, body) != _form(before, old) for old in before.program.instances[1:]
-            ):
-                yield body
 
     def _of_output(self, name: str, old: int, new: int) -> Iterator[Obligation]:
         was, now = self._before.facts[old], self._after.facts[new]
@@ -191,7 +179,7 @@ class Obligations:
             yield Obligation(Change("open", ""))
             return
         yield from self._of_facts(
-            name, Fact(_item_dtype(was), [old.length]), Fact(_item_dtype(now), [new.length])
+            name, Fact(item_dtype(was), [old.length]), Fact(item_dtype(now), [new.length])
         )
         is_listed = old.is_listed and new.is_listed
         for items in zip(old.first_items, new.first_items) if is_listed else [(old.item, new.item)]:
@@ -213,18 +201,3 @@ class Obligations:
 
 def _typed(fact: Fact) -> str:
     return f"{fact.dtype or '?'}{format_shape(fact.shape)}"
-
-
-def _form(side: Side, body: Instance) -> object:
-    """Its ops and their wiring, the constants that may give sizes, and the types that its node is given."""
-    digests = Digests(body.graph, lambda data: data.elements(MAX_ELEMENTS))
-    around, holder = side.program.locate(body.holder)
-    given = [
-        side.facts[around.first_tensor + tensor] for tensor in around.graph.operands[holder] if tensor >= 0
-    ]
-    return digests.of_attributes({"": body.graph}), [(_item_dtype(fact), fact.rank) for fact in given]
-
-
-def _item_dtype(fact: Fact) -> str | None:
-    held = ListContents.of(fact)
-    return held.item.dtype or held.unset.dtype if held else fact.dtype

@@ -239,3 +239,18 @@ def test_sizes_are_probed_although_an_input_size_is_a_difference():
         return infer_shapes(b.build(kept))
 
     assert compare(build(1.0), build(2.0)).verdict == "unknown"
+
+
+def test_a_branch_that_never_runs_must_be_unchanged():
+    """TensorFlow refuses to load a slice with a stride of 0, wherever it lies."""
+
+    def sliced(stride):
+        def build(b, x):
+            def dead(t):
+                return b.op("StridedSlice", t, [0], [1], [stride])
+
+            return cond(b, b.constant(True), x, lambda t: t, dead)
+
+        return model(build)
+
+    assert [compare(sliced(1), sliced(stride)).verdict for stride in (1, 0)] == ["preserved", "unknown"]
