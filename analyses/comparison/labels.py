@@ -35,7 +35,19 @@ class Labels(dict[int, Hashable]):
 
     def unique(self, node: int) -> Hashable:
         """A label that only the same node of an identical graph has."""
-        return self._program.graph.identity, self._inputs, node
+        return self._program.graph.identity, self._notes, self._inputs, node
+
+    @cached_property
+    def _notes(self) -> bytes:
+        """They decide whether TensorFlow inlines a body, and so which of its variables are one."""
+        notes = {
+            f"{place} {node} {name}": value
+            for place, graph in enumerate(self._program.first_instances)
+            for node, own in graph.notes.items()
+            for name, value in own.items()
+            if name != "_output_shapes"
+        }
+        return self._digests.of_attributes(notes)
 
     def __missing__(self, node: int) -> Hashable:
         try:

@@ -70,3 +70,8 @@ def test_the_optimised_runs_are_optimised():
     )
     found = [model.execute(optimized=flag)[0]["y:0"][0].elements for flag in (False, True)]
     assert found == [(3,), (4,)]
+
+
+def test_a_loop_with_variables_that_is_no_longer_lowered_is_not_preserved():
+    _, pair = tensorflow_pairs.random_pair(3539)
+    assert pairs.judge(pair, 3539) == ("unknown", [])
