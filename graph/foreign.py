@@ -6,6 +6,7 @@ from typing import Final
 _SAVED_MODEL = "export it with model.export('folder'), which writes a SavedModel"
 _KERAS = f"this is a Keras model; {_SAVED_MODEL}"
 _PYTORCH = "this is a PyTorch model; export it with torch.onnx.export"
+_PT2 = "this is a PyTorch .pt2 archive; export the model, or its ExportedProgram, with torch.onnx.export"
 _WEIGHTS = "which holds weights but no graph; give the SavedModel, the .meta file or an ONNX export"
 
 HEAD_BYTES: Final = 4096
@@ -16,8 +17,10 @@ _CAUSES = {
     rb"version https://git-lfs": "this is a Git LFS pointer, not the model; fetch it with git lfs pull",
     rb"\xff\xfe|\xfe\xff|([\t-~]\0){4}|(\0[\t-~]){4}": "the text is UTF-16, not UTF-8; save it as UTF-8",
     rb"\x89HDF": f"this is a Keras HDF5 file; {_SAVED_MODEL}",
+    rb"PK\x03\x04.*(/data/(weights|constants|sample_inputs|aotinductor)/|/archive_format)": _PT2,
+    rb"PK\x03\x04.*(/models/model\.json|serialized_exported_program\.json)": _PT2,
     rb"PK\x03\x04.*(metadata\.json|config\.json|model\.weights\.h5)": _KERAS,
-    rb"PK\x03\x04.*(data\.pkl|/data/|/code/|/archive_format|/version)": _PYTORCH,
+    rb"PK\x03\x04.*(data\.pkl|/data/|/code/|/version)": _PYTORCH,
     rb"\x80[\x02-\x05](\x8a\x0a\x6c\xfc\x9c|.*torch)": _PYTORCH,
     rb"PK\x03\x04|\x1f\x8b\x08|.{257}ustar": "this is an archive; unpack it first",
     rb".{4}TFL3": "this is a TFLite model; give the SavedModel that it was converted from, or an ONNX export",

@@ -15,6 +15,10 @@ from graph.wire import peek_file
 
 SAVED_MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt")
 _TEXT_SUFFIXES = (".pbtxt", ".pbtext", ".prototxt", ".textproto", ".txtpb")
+_CHUNKED = (
+    "this is a chunked SavedModel (saved_model.cpb), which is not read; "
+    "save it without experimental_image_format, with large constants as variables"
+)
 
 _LAYOUT: Layout = {
     "SavedModel": {2: "MetaGraphDef"},
@@ -53,11 +57,15 @@ def model_file(path: Path) -> Path:
     if not path.is_dir():
         if path.exists() and not path.is_file():
             raise GraphError("this is a pipe or a device; save the model to a file first")
+        if path.suffix.lower() == ".cpb" and path.exists():
+            raise GraphError(_CHUNKED)
         return path
     files = {file.name.lower(): file for file in sorted(path.iterdir())}
     for name in SAVED_MODEL_FILES:
         if name in files:
             return files[name]
+    if "saved_model.cpb" in files:
+        raise GraphError(_CHUNKED)
     raise GraphError("the folder has no saved_model.pb or saved_model.pbtxt")
 
 
