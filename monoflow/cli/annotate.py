@@ -11,7 +11,7 @@ import graph
 from analyses.diagnostics import OptionError
 from analyses.text import printable
 from monoflow.cli.batch import run_on
-from monoflow.cli.files import write_file, write_graph, write_saved_model
+from monoflow.cli.files import is_standard_output, write_file, write_graph, write_saved_model
 from monoflow.cli.model import Model
 from monoflow.cli.options import add_analysis_options
 from monoflow.cli.output import Status, complain
@@ -47,7 +47,7 @@ def _annotate(model: Model) -> str:
     types = (_with_all_branches(general) if inputs else general).shapes.annotations
     full_types, tags = model.types.node_types(), model.args.tags or None
     data = graph.tensorflow.annotate(source, types, full_types, inputs=inputs, tags=tags, exhaustive=True)
-    if source.is_dir() and target.suffix.lower() not in (".pb", ".pbtxt"):
+    if source.is_dir() and target.suffix.lower() not in (".pb", ".pbtxt") and not is_standard_output(target):
         write_saved_model(source, target, data)
     else:
         write_graph(target, data)

@@ -19,7 +19,7 @@ Reporter = Callable[[Model], str]
 """Does a subcommand's work on one model, and returns what to print."""
 
 _SUFFIXES = (".pb", ".pbtxt", ".meta", ".onnx")
-_SAVED_MODELS = {"saved_model.pb", "saved_model.pbtxt"}
+_SAVED_MODELS = {"saved_model.pb", "saved_model.pbtxt", "saved_model.cpb"}
 
 
 class _Report(NamedTuple):
@@ -76,7 +76,7 @@ def _report(reporter: Reporter, args: Namespace, path: str) -> _Report:
 def _reports(
     report: Callable[[str], _Report], paths: Sequence[str], jobs: int
 ) -> Iterator[Iterator[_Report]]:
-    workers = min(jobs or os.cpu_count() or 1, len(paths))
+    workers = _worker_count(jobs, len(paths))
     if workers < 2:
         yield map(report, paths)
         return
@@ -84,9 +84,7 @@ def _reports(
     from multiprocessing import active_children
 
     others = set(active_children())
-    with ProcessPoolExecutor(
-        workers, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN)
-    ) as pool:
+    with ProcessPoolExecutor(workers, initializer=_start_worker) as pool:
         try:
             futures = [pool.submit(report, path) for path in paths]
             yield (futures.pop(0).result() for _ in paths)
@@ -98,6 +96,25 @@ def _reports(
             for worker in set(active_children()) - others:
                 worker.terminate()
             raise
+
+
+def _worker_count(jobs: int, models: int) -> int:
+    wanted = min(jobs or os.cpu_count() or 1, models)
+    return min(wanted, 61) if sys.platform == "win32" else wanted  # The most that a pool there may have.
+
+
+def _start_worker() -> None:
+    """A worker leaves Ctrl-C to the command, and ends with it, whatever signal ends that."""
+    from multiprocessing import parent_process
+    from threading import Thread
+
+    def end_with_parent() -> None:
+        if parent := parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    Thread(target=end_with_parent, daemon=True).start()
 
 
 def _with_progress(reports: Iterator[_Report], total: int) -> Iterator[_Report]:

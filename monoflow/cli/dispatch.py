@@ -5,11 +5,10 @@ import sys
 from argparse import REMAINDER, SUPPRESS, ArgumentParser, RawDescriptionHelpFormatter
 from collections.abc import Sequence
 from importlib import import_module
-from io import TextIOWrapper
 from typing import NoReturn
 
 from graph.collector import paused_collector
-from monoflow.cli.output import CommandError, Status, complain, describe_failure, write
+from monoflow.cli.output import CommandError, Status, complain, describe_failure, prepare_streams, write
 
 # Each is a module of this package, with `add_arguments(parser)` and `run(args)`.
 _COMMANDS = {
@@ -27,12 +26,15 @@ class _Parser(ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise CommandError(f"{message} (see '{self.prog} --help')")
 
+    def print_help(self, file: object = None) -> None:
+        write(self.format_help())  # argparse would overlook a failure.
+
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Runs `monoflow` with these arguments, by default the process's. Returns the exit status."""
-    if isinstance(sys.stdout, TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+    streams = sys.stdout, sys.stderr
     try:
+        prepare_streams()
         return _dispatch(argv)
     except KeyboardInterrupt:
         complain("interrupted")
@@ -43,6 +45,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         complain(describe_failure(error))
         return Status.UNUSABLE
     finally:
+        sys.stdout, sys.stderr = streams
         if argv is None:  # The process is about to end, and need not search its objects for cycles first.
             gc.freeze()
 

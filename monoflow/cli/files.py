@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,8 +12,20 @@ from graph.tensorflow.source import SAVED_MODEL_FILES, model_file
 from monoflow.cli.output import CommandError
 
 
+def is_standard_output(target: Path) -> bool:
+    try:
+        return os.path.samestat(target.stat(), os.fstat(sys.stdout.fileno())) and not target.is_char_device()
+    except OSError:
+        return False
+
+
 def write_file(target: Path, data: bytes) -> None:
     with _writing(target):
+        if is_standard_output(target):
+            with open(sys.stdout.fileno(), "wb", closefd=False) as output:
+                output.write(data)
+            sys.stdout = sys.stderr  # The report must not become part of the file.
+            return
         if target.exists() and not target.is_file():  # A pipe or a device must not be replaced.
             target.write_bytes(data)
             return
@@ -57,6 +70,8 @@ def _draft_of(target: Path) -> Iterator[Path]:
     target = target.resolve()
     with TemporaryDirectory(prefix=".monoflow-", dir=target.parent) as folder:
         yield Path(folder, "draft")
+        if target.is_dir():  # Windows does not replace a folder, even an empty one.
+            target.rmdir()
         os.replace(Path(folder, "draft"), target)
 
 

@@ -2,8 +2,10 @@
 
 import os
 import sys
+from contextlib import suppress
 from enum import IntEnum
-from typing import Literal
+from io import RawIOBase, TextIOWrapper
+from typing import Literal, TextIO
 
 from analyses.diagnostics import OptionError
 from analyses.text import printable
@@ -29,6 +31,17 @@ class CommandError(Exception):
     """The call is wrong, or its output cannot be written."""
 
 
+def prepare_streams() -> None:
+    """Python has None for a closed stream, and overlooks a short write to an unbuffered one."""
+    sys.stderr = sys.stderr or open(os.devnull, "w", encoding="utf-8")  # noqa: SIM115
+    if not sys.stdout:
+        raise CommandError("the output cannot be written: it is closed")
+    if isinstance(out := sys.stdout, TextIOWrapper):
+        out.reconfigure(errors="backslashreplace")
+        if isinstance(out.buffer, RawIOBase):
+            sys.stdout = open(out.fileno(), "w", 1, out.encoding, out.errors, closefd=False)  # noqa: SIM115
+
+
 def styled(text: str, style: Style) -> str:
     """Printable text, in colour if it goes to a terminal."""
     if sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb":
@@ -38,17 +51,25 @@ def styled(text: str, style: Style) -> str:
 
 def write(text: str) -> None:
     try:
-        print(text, end="", flush=True)
+        _send(text, sys.stdout)
+    except BrokenPipeError:
+        raise
     except OSError as error:
-        # Python flushes once more when it exits, which must not fail again.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if isinstance(error, BrokenPipeError):
-            raise
         raise CommandError(f"the output cannot be written: {error.strerror}") from None
 
 
 def complain(message: str) -> None:
-    print(f"monoflow: {printable(message)}", file=sys.stderr)
+    with suppress(OSError):  # The work goes on, and the exit status still tells.
+        _send(f"monoflow: {printable(message)}\n", sys.stderr)
+
+
+def _send(text: str, stream: TextIO) -> None:
+    try:
+        print(text, end="", file=stream, flush=True)
+    except OSError:
+        # Python flushes once more when it exits, which must not fail again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        raise
 
 
 def describe_failure(error: Exception) -> str:
