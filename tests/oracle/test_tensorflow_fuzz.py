@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.oracle import claims
+from tests.oracle import claims, pairs, tensorflow_pairs
 from tests.oracle.tensorflow_harness import build_model, check, tf
 from tests.oracle.tensorflow_round_trip import faults_of_true_shapes
 
