@@ -87,7 +87,7 @@ def faults(uses):
         if failure and _NOT_FOR_SIZE.search(failure):
             continue
         try:
-            result = _analysed(use)
+            result = analyses.infer_shapes(graph.from_proto(declared := _declared(use)))
         except graph.GraphError as error:  # an attribute counts other inputs than there are
             found += [] if failure else [f"{use.change} runs, but {error}"]
             continue
@@ -95,6 +95,8 @@ def faults(uses):
         shapes = {use.change: [array.shape for array in use.arrays]}
         if fault := refusals.Verdict(shapes, failure, objection, not result.unchecked).fault:
             found.append(fault)
+        if not (failure or objection or result.unchecked) and (refusal := _import_refusal(declared)):
+            found.append(f"{shapes} is called complete, but the import says: {refusal}")
         # A kernel that leaves early may not set its outputs.
         for port, shape in enumerate(() if failure or result.unchecked else outcome):
             claim = result.tensors[f"op:{port}"].shape_at({})
@@ -107,7 +109,17 @@ def _fits(claim, shape):
     return len(claim) == len(shape) and all(size in (None, actual) for size, actual in zip(claim, shape))
 
 
-def _analysed(use):
+def _import_refusal(graph_def):
+    """Where shapes are declared, a shape function stands before the kernel, and may be stricter."""
+    try:
+        with tf.Graph().as_default():
+            tf.import_graph_def(graph_def)
+    except ValueError as error:
+        return str(error).split(" for '")[0]
+    return None
+
+
+def _declared(use):
     """Integers become constants, so that their values are known."""
     graph_def = v1.GraphDef.FromString(use.graph_def)
     for node, array in zip(graph_def.node, use.arrays):
@@ -116,7 +128,7 @@ def _analysed(use):
             node.attr["value"].tensor.CopyFrom(tf.make_tensor_proto(array, node.attr["dtype"].type))
         else:
             node.attr["shape"].shape.CopyFrom(tf.TensorShape(array.shape).as_proto())
-    return analyses.infer_shapes(graph.from_proto(graph_def))
+    return graph_def
 
 
 def _other_shapes(shape):

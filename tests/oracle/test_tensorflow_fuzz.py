@@ -72,6 +72,15 @@ def test_the_optimised_runs_are_optimised():
     assert found == [(3,), (4,)]
 
 
-def test_a_loop_with_variables_that_is_no_longer_lowered_is_not_preserved():
-    _, pair = tensorflow_pairs.random_pair(3539)
-    assert pairs.judge(pair, 3539) == ("unknown", [])
+@pytest.mark.parametrize(
+    "seed",
+    [
+        pytest.param(3539, id="a loop with variables that is no longer lowered"),
+        pytest.param(4453, id="a seed for a fractional pool that is not deterministic"),
+    ],
+)
+def test_pairs_that_are_easily_misjudged(seed):
+    _, pair = tensorflow_pairs.random_pair(seed)
+    verdict, faults = pairs.judge(pair, seed)
+    assert verdict != "preserved"
+    assert faults == []

@@ -2,7 +2,7 @@
 
 from analyses.shapes.algebra import lowest
 from analyses.shapes.call import Call, Output, ShapeRules
-from analyses.shapes.demands import may_fail_if_empty, nonnegative, require, require_rank, same_size
+from analyses.shapes.demands import may_fail, may_fail_if_empty, nonnegative, require, require_rank, same_size
 from analyses.shapes.facts import Shape
 from analyses.shapes.functions import broadcast, with_axis
 from analyses.shapes.patterns import Match, pattern, scalars
@@ -30,6 +30,8 @@ def _normalized(call: Call, data: int, scale: int) -> tuple[Output, Shape]:
     if (rank := call.rank(data)) is None:
         return call.like(data), (count,)
     require(rank in (4, 5), "expected rank 4 or 5", rank, code="rank-mismatch")
+    if rank != len(call.attrs.text("data_format", "NHWC")):
+        may_fail("TensorFlow's import may refuse a rank that is not that of the data format")
     shape, axis = call.shape(data), channel_axis(call)
     count = same_size(shape[axis], count, what="the channels and the scales")
     return with_axis(shape, axis, count), (count,)

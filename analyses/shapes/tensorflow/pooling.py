@@ -92,6 +92,9 @@ def _fractional_pool(call: Call) -> list[Output]:
         raise BadAttributeError(
             f"attribute 'pooling_ratio' must be 4 ratios of 1 or more, found {list(ratios)}"
         )
+    has_seed = call.attrs.integer("seed", 0) or call.attrs.integer("seed2", 0)
+    if has_seed and not call.attrs.flag("deterministic", False):
+        raise BadAttributeError("a seed needs the attribute 'deterministic'")
     if ratios[0] != 1 or ratios[3] != 1:
         may_fail("the kernel may refuse to pool the batch or the channels")
     for size, ratio in zip(call.shape(0, 4), ratios):

@@ -46,6 +46,7 @@ from analyses.shapes.tensorflow import (
 )
 from analyses.shapes.tensorflow.element_shapes import VOID_AFTER
 from analyses.shapes.tensorflow.idioms import implied, may_reshape
+from analyses.shapes.tensorflow.import_ranks import checked_signature
 from analyses.shapes.tensorflow.refinement import refine
 
 _FAMILIES: list[ShapeRules] = [
@@ -89,6 +90,7 @@ _FAMILIES: list[ShapeRules] = [
 
 RULE_SET = RuleSet(
     reduce(or_, _FAMILIES, ShapeRules()),
+    dtypes=checked_signature,
     refine=refine,
     idioms=implied,
     may_reshape=may_reshape,

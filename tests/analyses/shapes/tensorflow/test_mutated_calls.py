@@ -36,3 +36,19 @@ def test_reports_agree_with_the_kernel(case, op):
     if (use := valid_use(case, op, sizes_for(case)[-1])) is None:
         pytest.skip("it takes a handle")
     assert faults([use, *sample(list(mutations(use)), 4 * refusals.TRIALS)]) == []
+
+
+STRICTER_THAN_THEIR_KERNELS = [
+    Case("Fill", [2], 1.0),
+    Case("Reshape", "n", [-1]),
+    Case("Range", 0, 5, 1),
+    Case("ConcatV2", ("n 2", "n 2"), 0),
+    Case("Sum Mean", "n", [0]),
+]
+
+
+@pytest.mark.parametrize(("case", "op"), calls(STRICTER_THAN_THEIR_KERNELS))
+def test_a_rank_that_the_import_refuses_is_not_called_complete(case, op):
+    use = valid_use(case, op, sizes_for(case)[-1])
+    ranks = [array.ndim for array in use.arrays]
+    assert faults([each for each in mutations(use) if [array.ndim for array in each.arrays] != ranks]) == []
