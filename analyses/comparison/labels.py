@@ -86,11 +86,13 @@ class Labels(dict[int, Hashable]):
     def _writes_state(self) -> bool:
         program, facts = self._program, self._side.facts
         for node, operator in enumerate(program.operators):
-            if node not in program.roles and any(sites_of(facts[tensor]) for tensor in program.data(node)):
-                access = program.dialect.meaning(operator)
-                is_load = isinstance(access, Access) and not access.writes
-                if not is_load and self._side.analysis.execution.may_run(node):
-                    return True
+            has_handle = any(sites_of(facts[tensor]) for tensor in program.data(node))
+            if isinstance(access := program.dialect.meaning(operator), Access):
+                writes = access.writes and (has_handle or access.name is not None)
+            else:
+                writes = has_handle
+            if writes and node not in program.roles and self._side.analysis.execution.may_run(node):
+                return True
         return False
 
 

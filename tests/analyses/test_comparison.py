@@ -254,3 +254,17 @@ def test_a_branch_that_never_runs_must_be_unchanged():
         return model(build)
 
     assert [compare(sliced(1), sliced(stride)).verdict for stride in (1, 0)] == ["preserved", "unknown"]
+
+
+def test_what_is_staged_under_a_name_counts_as_written_state():
+    def staged(first, second):
+        def build(b, x):
+            values = {"all": x, "row": head(1)(b, x)}
+            b.node("Stage", [values[first]], shared_name="area", name=first)
+            b.node("Stage", [values[second]], shared_name="area", name=second, after=[first])
+            return b.op("Unstage", dtypes=["float32"], shared_name="area", name="got", after=[second])
+
+        return model(build)
+
+    assert compare(staged("all", "row"), staged("all", "row")).verdict == "preserved"
+    assert compare(staged("all", "row"), staged("row", "all")).verdict == "unknown"
