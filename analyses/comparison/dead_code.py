@@ -1,6 +1,7 @@
 """What never runs. No rule has looked into it, but a runtime may when it loads the model."""
 
 from collections.abc import Hashable, Iterator
+from functools import cache, partial
 
 from analyses.comparison.sides import Side
 from analyses.framework.program import Instance
@@ -11,9 +12,10 @@ from graph.identity import Digests
 
 def new_dead_code(before: Side, after: Side) -> Iterator[tuple[int, str]]:
     """The second model's nodes that hold or are dead code which the first lacks, and what to say of each."""
+    old_form = cache(partial(_body_form, before))
     for body in after.program.instances[1:]:
-        if _is_dead(after, body) and all(
-            _body_form(after, body) != _body_form(before, old) for old in before.program.instances[1:]
+        if _is_dead(after, body) and _body_form(after, body) not in map(
+            old_form, before.program.instances[1:]
         ):
             yield body.holder, f"has a new {body.label} that never runs"
     if new := dict(_dead_nodes(after)):

@@ -51,6 +51,13 @@ def reached_nodes(graph: Graph, request: Request) -> set[int] | None:
     return set[int]().union(*(reached_by(graph, goal) for goal in goals))
 
 
+def final_nodes(graph: Graph) -> list[int]:
+    """Those that no other reads or waits for. They give the outputs of a graph that declares none."""
+    used = {graph.producer(tensor) for operands in graph.operands for tensor in operands}
+    used.update(*graph.controls.values())
+    return [node for node in range(len(graph.operators)) if node not in used]
+
+
 def reached_by(graph: Graph, goal: Goal) -> set[int]:
     pending = [*goal.nodes, *(graph.producer(x) for x in goal.tensors if x not in goal.fed)]
     reached = set(pending)

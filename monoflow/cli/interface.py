@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import chain
 
-from analyses.framework.must_execute import reached_by
+from analyses.framework.must_execute import final_nodes, reached_by
 from analyses.framework.request import Goal
 from analyses.shapes import ShapeResult
 from analyses.shapes.display import Path
@@ -118,11 +118,4 @@ def drawn_interface(result: ShapeResult) -> Interface:
 
 def _ends(graph: Graph) -> list[int]:
     """For a graph that declares no outputs: those of the nodes that compute something which nothing reads."""
-    read = {tensor for operands in graph.operands for tensor in operands}
-    awaited = {node for controls in graph.controls.values() for node in controls}
-    last = (
-        graph.outputs(node)
-        for node, operands in enumerate(graph.operands)
-        if operands and node not in awaited
-    )
-    return [tensor for outputs in last if read.isdisjoint(outputs) for tensor in outputs]
+    return [tensor for node in final_nodes(graph) if graph.operands[node] for tensor in graph.outputs(node)]

@@ -262,11 +262,15 @@ def require_one_owner(symbols: Iterable[Symbol]) -> None:
 
 def total(sizes: Iterable[Size]) -> Size:
     """The sum, in linear time."""
+    return from_terms(terms_of_sum(sizes))
+
+
+def terms_of_sum(sizes: Iterable[Size]) -> Terms:
     terms: Terms = {}
     for size in sizes:
         for monomial, coefficient in terms_of(size).items():
             terms[monomial] = terms.get(monomial, 0) + coefficient
-    return from_terms({monomial: coefficient for monomial, coefficient in terms.items() if coefficient})
+    return {monomial: coefficient for monomial, coefficient in terms.items() if coefficient}
 
 
 def apply(function: Function, arguments: tuple[Size, ...], low: Bound, high: Bound) -> Size:

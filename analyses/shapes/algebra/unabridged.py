@@ -25,6 +25,7 @@ from analyses.shapes.algebra.expression import (
     key_of,
     lowest,
     terms_of,
+    terms_of_sum,
 )
 from analyses.shapes.algebra.terms import (
     Atom,
@@ -49,11 +50,7 @@ _MAX_PROOFS = 4
 
 def sum_of(sizes: Iterable[Size]) -> Size:
     """The sum, however long. It takes linear time."""
-    terms: Terms = {}
-    for size in sizes:
-        for monomial, coefficient in terms_of(size).items():
-            terms[monomial] = terms.get(monomial, 0) + coefficient
-    return _unabridged({monomial: coefficient for monomial, coefficient in terms.items() if coefficient})
+    return _unabridged(terms_of_sum(sizes))
 
 
 def product_of(sizes: Iterable[Size]) -> Size:

@@ -9,10 +9,12 @@ from analyses.framework.roles import Role
 def frame_faults(program: Program) -> Iterator[tuple[int, str]]:
     operators, roles = program.operators, program.roles
     enters = {n for n, role in roles.items() if role is Role.ENTER and "frame_name" in operators[n].attrs}
+    if not enters:
+        return
     once = {node for node in enters if not operators[node].attrs.get("is_constant")}
     frames: dict[int, tuple[object, ...]] = {}
     producers = program.schedule.producers
-    for node in program.schedule.order if enters else ():
+    for node in program.schedule.order:
         operands = [tensor for tensor in program.operands[node] if tensor >= 0]
         found = {frames[producers[tensor]] for tensor in operands if producers[tensor] in frames}
         if len(found) > 1 and node not in program.helpers:

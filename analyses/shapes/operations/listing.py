@@ -5,7 +5,7 @@ from functools import cache
 from operator import lt
 from typing import Literal, NamedTuple
 
-from analyses.framework.must_execute import reached_by
+from analyses.framework.must_execute import final_nodes, reached_by
 from analyses.framework.program import Instance
 from analyses.framework.roles import Role
 from analyses.shapes.engine.analysis import Analysis
@@ -47,7 +47,12 @@ class Listing:
         request, graph = self._analysis.request, self._program.graph
         top, goal = _Body(self._program.instances[0], (), ()), request.goal
         nodes = range(len(graph.operators)) if goal is None else sorted(reached_by(graph, goal))
-        results = dict.fromkeys(goal.tensors if goal else graph.results or self._unread())
+        ends = (
+            goal.tensors
+            if goal
+            else graph.results or [x for n in final_nodes(graph) for x in graph.outputs(n)]
+        )
+        results = dict.fromkeys(ends)
         used = {*results, *(tensor for node in nodes for tensor in graph.operands[node])}
         supplied = dict.fromkeys([*self._analysis.inputs.types, *request.feeds])
         for tensor in supplied if goal is None else filter(used.__contains__, supplied):
@@ -168,13 +173,6 @@ class Listing:
             self._taken.add(name)
             self._names[tensor] = name
         return self._names[tensor]
-
-    def _unread(self) -> list[int]:
-        """For a graph that declares no outputs: those of the nodes that nothing waits for."""
-        graph = self._program.graph
-        read = {graph.producer(tensor) for operands in graph.operands for tensor in operands}
-        read.update(*graph.controls.values())
-        return [x for node in range(len(graph.operators)) if node not in read for x in graph.outputs(node)]
 
     def _in_order(self, instance: Instance, nodes: Sequence[int]) -> Iterator[int]:
         """As in the file, except that a node is put before the first that needs it."""
