@@ -1,9 +1,9 @@
 """Reads one body: the top-level graph, a subgraph or a function."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
 from itertools import chain
-from typing import Final, NamedTuple, TypeAlias, TypeGuard
+from typing import Final, NamedTuple, TypeAlias
 
 from frozendict import frozendict
 
@@ -11,51 +11,56 @@ from graph.attributes import FunctionRef, TensorData, TensorType
 from graph.errors import GraphError
 from graph.ir import CORE, Graph, Operator
 from graph.limits import MAX_NESTING, MAX_PORTS
-from graph.onnx.copies import BodyCopy, OperationCopy, constant_data
 from graph.onnx.declared import StoredTypes, declared_type
+from graph.onnx.nodes import Ports, read_nodes
 from graph.onnx.operators import Capture, Operation, read_operation
 from graph.onnx.scope import OMITTED, Scope, imported_opsets
 from graph.onnx.tensors import Source, dense_tensor, sparse_tensor
-from graph.onnx.views import View, graph_parts, operation_keys, parse
-from graph.onnx.weights import without_weights
+from graph.onnx.views import View, parse
 from graph.onnx.wiring import Nodes, unique_names, wire
-from graph.weights import HEAVY
 
 MAX_DEPTH: Final = MAX_NESTING // 3
 """Subgraphs within subgraphs. Each lies three messages deeper: node, attribute, graph."""
 
+_MANY_NODES: Final = 100_000
 _INPUT: Final = Operator("Input", CORE)
 _PARAMETER: Final = Operator("Parameter", CORE)
 
 
-Operators: TypeAlias = dict[tuple[bytes | OperationCopy, int], Operator]
+Key: TypeAlias = bytes | View
+"""An encoded Operation, or a copy of one."""
+
+Operators: TypeAlias = dict[tuple[Key, int], Operator]
 """By operation and number of outputs, the operators that depend on nothing else."""
 
 
-class _Body(NamedTuple):
-    """What graphs and functions have in common."""
+class Body(NamedTuple):
+    """What graphs and functions have in common, with the names that the model gives."""
 
     name: str
-    nodes: Nodes
-    """With no operators yet, and with the names that the model gives."""
-    keys: Sequence[bytes | OperationCopy]
+    node_names: list[str]
+    node_inputs: Ports
+    node_outputs: Ports
+    operations: Sequence[Key]
     inputs: Sequence[tuple[str, TensorType | None]]
     results: Sequence[str]
     constants: Mapping[str, TensorData]
     stored_types: Callable[[Mapping[str, int]], Mapping[int, TensorType]]
 
 
-def read_graph(
-    graph: bytes | BodyCopy, scope: Scope, capture: Capture | None = None, known: Operators | None = None
-) -> Graph:
-    """The top-level graph or, with `capture`, a subgraph. It uses the `known` operators, and adds to them."""
+def read_graph(body: Body, scope: Scope, known: Operators) -> Graph:
+    """The top-level graph. It uses the `known` operators, and adds to them."""
+    return _assemble(body, scope, _INPUT, None, known)
+
+
+def read_subgraph(graph: bytes | View, scope: Scope, capture: Capture) -> Graph:
     if scope.depth > MAX_DEPTH:
         raise GraphError(f"subgraphs are nested more than {MAX_DEPTH} deep")
-    body = _decoded(graph, scope.source) if isinstance(graph, bytes) else _copied(graph)
+    body = decoded(parse("Graph", graph), scope.source) if isinstance(graph, bytes) else graph.body()
     if scope.omitted:
-        own = chain(body.constants, dict(body.inputs), *body.nodes.outputs)
+        own = chain(body.constants, dict(body.inputs), body.node_outputs.names)
         scope = scope._replace(omitted=scope.omitted.difference(own))
-    return _assemble(body, scope, _PARAMETER if capture else _INPUT, capture, {} if known is None else known)
+    return _assemble(body, scope, _PARAMETER, capture, {})
 
 
 def read_function(callee: FunctionRef, scope: Scope) -> Graph:
@@ -71,12 +76,10 @@ def read_function(callee: FunctionRef, scope: Scope) -> Graph:
     )
     inputs = [(name, None) for name in view.input]
     if isinstance(encoded, bytes):
-        keys, nodes = operation_keys("Function", encoded), Nodes([], [], [], [])
-        _add_columns(nodes, view.node)
         stored = partial(StoredTypes, view.value_info, (), source=scope.source)
-        body = _Body(callee.name, nodes, keys, inputs, view.output[:], {}, stored)
+        body = Body(callee.name, *read_nodes(view.node), inputs, view.output[:], {}, stored)
     else:
-        body = _copied(encoded)._replace(name=callee.name, inputs=inputs)
+        body = encoded.body()._replace(name=callee.name, inputs=inputs)
     return _assemble(body, scope, _PARAMETER, None, {})
 
 
@@ -84,12 +87,11 @@ def constant_operator(data: TensorData) -> Operator:
     return Operator("Constant", CORE, frozendict(value=data))
 
 
-def _decoded(encoded: bytes, source: Source) -> _Body:
-    nodes, keys, shared = Nodes([], [], [], []), list[bytes](), dict[bytes, bytes]()
-    for part in graph_parts(encoded):
-        view = parse("Graph", part)
-        _add_columns(nodes, view.node)
-        keys += map(shared.setdefault, found := operation_keys("Graph", part), found)
+def decoded(view: View, source: Source) -> Body:
+    nodes = read_nodes(view.node)
+    if len(view.node) > _MANY_NODES:  # Any part of a message that is kept holds the whole.
+        view.ClearField("node")
+        view = parse("Graph", view.SerializeToString())
     # Of two initializers with one name the later counts, as in onnxruntime.
     constants = {(name := tensor.name): dense_tensor(tensor, name, source) for tensor in view.initializer[:]}
     for sparse in view.sparse_initializer[:]:
@@ -101,35 +103,24 @@ def _decoded(encoded: bytes, source: Source) -> _Body:
                 inputs.append((value.name, declared_type(value.type)))
     outputs = view.output[:]
     stored = partial(StoredTypes, view.value_info, outputs, source=source)
-    return _Body(view.name, nodes, keys, inputs, [value.name for value in outputs], constants, stored)
+    return Body(view.name, *nodes, inputs, [value.name for value in outputs], constants, stored)
 
 
-def _copied(copy: BodyCopy) -> _Body:
-    constants = {name: constant_data(name, encoded) for name, encoded in copy.constants.items()}
-    _add_columns(nodes := Nodes([], [], [], []), copy.nodes)
-    return _Body(copy.name, nodes, copy.operations, copy.inputs, copy.results, constants, copy.numbered)
-
-
-def _add_columns(nodes: Nodes, wirings: Iterable[View]) -> None:
-    names, _, inputs, outputs = nodes
-    for wiring in wirings:
-        names.append(wiring.name)
-        inputs.append(wiring.input[:])
-        outputs.append(wiring.output[:])
-
-
-def _assemble(body: _Body, scope: Scope, entry: Operator, capture: Capture | None, known: Operators) -> Graph:
+def _assemble(body: Body, scope: Scope, entry: Operator, capture: Capture | None, known: Operators) -> Graph:
     """Inputs, captured values and constants become nodes, which stand before the body's own."""
-    nodes = _read_nodes(body, scope, known)
+    own = _own_nodes(body, scope, known)
     inputs = [name for name, _ in body.inputs]
-    outer = _outer_values(body, nodes, inputs) if capture else []
+    outer = _outer_values(body, own, inputs) if capture else []
     given = [*inputs, *outer, *body.constants]
-    constants = list(map(constant_operator, body.constants.values()))
-    nodes.names[:0] = unique_names(given, nodes.names, lambda _: "unnamed")
-    nodes.operators[:0] = [entry] * (len(inputs) + len(outer)) + constants
-    nodes.inputs[:0] = [[]] * len(given)
-    nodes.outputs[:0] = [[name] for name in given]
-    numbers, tensor_names, output_starts, operands = wire(nodes)
+    constants = map(constant_operator, body.constants.values())
+    nodes = Nodes(
+        unique_names(given, own.names, lambda _: "unnamed") + own.names,
+        [*[entry] * (len(inputs) + len(outer)), *constants, *own.operators],
+        Ports(own.inputs.names, [0] * len(given) + own.inputs.counts),
+        Ports(given + own.outputs.names, [1] * len(given) + own.outputs.counts),
+    )
+    del own
+    numbers, operands = wire(nodes)
     for result in body.results:
         if not result or result not in numbers:
             raise GraphError(f"nothing defines the output {result!r} of {body.name or 'the graph'!r}")
@@ -139,8 +130,8 @@ def _assemble(body: _Body, scope: Scope, entry: Operator, capture: Capture | Non
         node_names=nodes.names,
         operators=nodes.operators,
         operands=operands,
-        output_starts=output_starts,
-        tensor_names=tensor_names,
+        output_starts=nodes.outputs.starts,
+        tensor_names=nodes.outputs.names,
         inputs=frozendict({tensor: type for tensor, (_, type) in enumerate(body.inputs) if type is not None}),
         parameters=tuple(range(len(inputs))) if entry is _PARAMETER else (),
         captures=frozendict({numbers[name]: capture(name) for name in outer if capture}),
@@ -151,62 +142,52 @@ def _assemble(body: _Body, scope: Scope, entry: Operator, capture: Capture | Non
     )
 
 
-def _outer_values(body: _Body, nodes: Nodes, inputs: Sequence[str]) -> list[str]:
-    own = {"", *inputs, *body.constants, *chain.from_iterable(nodes.outputs)}
-    return [name for name in dict.fromkeys(chain(*nodes.inputs, body.results)) if name not in own]
+def _outer_values(body: Body, nodes: Nodes, inputs: Sequence[str]) -> list[str]:
+    own = {"", *inputs, *body.constants, *nodes.outputs.names}
+    return [name for name in dict.fromkeys(chain(nodes.inputs.names, body.results)) if name not in own]
 
 
-def _read_nodes(body: _Body, scope: Scope, known: Operators) -> Nodes:
-    (names, _, inputs, outputs), keys = body.nodes, body.keys
+def _own_nodes(body: Body, scope: Scope, known: Operators) -> Nodes:
+    inputs, outputs = body.node_inputs, body.node_outputs
     if scope.omitted:
-        inputs = [["" if name in scope.omitted else name for name in listed] for listed in inputs]
-    if max(map(len, keys), default=0) > HEAVY:
-        keys = [without_weights(key, "node") if _is_heavy(key) else key for key in keys]
+        inputs = Ports(["" if name in scope.omitted else name for name in inputs.names], inputs.counts)
     op_type = cache(lambda key: _operation(key).op_type)
 
     def invent_name(node: int) -> str:
-        return "_".join(filter(None, [op_type(keys[node]), *outputs[node][:1]])) or "unnamed"
+        return "_".join(filter(None, [op_type(body.operations[node]), *outputs[node][:1]])) or "unnamed"
 
-    nodes = Nodes(unique_names(names, (), invent_name), [], inputs, outputs)
-    _refuse_crowded(nodes)
-    _add_operators(nodes, keys, scope, known)
-    return nodes
-
-
-def _is_heavy(key: bytes | OperationCopy) -> TypeGuard[bytes]:
-    return isinstance(key, bytes) and len(key) > HEAVY
+    names = unique_names(body.node_names, (), invent_name)
+    for role, ports in (("inputs", inputs), ("outputs", outputs)):
+        if (most := max(ports.counts, default=0)) > MAX_PORTS:
+            raise GraphError(f"it has more than {MAX_PORTS} {role}", node=names[ports.counts.index(most)])
+    return _with_operators(Nodes(names, [], inputs, outputs), body.operations, scope, known)
 
 
-def _operation(key: bytes | OperationCopy) -> View:
+def _operation(key: Key) -> View:
     return parse("Operation", key) if isinstance(key, bytes) else key.view()
 
 
-def _refuse_crowded(nodes: Nodes) -> None:
-    for role, column in (("inputs", nodes.inputs), ("outputs", nodes.outputs)):
-        if len(longest := max(column, key=len, default=[])) > MAX_PORTS:
-            raise GraphError(f"it has more than {MAX_PORTS} {role}", node=nodes.names[column.index(longest)])
-
-
-def _add_operators(
-    nodes: Nodes, keys: Sequence[bytes | OperationCopy], scope: Scope, plain: Operators
-) -> None:
+def _with_operators(nodes: Nodes, keys: Sequence[Key], scope: Scope, plain: Operators) -> Nodes:
     """Decodes each distinct operation once. Calls and holders of subgraphs also gain their extra inputs."""
-    by_inputs: dict[tuple[tuple[bytes | OperationCopy, int], tuple[bool, ...]], Operation] = {}
+    by_inputs: dict[tuple[tuple[Key, int], tuple[bool, ...]], Operation] = {}
+    extra: dict[int, Sequence[str]] = {}
 
-    def decode(node: int, key: tuple[bytes | OperationCopy, int]) -> Operator:
+    def decode(node: int, key: tuple[Key, int]) -> Operator:
         name, inputs = nodes.names[node], nodes.inputs[node]
         full_key = key, tuple(map(bool, inputs))
         if full_key not in by_inputs:
             with scope.source.blamed(name):
                 view = _operation(key[0])
-                by_inputs[full_key] = read_operation(view, name, inputs, key[1], scope, read_graph)
+                by_inputs[full_key] = read_operation(view, name, inputs, key[1], scope, read_subgraph)
         operator, extra_inputs = by_inputs[full_key]
         if extra_inputs is None:
             plain[key] = operator
         else:
-            inputs += extra_inputs
+            extra[node] = extra_inputs
         return operator
 
-    nodes.operators.extend(
-        [plain.get(key) or decode(node, key) for node, key in enumerate(zip(keys, map(len, nodes.outputs)))]
+    known = plain.get
+    operators = [known(key) or decode(node, key) for node, key in enumerate(zip(keys, nodes.outputs.counts))]
+    return Nodes(
+        nodes.names, operators, nodes.inputs.extended(extra) if extra else nodes.inputs, nodes.outputs
     )

@@ -2,10 +2,10 @@
 
 import struct
 from collections.abc import Sequence
-from math import inf, ldexp, nan
 from typing import Final, NamedTuple
 
 from graph.attributes import Scalar
+from graph.onnx.dtypes import DTYPES
 from graph.onnx.views import View
 
 
@@ -16,42 +16,6 @@ class _Encoding(NamedTuple):
     field: str = "int32_data"
     """The typed list that is used when there is no `raw_data`."""
 
-
-class _Float(NamedTuple):
-    """A float that `struct` lacks. Those that have infinities are as in IEEE 754."""
-
-    exponent_bits: int
-    fraction_bits: int
-    bias: int
-    nans: tuple[int, ...] = ()
-    has_infinities: bool = False
-
-    def value(self, pattern: int) -> float:
-        upper, fraction = divmod(pattern, 1 << self.fraction_bits)
-        is_negative, exponent = divmod(upper, 1 << self.exponent_bits)
-        if pattern in self.nans:
-            return nan
-        if self.has_infinities and exponent + 1 == 1 << self.exponent_bits:
-            size = nan if fraction else inf
-        elif exponent or not self.fraction_bits:
-            size = ldexp((1 << self.fraction_bits) + fraction, exponent - self.bias - self.fraction_bits)
-        else:
-            size = ldexp(fraction, 1 - self.bias - self.fraction_bits)
-        return -size if is_negative else size
-
-
-_FLOATS: Final = {
-    "float16": _Float(5, 10, 15, has_infinities=True),
-    "bfloat16": _Float(8, 7, 127, has_infinities=True),
-    "float8_e4m3fn": _Float(4, 3, 7, (0x7F, 0xFF)),
-    "float8_e4m3fnuz": _Float(4, 3, 8, (0x80,)),
-    "float8_e5m2": _Float(5, 2, 15, has_infinities=True),
-    "float8_e5m2fnuz": _Float(5, 2, 16, (0x80,)),
-    "float8_e8m0fnu": _Float(8, 0, 127, (0xFF,)),
-    "float6_e2m3fn": _Float(2, 3, 1),
-    "float6_e3m2fn": _Float(3, 2, 3),
-    "float4_e2m1fn": _Float(2, 1, 1),
-}
 
 ENCODINGS: Final = {
     "float32": _Encoding(32, "f", "float_data"),
@@ -64,7 +28,7 @@ ENCODINGS: Final = {
     "int32": _Encoding(32, "i"),
     **dict.fromkeys(("int16", "uint16", "float16", "bfloat16"), _Encoding(16, "H")),
     **dict.fromkeys(("bool", "int8", "uint8"), _Encoding(8, "B")),
-    **{name: _Encoding(8, "B") for name in _FLOATS if name.startswith("float8")},
+    **{name: _Encoding(8, "B") for name in DTYPES.values() if name.startswith("float8")},
     **dict.fromkeys(("float6_e2m3fn", "float6_e3m2fn"), _Encoding(6)),
     **dict.fromkeys(("int4", "uint4", "float4_e2m1fn"), _Encoding(4)),
     **dict.fromkeys(("int2", "uint2"), _Encoding(2)),
@@ -101,8 +65,10 @@ def _unpacked(raw: bytes, bits: int, count: int) -> list[int]:
 def _interpreted(numbers: Sequence[int], dtype: str, bits: int) -> Sequence[Scalar]:
     """Only the lowest bits of each number count."""
     span = 1 << bits
-    if dtype in _FLOATS:
-        return [_FLOATS[dtype].value(number % span) for number in numbers]
+    if "float" in dtype:
+        from graph.onnx.small_floats import SMALL_FLOATS  # Few models have any.
+
+        return [SMALL_FLOATS[dtype].value(number % span) for number in numbers]
     if dtype == "bool":
         return [number % span != 0 for number in numbers]
     lowest = 0 if dtype.startswith("u") else -span // 2

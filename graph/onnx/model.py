@@ -11,7 +11,7 @@ from graph.attributes import FunctionRef
 from graph.collector import paused_collector
 from graph.errors import GraphError
 from graph.ir import Graph
-from graph.onnx.body import read_function, read_graph
+from graph.onnx.body import decoded, read_function, read_graph
 from graph.onnx.scope import STANDARD, Function, Scope, function_name, imported_opsets
 from graph.onnx.tensors import EXTERNAL, Source
 from graph.onnx.views import View, parse
@@ -74,10 +74,10 @@ def _read(model: View, source: Source) -> Graph:
             raise GraphError("not a whole ONNX model: it imports no opset, so it may be cut off")
         opsets = {STANDARD: 1}
     library = Library(source, opsets, _functions(model))
-    encoded = model.graph
-    del model  # It holds another copy of the graph.
     with paused_collector():
-        return read_graph(encoded, library.scope)
+        body = decoded(model.graph, source)
+        del model  # Of a large graph, this frees the encoded nodes.
+        return read_graph(body, library.scope, {})
 
 
 class Library:
@@ -109,6 +109,6 @@ def _functions(model: View) -> dict[str, Function]:
     for encoded in model.functions[:]:
         view = parse("Function", encoded)
         name = function_name(view.domain, view.name, view.overload)
-        if functions.setdefault(name, Function(encoded, view)).encoded != encoded:
+        if functions.setdefault(name, (encoded, view))[0] != encoded:
             raise GraphError(f"there are two different functions named {name!r}")
     return functions

@@ -1,7 +1,7 @@
 """Decodes what a node does: its op, its attributes and subgraphs, and the function that it calls."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Final, NamedTuple, TypeAlias
+from typing import Final, TypeAlias
 
 from frozendict import frozendict
 
@@ -30,11 +30,9 @@ _REPEATED: Final[Mapping[int, str]] = {
 }
 
 
-class Operation(NamedTuple):
-    operator: Operator
-    extra_inputs: Sequence[str] | None
-    """What a call or a holder of subgraphs reads after its listed inputs. None for any other node, whose
-    operator does not depend on its inputs."""
+Operation: TypeAlias = tuple[Operator, Sequence[str] | None]
+"""With what a call or a holder of subgraphs reads after its listed inputs. That is None for any other node,
+whose operator does not depend on its inputs."""
 
 
 def read_operation(
@@ -80,7 +78,7 @@ def read_operation(
     elif domain == STANDARD and domain not in scope.opsets:
         raise GraphError(f"the model imports no opset of {STANDARD}, to which {op!r} belongs")
     operator = Operator(op, domain, attrs, (None,) * output_count, (), version, callee, len(captured))
-    return Operation(operator, extra_inputs)
+    return operator, extra_inputs
 
 
 def _attributes(
@@ -112,7 +110,7 @@ def _call(
     name: str, attrs: Mapping[str, Attribute], inputs: Sequence[str], output_count: int, scope: Scope
 ) -> tuple[FunctionRef, list[str]]:
     """The callee, and an absent input for each of its parameters that the call does not list."""
-    function = scope.functions[name].view
+    _, function = scope.functions[name]
     counts = ("inputs", len(inputs), len(function.input)), ("outputs", output_count, len(function.output))
     for role, given, most in counts:
         if given > most:

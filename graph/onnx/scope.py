@@ -3,13 +3,12 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Mapping
-from typing import Final, NamedTuple
+from typing import Final, NamedTuple, TypeAlias
 
 from frozendict import frozendict
 
 from graph.attributes import Attribute, FunctionRef
 from graph.ir import Graph
-from graph.onnx.copies import BodyCopy
 from graph.onnx.tensors import Source
 from graph.onnx.views import View
 
@@ -19,9 +18,8 @@ OMITTED: Final = "omitted arguments"
 """The key in a call's FunctionRef for the places of the arguments that it leaves out."""
 
 
-class Function(NamedTuple):
-    encoded: bytes | BodyCopy
-    view: View
+Function: TypeAlias = tuple[bytes | View, View]
+"""Its body, encoded or copied, and its header."""
 
 
 class Scope(NamedTuple):

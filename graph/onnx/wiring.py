@@ -2,12 +2,11 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from graphlib import CycleError, TopologicalSorter
-from itertools import accumulate, chain
 from typing import NamedTuple
 
 from graph.errors import GraphError
 from graph.ir import ABSENT, Operator
+from graph.onnx.nodes import Ports
 
 
 class Nodes(NamedTuple):
@@ -15,15 +14,8 @@ class Nodes(NamedTuple):
 
     names: list[str]
     operators: list[Operator]
-    inputs: list[list[str]]
-    outputs: list[list[str]]
-
-
-class Wiring(NamedTuple):
-    numbers: dict[str, int]
-    tensor_names: list[str]
-    output_starts: list[int]
-    operands: list[tuple[int, ...]]
+    inputs: Ports
+    outputs: Ports
 
 
 def unique_names(wanted: list[str], taken: Iterable[str], invent: Callable[[int], str]) -> list[str]:
@@ -45,21 +37,21 @@ def unique_names(wanted: list[str], taken: Iterable[str], invent: Callable[[int]
     return names
 
 
-def wire(nodes: Nodes) -> Wiring:
-    tensor_names = list(chain.from_iterable(nodes.outputs))
-    output_starts = list(accumulate(map(len, nodes.outputs), initial=0))
+def wire(nodes: Nodes) -> tuple[dict[str, int], list[tuple[int, ...]]]:
+    """The number of each tensor, and the operands of each node."""
+    tensor_names = nodes.outputs.names
     numbers = dict(zip(tensor_names, range(len(tensor_names))))
     numbers[""] = ABSENT
     if len(numbers) - 1 != len(tensor_names) - tensor_names.count(""):
         _refuse_duplicates(nodes)
-    number = numbers.__getitem__
     try:
-        operands = [tuple(map(number, inputs)) if inputs else () for inputs in nodes.inputs]
+        read = tuple(map(numbers.__getitem__, nodes.inputs.names))
     except KeyError as error:
         raise _undefined(nodes, error.args[0]) from None
-    if not _is_sorted(operands, output_starts):
+    operands = list(map(read.__getitem__, nodes.inputs.spans()))
+    if not _is_sorted(operands, nodes.outputs.starts):
         _refuse_cycles(nodes)
-    return Wiring(numbers, tensor_names, output_starts, operands)
+    return numbers, operands
 
 
 def _is_sorted(operands: Sequence[tuple[int, ...]], output_starts: Sequence[int]) -> bool:
@@ -88,6 +80,8 @@ def _refuse_duplicates(nodes: Nodes) -> None:
 
 
 def _refuse_cycles(nodes: Nodes) -> None:
+    from graphlib import CycleError, TopologicalSorter  # Nearly all files are sorted.
+
     producers = {tensor: node for node, outputs in zip(nodes.names, nodes.outputs) for tensor in outputs}
     needs = {
         node: [producers[tensor] for tensor in inputs if tensor]

@@ -101,7 +101,7 @@ class Library:
         table = self.table.bound(
             {key: Value(signature.attr_kinds[key], value) for key, value in function.attrs.items()}
         )
-        own = read_nodes(definition.node_def[:], table, self._file)
+        own = read_nodes(definition.node_def, table, self._file)
         parameters, arguments = parameter_nodes(definition, signature, function, set(own.names))
         table.spend(len(parameters.names))
         ports = FlatPorts(arguments, own, table)

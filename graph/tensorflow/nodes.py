@@ -1,31 +1,19 @@
-"""From encoded NodeDefs to columns.
-
-Touching each field of each node from Python would cost more than the whole analysis. Instead a batch of nodes
-is joined into one message, in which protobuf gathers every name and every input into a list. What is left of
-a node, its op and attributes, is its form: real models have few, and each is decoded once.
-"""
+"""From encoded NodeDefs to columns."""
 
 from __future__ import annotations
 
-from typing import Any, Final, NamedTuple
+from collections.abc import Sequence
+from itertools import compress, count
+from operator import not_
+from typing import Any, NamedTuple
 
+from graph.batches import BATCH_NODES, END, gather, only_names
 from graph.errors import GraphError
 from graph.ir import Operator
 from graph.tensorflow.operators import WEIGHT_BYTES, OperatorTable
-from graph.tensorflow.schema import parse
+from graph.tensorflow.schema import lean_class, parse
 from graph.tensorflow.values import Place
 from graph.wire import peek_bytes
-
-END: Final = "\0"
-"""Closes the inputs of one node."""
-
-# Small enough for the copies that a batch needs to stay in the processor's cache.
-_BATCH_NODES = 512
-
-# A field that no NodeDef has (number 2047), with bytes that none will hold by chance.
-_FORM_END = b"\xfa\x7f\x0c" + bytes.fromhex("9e3779b97f4a7c15f39cc060")
-# An empty name, the input END, and the field above.
-_NODE_END = b"\x0a\x00" + b"\x1a\x01" + END.encode() + _FORM_END
 
 # An attribute's entry starts with a tag, the length of its name, and the name.
 _UNDERSCORED_ATTRS = tuple(
@@ -50,27 +38,24 @@ _Columns = tuple[list[str], list[str], list[bytes]]
 """The names, the references and the encoded forms of a batch."""
 
 
-def read_nodes(encoded: list[bytes], table: OperatorTable, file: str | None) -> Nodes:
-    """Empties `encoded` as it goes, so that no weight is held more than twice."""
+def read_nodes(encoded: Sequence[bytes], table: OperatorTable, file: str | None) -> Nodes:
     nodes = Nodes([], [], [], [], [])
     known: dict[bytes, _Form] = {}
-    for start in range(0, len(encoded), _BATCH_NODES):
-        batch = encoded[start : start + _BATCH_NODES]
-        encoded[start : start + len(batch)] = [b""] * len(batch)
+    for start in range(0, len(encoded), BATCH_NODES):
+        batch = list(encoded[start : start + BATCH_NODES])
         heavy = _take_weights(batch, start) if max(map(len, batch)) > WEIGHT_BYTES else {}
         names, references, rests = _gather(batch) or _gather_with_care(batch, start)
-        forms = []
+        forms = list(map(known.get, rests))
         try:
-            for name, rest in zip(names, rests):
-                if heavy and name in heavy:
-                    form = _decode(*heavy.pop(name), table, file, name)
-                elif rest in known:
-                    form = known[rest]
-                else:
-                    form = known[rest] = _decode(*_fields(parse("NodeDef", rest)), table, file, name)
-                forms.append(form)
+            for place in sorted({*compress(count(), map(not_, forms)), *heavy}):
+                if place in heavy:
+                    forms[place] = _decode(*heavy.pop(place), table, file, names[place])
+                    continue
+                if (rest := rests[place]) not in known:
+                    known[rest] = _decode(*_fields(parse("NodeDef", rest)), table, file, names[place])
+                forms[place] = known[rest]
         except GraphError as error:
-            raise Place(file, name).locate(error) from None
+            raise Place(file, names[place]).locate(error) from None
         for column, values in zip(nodes, (names, references, *zip(*forms))):
             column.extend(values)  # type: ignore[attr-defined]  # Every field of Nodes is a list.
     return nodes
@@ -93,13 +78,13 @@ def _decode(
     return table.operator(op, attrs, file, name), tuple(notes), full_type
 
 
-def _take_weights(batch: list[bytes], start: int) -> dict[str, tuple[str, list[bytes], bytes]]:
+def _take_weights(batch: list[bytes], start: int) -> dict[int, tuple[str, list[bytes], bytes]]:
     """Leaves each long node without its attributes, so that they are neither joined nor hashed."""
     heavy = {}
     for place in [place for place, size in enumerate(map(len, batch)) if size > WEIGHT_BYTES]:
         message = _parse_alone(batch[place], start + place)
         batch[place] = b""
-        heavy[message.name] = _fields(message)
+        heavy[place] = _fields(message)
         message.ClearField("attr")
         batch[place] = message.SerializeToString()
     return heavy
@@ -114,22 +99,15 @@ def _parse_alone(encoded: bytes, node: int) -> Any:
 
 
 def _gather(batch: list[bytes]) -> _Columns | None:
-    """None unless every node has exactly one name, and all three columns are closed once for each node."""
-    try:
-        message = parse("NodeColumns", _NODE_END.join([*batch, b""]))
-    except GraphError:
+    """None unless every node has exactly one name."""
+    if not (found := gather(lean_class("NodeColumns"), ("name", "input"), batch)):
         return None
-    names, references = message.name[:], message.input[:]
-    for gathered in ("name", "input", "device", "experimental_debug_info"):
-        message.ClearField(gathered)
-    *forms, _ = message.SerializeToString().split(_FORM_END)
-    count = len(batch)
-    if len(names) != 2 * count or not all(names[::2]) or not len(forms) == references.count(END) == count:
+    columns, forms = found
+    if not (names := only_names(columns["name"], len(batch))) or not all(names):
         return None
     # Most inputs are nearby nodes, and sharing their names halves the memory for text.
-    names = names[::2]
-    shared = dict(zip(names, names))
-    return names, list(map(shared.setdefault, references, references)), forms
+    shared, references = dict(zip(names, names)), columns["input"]
+    return names, list(map(shared.get, references, references)), forms
 
 
 def _gather_with_care(batch: list[bytes], start: int) -> _Columns:
@@ -139,6 +117,8 @@ def _gather_with_care(batch: list[bytes], start: int) -> _Columns:
         message = _parse_alone(encoded, node)
         if not message.name:
             raise GraphError(f"node number {node + 1} has no name")
+        if message.name == END:
+            raise GraphError("this is not a valid name", node=END)
         if END in message.input:
             raise GraphError(f"input {END!r} is missing: there is no such node", node=message.name)
         message.DiscardUnknownFields()

@@ -6,9 +6,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from graph.attributes import FunctionRef
+from graph.batches import END
 from graph.errors import GraphError
 from graph.ir import CORE, Operator
-from graph.tensorflow.nodes import END, Nodes
+from graph.tensorflow.nodes import Nodes
 from graph.tensorflow.operators import OperatorTable
 from graph.tensorflow.signatures import OpSignature, flat_dtypes
 from graph.tensorflow.values import entry_name

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from frozendict import frozendict
 from google.protobuf.message import EncodeError, Message
@@ -16,7 +16,7 @@ from graph.tensorflow.assembly import assemble
 from graph.tensorflow.containers import read_signatures, select_graph
 from graph.tensorflow.entry_points import EntryPoints
 from graph.tensorflow.functions import Library
-from graph.tensorflow.nodes import read_nodes
+from graph.tensorflow.nodes import Nodes, read_nodes
 from graph.tensorflow.schema import parse
 from graph.tensorflow.source import read_source
 from graph.tensorflow.text import TOO_DEEP, decode_text, parse_text
@@ -24,23 +24,12 @@ from graph.tensorflow.wiring import split_reference
 from graph.weights import Weights
 
 
-class _Parts(NamedTuple):
-    """Nothing here keeps the file or the parsed container alive, so weights are never held three times."""
-
-    nodes: list[bytes]
-    library: Library
-    signatures: Mapping[str, Signature]
-
-
 def read_file(file: str, tags: Collection[str] | None) -> Graph:
-    parts = _parts(*_lean_view_of_file(Path(file)), tags, file)
-    if not parts.nodes:
-        raise GraphError("the graph is empty: it has no nodes")
-    return _graph(parts, file)
+    return _graph(*_read(*_lean_view_of_file(Path(file)), tags, file), file)
 
 
 def read_proto(message: Message, tags: Collection[str] | None) -> Graph:
-    return _graph(_parts(_lean_view(message), None, tags, None), None)
+    return _graph(*_read(_lean_view(message), None, tags, None), None)
 
 
 def _lean_view(message: Message) -> Any:
@@ -60,22 +49,26 @@ def _lean_view_of_file(path: Path) -> tuple[Any, Weights | None]:
         raise GraphError(f"this {container} is cut off or damaged") from None
 
 
-def _parts(container: Any, weights: Weights | None, tags: Collection[str] | None, file: str | None) -> _Parts:
+def _read(
+    container: Any, weights: Weights | None, tags: Collection[str] | None, file: str | None
+) -> tuple[Nodes, Library, Mapping[str, Signature]]:
+    """None of these keeps the parsed container alive."""
     graph_def, meta_graph = select_graph(container, tags)
     custom_ops = [] if meta_graph is None else meta_graph.meta_info_def.stripped_op_list.op[:]
     library = Library(graph_def.library.function[:], custom_ops, graph_def.versions.producer, file, weights)
-    signatures = frozendict() if meta_graph is None else read_signatures(meta_graph)
-    nodes = graph_def.node[:]
-    if meta_graph is None or signatures or not meta_graph.object_graph_def:
-        return _Parts(nodes, library, signatures)
-    added = EntryPoints(meta_graph.object_graph_def, library, nodes)
-    return _Parts(nodes + added.nodes, library, added.signatures)
+    signatures: Mapping[str, Signature] = frozendict() if meta_graph is None else read_signatures(meta_graph)
+    encoded = graph_def.node
+    if meta_graph is not None and not signatures and meta_graph.object_graph_def:
+        added = EntryPoints(meta_graph.object_graph_def, library, encoded[:])
+        encoded, signatures = encoded[:] + added.nodes, added.signatures
+    if file and not encoded:
+        raise GraphError("the graph is empty: it has no nodes")
+    return read_nodes(encoded, library.table, file), library, signatures
 
 
-def _graph(parts: _Parts, file: str | None) -> Graph:
-    encoded, library, signatures = parts
+def _graph(nodes: Nodes, library: Library, signatures: Mapping[str, Signature], file: str | None) -> Graph:
     fetched = [name for signature in signatures.values() for name in signature.outputs.values()]
-    graph = assemble(read_nodes(encoded, library.table, file), library.table, file, fetched=fetched)
+    graph = assemble(nodes, library.table, file, fetched=fetched)
     library.check_called()
     signatures = _without_stale_keys(signatures, graph)
     return replace(graph, signatures=signatures, function_names=library.names, function=library.body)

@@ -12,7 +12,7 @@ from graph.errors import GraphError
 from graph.schemas import enums, schema_class
 
 # What reading needs. Whatever is decoded later or never is `bytes`, and an enum is its number.
-# NodeColumns is many NodeDefs read as one, and OpNames many OpDefs.
+# NodeColumns is many NodeDefs read as one.
 LEAN_SCHEMA: Final = """\
 message SavedModel meta_graphs=2:MetaGraphDef*
 message MetaGraphDef meta_info_def=1:MetaGraphDef_MetaInfoDef graph_def=2:GraphDef \
@@ -37,8 +37,6 @@ message FunctionDef_RetEntry key=1:string value=2:string
 message FunctionDef_ArgAttrEntry key=1:uint32 value=2:FunctionDef_ArgAttrs
 message FunctionDef_ArgAttrs attr=1:bytes*
 message OpList op=1:bytes*
-message OpListNames op=1:OpNames
-message OpNames name=1:string*
 message OpDef name=1:string input_arg=2:OpDef_ArgDef* output_arg=3:OpDef_ArgDef* attr=4:OpDef_AttrDef* \
 is_stateful=17:bool
 message OpDef_ArgDef name=1:string type=3:int32 type_attr=4:string number_attr=5:string \

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from functools import cache
+from bisect import bisect_left
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -111,21 +112,24 @@ def index_by_name(encoded_ops: Iterable[bytes]) -> dict[str, bytes]:
 
 
 @cache
-def _registry() -> Mapping[str, bytes]:
-    encoded = Path(__file__).with_name("signatures.pb").read_bytes()
-    return dict(zip(parse("OpListNames", encoded).op.name[:], parse("OpList", encoded).op[:], strict=True))
+def _registry() -> Sequence[bytes]:
+    """The OpDefs, sorted by name."""
+    ops: Sequence[bytes] = parse("OpList", Path(__file__).with_name("signatures.pb").read_bytes()).op
+    return ops
 
 
-@cache
-def _registered(op: str) -> OpSignature:
-    return decode_signature(_registry()[op])
+@lru_cache(maxsize=4096)
+def _registered(op: str) -> OpSignature | None:
+    ops = _registry()
+    encoded = ops[bisect_left(ops, op, hi=len(ops) - 1, key=entry_name)]
+    return decode_signature(encoded) if entry_name(encoded) == op else None
 
 
 def op_signature(op: str) -> OpSignature | None:
     """The signature of one of TensorFlow's own ops, or None if there is no such op."""
-    return _registered(op) if op in _registry() else None
+    return _registered(op)
 
 
 def op_names() -> tuple[str, ...]:
     """All of TensorFlow's own ops, sorted."""
-    return tuple(_registry())
+    return tuple(map(entry_name, _registry()))

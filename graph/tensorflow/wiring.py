@@ -7,9 +7,10 @@ from collections.abc import Container, Iterable, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
+from graph.batches import END
 from graph.errors import GraphError
 from graph.limits import MAX_PORTS, MAX_TENSORS, MAX_UNUSED_OUTPUTS
-from graph.tensorflow.nodes import END, Nodes
+from graph.tensorflow.nodes import Nodes
 
 
 class Wiring(NamedTuple):
@@ -43,8 +44,6 @@ def number_nodes(names: Sequence[str]) -> dict[str, int]:
     numbers = dict(zip(names, range(len(names))))
     if len(numbers) < len(names):
         raise GraphError("duplicate name: two nodes have it", node=Counter(names).most_common(1)[0][0])
-    if END in numbers:
-        raise GraphError("this is not a valid name", node=END)
     return numbers
 
 

@@ -7,7 +7,7 @@ import onnx_ir as ir
 
 from graph.errors import GraphError
 from graph.onnx.body import MAX_DEPTH
-from graph.onnx.copies import (
+from graph.onnx.live.copies import (
     BodyCopy,
     HeaderCopy,
     OperationCopy,
@@ -36,7 +36,7 @@ class Copier:
         self._depth = 0
 
     def functions(self, model: ir.Model) -> dict[str, Function]:
-        found = {}
+        found: dict[str, Function] = {}
         for function in model.functions.values():
             body = self.body(function.graph, {})
             if model.ir_version < _TYPED_FUNCTIONS:
@@ -48,7 +48,7 @@ class Copier:
             header = HeaderCopy(
                 inputs, body.results, opsets(function.graph), list(map(attribute_view, defaults))
             )
-            found[function_name(*function.identifier())] = Function(body, header)
+            found[function_name(*function.identifier())] = body, header
         return found
 
     def body(self, graph: ir.Graph, outer: Names) -> BodyCopy:

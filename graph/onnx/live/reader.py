@@ -7,9 +7,9 @@ import onnx_ir as ir
 from graph.collector import paused_collector
 from graph.errors import GraphError
 from graph.ir import Graph, Operator
-from graph.onnx.body import Operators, constant_operator, read_graph
-from graph.onnx.copies import constant_data
+from graph.onnx.body import Operators, constant_operator, read_graph, read_subgraph
 from graph.onnx.live.copier import Copier, constants_of, opsets
+from graph.onnx.live.copies import constant_data
 from graph.onnx.live.leaves import tensor_proto
 from graph.onnx.model import Library
 from graph.onnx.operators import read_operation
@@ -36,7 +36,7 @@ class Reader:
 
     @paused_collector()
     def read(self) -> Graph:
-        graph = read_graph(self.body, self._scope, known=self._known)
+        graph = read_graph(self.body.body(), self._scope, self._known)
         used = set(graph.operators)
         self._known = {key: operator for key, operator in self._known.items() if operator in used}
         return graph
@@ -61,6 +61,6 @@ class Reader:
             return self._known[key], outputs
         inputs = [value.name or "" if value else "" for value in maker.inputs]
         operator, extra = read_operation(
-            key[0].view(), maker.name or "", inputs, key[1], self._scope, read_graph
+            key[0].view(), maker.name or "", inputs, key[1], self._scope, read_subgraph
         )
         return self._known.setdefault(key, operator) if extra is None else operator, outputs

@@ -6,7 +6,7 @@ import onnx
 import onnx_ir as ir
 
 from graph.attributes import TensorType
-from graph.onnx.copies import BodyCopy, RegionsCopy
+from graph.onnx.live.copies import BodyCopy, RegionsCopy
 from graph.onnx.live.reader import Reader
 from graph.onnx.scope import function_name
 from graph.onnx.writer import harmless_types, write_type

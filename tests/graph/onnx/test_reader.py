@@ -2,7 +2,7 @@ import pytest
 
 import graph.onnx
 from graph import ABSENT, CORE, TensorType
-from graph.onnx import views
+from graph.onnx import body, views
 from graph.onnx.defaults import attribute_defaults
 from graph.onnx.tensors import EXTERNAL
 from tests.graph.onnx.models import NESTED, helper, model_of, onnx, operands, parsed, producer, read, saved
@@ -182,16 +182,16 @@ def test_a_file_reads_like_its_message(tmp_path):
 
 
 def test_the_views_agree_with_the_official_schema():
-    roots = dict.fromkeys(("Graph", "GraphOperations", "GraphKeys"), onnx.GraphProto)
-    roots |= dict.fromkeys(("Function", "FunctionOperations", "FunctionKeys"), onnx.FunctionProto)
-    roots["Model"] = onnx.ModelProto
+    roots = {"Model": onnx.ModelProto, "Function": onnx.FunctionProto}
+    roots |= dict.fromkeys(("Columns", "Operation"), onnx.NodeProto)
     pending = [(views.parse(name, b"").DESCRIPTOR, kind.DESCRIPTOR) for name, kind in roots.items()]
     for view, official in pending:
         for field in view.fields:
             real = official.fields_by_name[field.name]
-            assert (field.number, field.has_presence) == (real.number, real.has_presence)
+            assert field.number == real.number
+            assert field.has_presence == real.has_presence or view.name == "Columns"
             stand_ins = {real.TYPE_ENUM: real.TYPE_INT32, real.TYPE_MESSAGE: real.TYPE_BYTES}
-            assert field.type in (real.type, stand_ins.get(real.type))
+            assert field.type in (real.type, stand_ins.get(real.type)) or field.name == "doc_string"
             if field.message_type and (field.message_type, real.message_type) not in pending:
                 pending.append((field.message_type, real.message_type))
     assert len({view for view, _ in pending}) == len(views.SCHEMA.splitlines())
@@ -209,7 +209,7 @@ def test_the_defaults_are_those_of_the_opset():
 
 
 def test_a_graph_that_is_read_in_parts_keeps_all_of_them(monkeypatch):
-    monkeypatch.setattr(views, "_LARGE_GRAPH", 1000)
+    monkeypatch.setattr(body, "_MANY_NODES", 1000)
     nodes = [onnx.helper.make_node("Add", [f"y{n}", "w"], [f"y{n + 1}"]) for n in range(10_001)]
     weight = onnx.helper.make_tensor("w", onnx.TensorProto.INT64, [1], [7])
     stored = onnx.helper.make_tensor_value_info("y5", onnx.TensorProto.INT64, [3])
@@ -217,6 +217,21 @@ def test_a_graph_that_is_read_in_parts_keeps_all_of_them(monkeypatch):
     assert (len(g.nodes), g.tensor_names[g.results[0]]) == (10_003, "y10001")
     assert producer(g, "w").attrs["value"].elements(1) == (7,)
     assert dict(g.stored_types) == {g.tensor_numbers["y5"]: graph.TensorType("int64", (3,))}
+
+
+@pytest.mark.parametrize("odd", ["\0", "plain"])
+def test_nodes_keep_their_ports_whatever_these_are_called(odd):
+    nodes = [
+        onnx.helper.make_node("Split", ["x"], [odd, "b"], name=odd, num_outputs=2, doc_string="halves"),
+        onnx.helper.make_node("RandomNormal", [], ["noise"], shape=[1]),
+        onnx.helper.make_node("Clip", [odd, "", "noise"], ["y"], name="clip"),
+    ]
+    g = graph.from_proto(model_of(nodes, ["x"], ["y"]))
+    assert [(node.name, node.op, node.inputs, node.outputs) for node in g.nodes.values()][1:] == [
+        (odd, "Split", ("x",), (odd, "b")),
+        ("RandomNormal_noise", "RandomNormal", (), ("noise",)),
+        ("clip", "Clip", (odd, None, "noise"), ("y",)),
+    ]
 
 
 def test_only_a_model_is_read():

@@ -12,6 +12,8 @@ from typing import NamedTuple
 from frozendict import frozendict
 
 from graph.attributes import TensorData, TensorType
+from graph.onnx.body import Body
+from graph.onnx.nodes import Ports
 from graph.onnx.tensors import Source, dense_tensor
 from graph.onnx.views import View, parse
 
@@ -56,6 +58,14 @@ class BodyCopy(NamedTuple):
     results: Sequence[str]
     constants: Mapping[str, bytes]
     stored_types: Mapping[str, TensorType]
+
+    def body(self) -> Body:
+        names = [node.name for node in self.nodes]
+        ports = Ports.of([node.input for node in self.nodes]), Ports.of([node.output for node in self.nodes])
+        constants = {name: constant_data(name, encoded) for name, encoded in self.constants.items()}
+        return Body(
+            self.name, names, *ports, self.operations, self.inputs, self.results, constants, self.numbered
+        )
 
     def numbered(self, numbers: Mapping[str, int]) -> Mapping[int, TensorType]:
         stored = self.stored_types.items()
