@@ -40,7 +40,7 @@ class Worklist(Generic[T]):
         self.schedule = schedule
         self.facts = facts
         self.visits = 0
-        self._transfer = transfer
+        self._steps = [transfer] * len(schedule.operands)  # a subclass may give each node its own
         self._bound = bound
         self._describe = describe
         self._refine = refine
@@ -105,17 +105,17 @@ class Worklist(Generic[T]):
         self._reached = stop
 
     def _visit_each(self, nodes: Iterable[int]) -> None:
-        facts, transfer = self.facts, self._transfer
+        facts, steps = self.facts, self._steps
         operands, starts = self.schedule.operands, self.schedule.result_starts
         for node in nodes:
             values = operands[node]
             arity = len(values)
             if arity == 1:
-                results = transfer(node, (facts[values[0]],))
+                results = steps[node](node, (facts[values[0]],))
             elif arity == 2:
-                results = transfer(node, (facts[values[0]], facts[values[1]]))
+                results = steps[node](node, (facts[values[0]], facts[values[1]]))
             else:
-                results = transfer(node, tuple([facts[value] for value in values]) if arity else ())
+                results = steps[node](node, tuple([facts[value] for value in values]) if arity else ())
             value = starts[node]
             for fact in results:
                 facts[value] = fact
@@ -133,7 +133,7 @@ class Worklist(Generic[T]):
             self._settle(cycle or (pending[0], pending[0] + 1), pending, queued)
 
     def _settle(self, span: tuple[int, int], pending: list[int], queued: set[int]) -> None:
-        schedule, facts, transfer, reached = self.schedule, self.facts, self._transfer, self._reached
+        schedule, facts, steps, reached = self.schedule, self.facts, self._steps, self._reached
         order, operands, starts = schedule.order, schedule.operands, schedule.result_starts
         readers, loop_stops, fetch = schedule.readers, schedule.loop_stops, facts.__getitem__
         start, stop = span
@@ -149,7 +149,7 @@ class Worklist(Generic[T]):
                 visits += 1
                 value, values = starts[node], operands[node]
                 inputs = (facts[values[0]],) if len(values) == 1 else tuple(map(fetch, values))
-                for fact in transfer(node, inputs):
+                for fact in steps[node](node, inputs):
                     if fact is not facts[value]:
                         if size and visits > allowed and visits > (allowed := self._bound(*size)):
                             raise ConvergenceError(self._describe(node), (facts[value], fact), allowed)

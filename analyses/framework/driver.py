@@ -21,9 +21,12 @@ T = TypeVar("T")
 class Solution(Worklist[T]):
     """`facts` has an entry for each value, and at -1 that of an operand that was left out."""
 
-    def __init__(self, domain: Domain[T], facts: list[T], transfer: Step[T]) -> None:
-        super().__init__(domain.network.schedule, facts, transfer, domain.bound, domain.place, domain.narrow)
+    def __init__(self, domain: Domain[T], facts: list[T], steps: list[Step[T]]) -> None:
+        schedule = domain.network.schedule
+        super().__init__(schedule, facts, domain.transfer, domain.bound, domain.place, domain.narrow)
         self._domain = domain
+        self._steps = self._planned = steps
+        self._visited: dict[int, None] = {}
 
     def solve(self) -> None:
         domain = self._domain
@@ -35,17 +38,16 @@ class Solution(Worklist[T]):
 
     def revisit(self, nodes: Collection[int]) -> Collection[int]:
         """Solve again from nodes that now give something else, or are overridden. Returns all it visited."""
-        transfer, visited = self._transfer, dict[int, None]()
-
-        def recording(node: int, inputs: tuple[T, ...]) -> Sequence[T]:
-            visited[node] = None
-            return _overridden(self._domain, transfer, node, inputs)
-
-        self._transfer = recording
+        if self._steps is self._planned:
+            self._steps = [self._recording] * len(self._planned)
+        self._visited = {}
         self.wake(nodes)
         self.solve()
-        self._transfer = transfer
-        return visited
+        return self._visited
+
+    def _recording(self, node: int, inputs: tuple[T, ...]) -> Sequence[T]:
+        self._visited[node] = None
+        return _overridden(self._domain, self._planned[node], node, inputs)
 
     def inputs(self, node: int) -> tuple[T, ...]:
         return tuple([self.facts[value] for value in self._domain.network.data(node)])
@@ -54,10 +56,8 @@ class Solution(Worklist[T]):
 def solve(domain: Domain[T]) -> Solution[T]:
     network = domain.network
     facts = [domain.lattice.bottom()] * network.starts[-1] + [domain.omitted]
-    transfer = _plan(domain, domain.head)
-    solution = Solution(
-        domain, facts, transfer if domain.interns_facts else _keeping(domain, facts, transfer)
-    )
+    steps = _plan(domain, domain.head)
+    solution = Solution(domain, facts, steps if domain.interns_facts else _keeping(domain, facts, steps))
     solution.solve()
     return solution
 
@@ -73,12 +73,12 @@ def violations(domain: Domain[T], facts: Sequence[T], name: Callable[[int], str]
         return [facts[value] for value in network.outputs(node)]
 
     def record(node: int, inputs: tuple[T, ...]) -> Sequence[T]:
-        required[node] = transfer(node, inputs)
+        required[node] = steps[node](node, inputs)
         return unchanged(node, inputs)
 
-    transfer = _plan(domain, unchanged)
+    steps = _plan(domain, unchanged)
     # No fact changes, so the worklist only fills the cells, and repeats the nodes that read them.
-    Solution(domain, list(facts), record).solve()
+    Solution(domain, list(facts), [record] * len(steps)).solve()
     found = []
     for node in range(len(network.operands)):
         checks = [("the transfer", *pair) for pair in zip(network.outputs(node), required[node])]
@@ -91,8 +91,8 @@ def violations(domain: Domain[T], facts: Sequence[T], name: Callable[[int], str]
     return found
 
 
-def _plan(domain: Domain[T], head: Step[T]) -> Step[T]:
-    """The transfer of the whole network: an ordinary node goes to the domain's, and any other to a hook."""
+def _plan(domain: Domain[T], head: Step[T]) -> list[Step[T]]:
+    """A step for each node: an ordinary one goes to the domain's transfer, and any other to a hook."""
     network, ordinary = domain.network, domain.transfer
     by_role: dict[Role, Step[T]] = {
         **dict.fromkeys((Role.FORWARD, Role.ENTER, Role.BACK), domain.forward),
@@ -113,10 +113,10 @@ def _plan(domain: Domain[T], head: Step[T]) -> Step[T]:
         steps[node] = gated.get(key) or gated.setdefault(key, partial(domain.gated, *key))
     for node in set(map(network.producer, domain.overridden)):
         steps[node] = partial(_overridden, domain, steps.get(node, ordinary))
-    if not steps:
-        return ordinary
-    step_of: Callable[[int, Step[T]], Step[T]] = steps.get
-    return lambda node, inputs: step_of(node, ordinary)(node, inputs)
+    plan: list[Step[T]] = [ordinary] * len(network.operands)
+    for node, step in steps.items():
+        plan[node] = step
+    return plan
 
 
 def _overridden(domain: Domain[T], step: Step[T], node: int, inputs: tuple[T, ...]) -> Sequence[T]:
@@ -124,12 +124,12 @@ def _overridden(domain: Domain[T], step: Step[T], node: int, inputs: tuple[T, ..
     return [domain.override(value, fact) if value in domain.overridden else fact for value, fact in computed]
 
 
-def _keeping(domain: Domain[T], facts: Sequence[T], transfer: Step[T]) -> Step[T]:
+def _keeping(domain: Domain[T], facts: Sequence[T], steps: Sequence[Step[T]]) -> list[Step[T]]:
     """The worklist takes a fact to have changed when it is another object, so an equal one is not stored."""
     lattice, starts = domain.lattice, domain.network.starts
 
     def keep(node: int, inputs: tuple[T, ...]) -> Sequence[T]:
-        computed = enumerate(transfer(node, inputs), starts[node])
+        computed = enumerate(steps[node](node, inputs), starts[node])
         return [facts[value] if equivalent(lattice, new, facts[value]) else new for value, new in computed]
 
-    return keep
+    return [keep] * len(steps)

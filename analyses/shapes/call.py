@@ -348,6 +348,12 @@ def complete(shape: Sequence[Axis]) -> Shape:
     return tuple([unknown() if axis is None else axis for axis in shape])
 
 
+def completed(fact: Fact) -> Shape:
+    """The same for the shape of a fact, if it has a rank."""
+    shape = fact.shape or ()
+    return complete(shape) if fact.unnamed else shape  # type: ignore[return-value]  # then no axis is None
+
+
 def _operator(
     op: str,
     domain: str,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from fractions import Fraction
 from math import prod
 from typing import Final, NamedTuple, TypeAlias
@@ -124,6 +124,8 @@ class Contents(NamedTuple):
 
 _FACTS: Interned[Fact] = Interned()
 _NO_SYMBOLS = frozenset[Symbol]()
+_NUMBERS: Final = frozenset({bool, int, float})
+_EXACT: Final = frozenset({bool, int, Expr})
 
 
 class Fact:
@@ -166,11 +168,15 @@ class Fact:
         dead: bool = False,
     ) -> Fact:
         axes = None if shape is None else tuple(shape)
-        known = None if elements is None else _tracked(dtype, axes, tuple(elements))
-        # Floats go by their text, since 0.0 equals -0.0 and 1.0 equals 1, and NaN equals nothing.
-        spelled: tuple[object, ...] | None = known
-        if known:
-            spelled = tuple([repr(e) if isinstance(e, (float, complex)) else e for e in known])
+        known: tuple[Element, ...] | None = None
+        spelled: tuple[object, ...] | None = None
+        kinds: Set[type] = _NUMBERS
+        if elements is not None and _is_tracked(dtype, axes, listed := tuple(elements)):
+            kinds = set(map(type, listed))
+            known = spelled = _as_stored(listed, dtype, kinds)
+            if not kinds <= _EXACT:
+                # Floats go by their text, since 0.0 equals -0.0 and 1.0 equals 1, and NaN equals nothing.
+                spelled = tuple([repr(e) if isinstance(e, (float, complex)) else e for e in known])
         key = dtype, axes, spelled, contents, failed, dead
         if found := _FACTS.find(key):
             return found
@@ -183,11 +189,16 @@ class Fact:
         _set_contents(fact, contents)
         _set_failed(fact, failed)
         _set_dead(fact, dead)
-        symbols, unnamed = _NO_SYMBOLS, axes is not None and None in axes
-        for size in fact.expressions() if known or contents else axes or ():
+        sizes = axes or ()
+        if not kinds <= _NUMBERS or (contents and contents.parts):
+            sizes = (*sizes, *fact.expressions())
+        symbols, unnamed = _NO_SYMBOLS, False
+        for size in sizes:
             if isinstance(size, Expr):
                 symbols = symbols | size.symbols if symbols else size.symbols
                 unnamed |= size.anonymous
+            elif size is None:
+                unnamed = True
         _set_symbols(fact, symbols)
         _set_unnamed(fact, unnamed)
         return _FACTS.add(key, fact)
@@ -205,8 +216,10 @@ class Fact:
     @property
     def static_shape(self) -> tuple[int, ...] | None:
         """The shape, if every axis is a number."""
-        numbers = tuple([axis for axis in self.shape or () if isinstance(axis, int)])
-        return numbers if len(numbers) == self.rank else None
+        if self.symbols:
+            numbers = tuple([axis for axis in self.shape or () if isinstance(axis, int)])
+            return numbers if len(numbers) == self.rank else None
+        return None if self.unnamed else self.shape  # type: ignore[return-value]  # then no axis is None
 
     @property
     def value(self) -> Value:
@@ -291,27 +304,28 @@ def tracked_elements(dtype: str | None) -> int:
     return MAX_ELEMENTS if dtype is None or dtype.startswith(("int", "uint", "bool")) else MAX_EVALUATED
 
 
-def _tracked(
-    dtype: str | None, shape: tuple[Axis, ...] | None, elements: tuple[Element, ...]
-) -> tuple[Element, ...] | None:
+def _is_tracked(dtype: str | None, shape: tuple[Axis, ...] | None, elements: tuple[Element, ...]) -> bool:
     """A value is kept if it says something, is small, and fills a shape of numbers."""
     count = len(elements)
-    if shape is None or (count and elements.count(None) == count):
-        return None
+    if shape is None or (count and elements[0] is None and elements.count(None) == count):
+        return False
     if count > MAX_EVALUATED and count > tracked_elements(dtype):
-        return None
+        return False
     filled = 1
     for axis in shape:
         if not isinstance(axis, int) or axis > MAX_ELEMENTS:
-            return None
+            return False
         filled *= axis
-    if filled != count:
-        return None
     if not count and prod(axis or 1 for axis in shape if isinstance(axis, int)) > MAX_ELEMENTS:
-        return None
+        return False
+    return filled == count
+
+
+def _as_stored(elements: tuple[Element, ...], dtype: str | None, kinds: Set[type]) -> tuple[Element, ...]:
+    """A boolean tensor has no integers, and any other no booleans."""
     if dtype == "bool":
         return tuple([bool(e) if isinstance(e, int) else e for e in elements])
-    return tuple([int(e) if isinstance(e, bool) else e for e in elements])
+    return tuple([int(e) if isinstance(e, bool) else e for e in elements]) if bool in kinds else elements
 
 
 def size_at(axis: Axis, sizes: Mapping[str, int]) -> int | None:

@@ -140,5 +140,5 @@ def _parameters(side: str, count: int) -> list[str]:
 
 @cache
 def _table() -> dict[str, str]:
-    lines = Path(__file__).with_suffix(".txt").read_text("ascii").splitlines()
+    lines = Path(__file__).with_suffix(".txt").read_text("utf-8").splitlines()
     return dict(line.split(" ", 1) for line in lines)

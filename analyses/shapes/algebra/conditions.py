@@ -304,18 +304,26 @@ def select(choice: Condition | Size, chosen: Size, otherwise: Size) -> Size:
     if isinstance(flag, int):
         return chosen if flag else otherwise
     if isinstance(gap := chosen - otherwise, Expr):
-        for test, a, b in ((flag, chosen, otherwise), (1 - flag, otherwise, chosen)):
-            if test in (at_most(b, a).indicator(), below(b, a).indicator()):
-                return maximum(a, b)
-            if test in (at_most(a, b).indicator(), below(a, b).indicator()):
-                return minimum(a, b)
-            if test == equals(a, b).indicator():
-                return b
+        may_compare_them = not gap.anonymous or gap.symbols == flag.symbols
+        if may_compare_them and (picked := _by_comparison(flag, chosen, otherwise)) is not None:
+            return picked
         if isinstance(excess := _excess(flag), Expr):  # one side may equal the other wherever that is chosen
             for premise, side in ((-excess, chosen), (excess - 1, otherwise)):
                 if isinstance(premise, Expr) and assuming(gap, premise) == 0:
                     return side
     return otherwise + flag * gap
+
+
+def _by_comparison(flag: Expr, chosen: Size, otherwise: Size) -> Size | None:
+    """What is selected, if the flag compares the two sides themselves."""
+    for test, a, b in ((flag, chosen, otherwise), (1 - flag, otherwise, chosen)):
+        if test in (at_most(b, a).indicator(), below(b, a).indicator()):
+            return maximum(a, b)
+        if test in (at_most(a, b).indicator(), below(a, b).indicator()):
+            return minimum(a, b)
+        if test == equals(a, b).indicator():
+            return b
+    return None
 
 
 def _excess(flag: Size) -> Size:

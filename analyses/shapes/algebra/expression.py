@@ -119,21 +119,19 @@ class Expr:
     __hash__ = object.__hash__
 
     def __add__(self, other: Size) -> Size:
-        return from_terms(add(self.terms, terms_of(other))) if other else self
+        return _sum(self, other, 1) if other else self
 
     def __sub__(self, other: Size) -> Size:
-        return from_terms(add(self.terms, terms_of(other), -1)) if other else self
+        return _sum(self, other, -1) if other else self
 
     def __rsub__(self, other: int) -> Size:
-        return from_terms(add(terms_of(other), self.terms, -1))
+        return _sum(other, self, -1)
 
     def __neg__(self) -> Size:
-        return from_terms(scale(self.terms, -1))
+        return _product(self, -1)
 
     def __mul__(self, other: Size) -> Size:
-        if isinstance(other, int):
-            return self if other == 1 else from_terms(scale(self.terms, other))
-        return from_terms(multiply(self.terms, other.terms))
+        return self if isinstance(other, int) and other == 1 else _product(self, other)
 
     def __radd__(self, other: int) -> Size:
         return self + other
@@ -251,6 +249,16 @@ def from_terms(terms: Terms) -> Size:
         if len({atom.name for atom in symbols}) < len(symbols):
             return Expr.reconcile(size)
     return _EXPRESSIONS.add(key, size)
+
+
+@lru_cache(maxsize=256)
+def _sum(a: Size, b: Size, factor: int) -> Size:
+    return from_terms(add(terms_of(a), terms_of(b), factor))
+
+
+@lru_cache(maxsize=256)
+def _product(a: Expr, b: Size) -> Size:
+    return from_terms(scale(a.terms, b) if isinstance(b, int) else multiply(a.terms, b.terms))
 
 
 def require_one_owner(symbols: Iterable[Symbol]) -> None:

@@ -30,6 +30,8 @@ class ElementChecker:
     def __init__(self, domain: ShapeDomain, facts: Sequence[Fact]) -> None:
         self._domain, self._program, self._facts = domain, domain.program, facts
         self._found: dict[tuple[int, Window], Extremes] = {}
+        self._displaced: set[tuple[int, Window]] = set()
+        """Those whose forms still have the unknowns of the tensors that their elements were moved from."""
         self._queries = 0
         self.is_exhausted = False
         """Whether a search has met a limit."""
@@ -80,6 +82,14 @@ class ElementChecker:
             self._found[tensor, window] = _as_stored(found, fact.dtype, window)
         return self._found[tensor, window]
 
+    def _in_place(self, tensor: int, window: Window, depth: int) -> Extremes:
+        """With unknowns of its own. Renaming is costly, so it waits until forms may be combined."""
+        found = self._find(tensor, window, depth)
+        if (tensor, window) in self._displaced:
+            self._displaced.remove((tensor, window))
+            found = self._found[tensor, window] = found.moved()
+        return found
+
     def _of_producer(self, tensor: int, window: Window, depth: int) -> Extremes | None:
         program, facts, setting = self._program, self._facts, self._domain.setting
         node = program.producer(tensor)
@@ -93,12 +103,18 @@ class ElementChecker:
             return parts[0] if len(parts) == 1 else Extremes.union([p._replace(held=()) for p in parts])
         if not (rule := setting.evaluator.rule_set(operator.domain).extremes.find(operator)):
             return None
+
+        def moved_from(index: int, part: Window) -> Extremes:
+            self._displaced.add((tensor, window))
+            return self._find(operands[index], part, depth)
+
         query = Query(
             Call(operator, tuple([facts[x] for x in operands]), False, self._domain.state, setting.evaluator),
             [facts[output] for output in program.outputs(node)],
             tensor - program.starts[node],
             window,
-            lambda index, part: self._find(operands[index], part, depth),
+            lambda index, part: self._in_place(operands[index], part, depth),
+            moved_from,
             lambda part: self._find(tensor, part, depth),
         )
         with recorded_demands() as demands, suppress(UnknownShape, ShapeError, BadAttributeError):
@@ -111,8 +127,8 @@ class ElementChecker:
     def _of_copied(self, source: int, tensor: int, window: Window, depth: int) -> Extremes:
         before, after = shape_of(self._facts[source]), shape_of(self._facts[tensor])
         if before == after:
-            return self._find(source, window, depth)
-        found = self._find(source, whole(before), depth)
+            return self._in_place(source, window, depth)
+        found = self._in_place(source, whole(before), depth)
         return found if window == whole(after) else found.some()
 
     def _sources(self, tensor: int) -> Sequence[int]:

@@ -1,7 +1,8 @@
 """One solution of a program, and which nodes it shows to run."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
+from itertools import compress, count
 
 from analyses.framework import driver
 from analyses.framework.guards import Guard, Guards
@@ -10,6 +11,7 @@ from analyses.framework.program import TOP, Program
 from analyses.framework.request import Request
 from analyses.shapes.engine.domain import Setting, ShapeDomain
 from analyses.shapes.engine.element_ranges import ElementChecker
+from analyses.shapes.engine.evaluation import Outcome
 from analyses.shapes.facts import Fact
 from analyses.shapes.state import is_reference
 
@@ -22,16 +24,20 @@ class Pass:
         self.facts = solution.facts
         self.outcomes = domain.outcomes
 
+    def nodes_where(self, test: Callable[[Outcome], object]) -> list[int]:
+        """The nodes whose outcomes pass the test. Most nodes share theirs, so each is tested once."""
+        passing = set(filter(test, set(self.outcomes)))
+        return list(compress(count(), map(passing.__contains__, self.outcomes))) if passing else []
+
 
 def solve_pass(program: Program, setting: Setting) -> Pass:
     domain = ShapeDomain(program, setting)
     solution = driver.solve(domain)
     domain.check_selectors(solution.facts)
-    checker = ElementChecker(domain, solution.facts)
-    for node, outcome in enumerate(domain.outcomes):
-        if outcome.element_ranges:
-            domain.amend(node, checker.checked(node, outcome))
-    return Pass(domain, solution)
+    solved, checker = Pass(domain, solution), ElementChecker(domain, solution.facts)
+    for node in solved.nodes_where(lambda outcome: outcome.element_ranges):
+        domain.amend(node, checker.checked(node, solved.outcomes[node]))
+    return solved
 
 
 class Execution:

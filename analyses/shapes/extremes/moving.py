@@ -35,14 +35,14 @@ def stretched(query: Query, index: int = 0) -> Extremes:
     window = []
     for size, wanted, span in zip(reversed(source), reversed(query.shape), reversed(query.window)):
         if size not in (1, wanted) and span != Span(0, wanted):
-            return query.taken_from(index).some()
+            return query.of_input(index, whole(source)).moved().some()
         window.append(span if size == wanted != 1 else Span(0, size))
     found = query.of_input(index, tuple(reversed(window)))
     return found if query.call.input(index).rank == len(source) else found.some()
 
 
 def repeated(query: Query) -> Extremes:
-    return stretched(query).moved()
+    return stretched(query._replace(of_input=query.moved_from))
 
 
 def transposed(query: Query, permutation: Sequence[int]) -> Extremes:

@@ -102,6 +102,9 @@ class Query(NamedTuple):
     port: int
     window: Window
     of_input: Callable[[int, Window], Extremes]
+    """For an op that leaves each element in its place."""
+    moved_from: Callable[[int, Window], Extremes]
+    """For any other. The forms may hold unknowns that speak of other places, so they must not be combined."""
     of_result: Callable[[Window], Extremes]
 
     @property
@@ -115,7 +118,7 @@ class Query(NamedTuple):
     def taken_from(self, index: int, window: Iterable[Span] | None = None) -> Extremes:
         """The extremes of a window on an input, or of all of it, for an op that moves its elements."""
         spans = whole(shape_of(self.call.input(index))) if window is None else tuple(window)
-        return self.of_input(index, spans).moved()
+        return self.moved_from(index, spans)
 
 
 ExtremeRule: TypeAlias = Callable[[Query], Extremes | None]

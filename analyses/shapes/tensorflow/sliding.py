@@ -1,7 +1,7 @@
 """What convolutions, pools and patches share: data formats, strides and padding."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from analyses.attributes import BadAttributeError
 from analyses.shapes.algebra import Size, at_most
@@ -10,18 +10,18 @@ from analyses.shapes.demands import may_fail, require
 from analyses.shapes.facts import Shape
 from analyses.shapes.functions import window
 
-T = TypeVar("T")
-
 _CHANNELS_FIRST = ("NCHW", "NCDHW", "CHANNELS_FIRST")
 _CHANNELS_LAST = ("NHWC", "NDHWC", "CHANNELS_LAST")
 
 
 def channel_axis(call: Call) -> int:
     """1 or -1, by the op's data format."""
-    if call.attrs.text("data_format", "NHWC") == "NCHW_VECT_C":
+    if (layout := call.attrs.text("data_format", "NHWC")) in _CHANNELS_LAST:
+        return -1
+    if layout == "NCHW_VECT_C":
         raise UnknownShape
-    layout = call.attrs.choice("data_format", _CHANNELS_LAST + _CHANNELS_FIRST, "NHWC")
-    return 1 if layout in _CHANNELS_FIRST else -1
+    call.attrs.choice("data_format", _CHANNELS_LAST + _CHANNELS_FIRST)
+    return 1
 
 
 class Image(NamedTuple):
@@ -33,7 +33,8 @@ class Image(NamedTuple):
 
     @staticmethod
     def of(call: Call, shape: Shape) -> "Image":
-        return Image(shape[0], _spatial(call, shape), shape[channel_axis(call)])
+        axis = channel_axis(call)
+        return Image(shape[0], shape[2:] if axis == 1 else shape[1:-1], shape[axis])
 
     def shape(self, call: Call) -> Shape:
         batch, space, channels = self
@@ -84,10 +85,6 @@ def require_positive(sizes: Shape, what: str) -> Shape:
     return sizes
 
 
-def _spatial(call: Call, entries: Sequence[T]) -> tuple[T, ...]:
-    return tuple(entries[2:] if channel_axis(call) == 1 else entries[1:-1])
-
-
 def _explicit_padding(call: Call, rank: int) -> Sequence[tuple[int, int]]:
     pads = call.attrs.integers("explicit_paddings")
     if len(pads) != 2 * rank or min(pads) < 0:
@@ -96,4 +93,5 @@ def _explicit_padding(call: Call, rank: int) -> Sequence[tuple[int, int]]:
         )
     if any(pads[:2]) or any(pads[2:4] if channel_axis(call) == 1 else pads[-2:]):
         raise BadAttributeError("attribute 'explicit_paddings' must be 0 for the batch and the channels")
-    return _spatial(call, list(zip(pads[::2], pads[1::2])))
+    pairs = list(zip(pads[::2], pads[1::2]))
+    return pairs[2:] if channel_axis(call) == 1 else pairs[1:-1]

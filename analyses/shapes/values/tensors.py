@@ -6,7 +6,7 @@ from math import prod
 
 from analyses.shapes import functions
 from analyses.shapes.algebra import Size
-from analyses.shapes.call import complete
+from analyses.shapes.call import completed
 from analyses.shapes.facts import MAX_ELEMENTS, Element, Fact, Shape, tracked_elements
 from analyses.shapes.values import elements
 from analyses.shapes.values.dtypes import fit
@@ -42,11 +42,15 @@ def filled(dtype: str | None, shape: Shape | None, element: Element) -> Fact:
 
 def elementwise(operation: Callable[..., Element] | None, facts: Sequence[Fact], dtype: str | None) -> Fact:
     """Broadcast the facts, and apply `operation` to their elements if any are known."""
-    shapes = [complete(fact.shape) for fact in facts if fact.shape is not None]
+    shapes, is_known = list[Shape](), False
+    for fact in facts:
+        if fact.shape is not None:
+            shapes.append(completed(fact))
+            is_known |= fact.elements is not None
     shape = functions.broadcast(*shapes)
     if len(shapes) < len(facts):
         return Fact(dtype)
-    if not operation or all(fact.elements is None for fact in facts) or (small := small_shape(shape)) is None:
+    if not operation or not is_known or (small := small_shape(shape)) is None:
         return Fact(dtype, shape)
     columns = [stretched_elements(fact, small) for fact in facts]
     return Fact(dtype, shape, [fit(element, dtype) for element in map(operation, *columns)])
