@@ -4,6 +4,7 @@ import marshal
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from hashlib import blake2b
+from types import NoneType
 from typing import cast
 
 from graph.attributes import Attribute, FunctionRef, TensorData, TensorType
@@ -12,6 +13,7 @@ from graph.ir import Graph, Operator
 
 _READ_ELEMENTS = 128
 """To read larger constants would cost more than an analysis does."""
+_PLAIN = frozenset({bool, int, float, str, NoneType})
 _WITHOUT_REFERENCES = 2
 """Later versions of marshal give equal values different bytes."""
 
@@ -54,15 +56,21 @@ class Digests:
         return _digest("\0".join(graph.node_names), columns, ports, repr(list(graph.inputs.items())))
 
     def _plain_all(self, attributes: Mapping[str, Attribute]) -> list[object]:
-        return [(name, self._plain(attributes[name])) for name in sorted(attributes)]
+        items = sorted(attributes.items())
+        return [item if type(item[1]) in _PLAIN else (item[0], self._plain(item[1])) for item in items]
 
     def _plain(self, value: Attribute) -> object:
+        """Something that marshal takes."""
+        if type(value) in _PLAIN:
+            return value
         match value:
+            case TensorType():
+                return (repr(value),)
             case TensorData():
                 try:
                     return value.dtype, value.shape, self._content(value)
                 except GraphError as error:  # It is for the rule that reads it to raise this.
-                    return str(error)
+                    return (str(error),)
             case Graph():
                 return self._of_graph(value)
             case FunctionRef():
@@ -71,9 +79,9 @@ class Digests:
                         self._called.add(body)
                         self._bodies.append(body)
                 return value.name, self._plain_all(value.attrs)
-            case tuple() if not isinstance(value, TensorType):
-                return [self._plain(item) for item in cast(tuple[Attribute, ...], value)]
-        return repr(value)
+            case tuple():
+                return list(map(self._plain, cast(tuple[Attribute, ...], value)))
+        return (repr(value),)
 
 
 def _digest(*parts: object) -> bytes:

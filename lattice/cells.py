@@ -1,6 +1,6 @@
 """Facts that any node may read or add to, such as what a queue holds (Apinis, Seidl and Vojdani 2012)."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from typing import Generic, TypeVar
 
@@ -26,12 +26,12 @@ class Cells(Generic[K, T]):
         self._height = height
         self._bottom = lattice.bottom()
         self._facts: dict[K, T] = {}
-        self._readers: dict[K, set[int]] = {}
+        self._readers: defaultdict[K, set[int]] = defaultdict(set)
         self._rises: Counter[K] = Counter()
 
     def read(self, cell: K, reader: int) -> T:
         """The cell's fact. The node `reader` now depends on it."""
-        self._readers.setdefault(cell, set()).add(reader)
+        self._readers[cell].add(reader)
         return self._facts.get(cell, self._bottom)
 
     def write(self, cell: K, fact: T) -> None:

@@ -43,10 +43,10 @@ def _assemble(graph: Graph, dialect: Dialect, repeat: bool, closer: CycleCloser 
 
 
 def has_bodies(dialect: Dialect, operator: Operator) -> bool:
-    if operator.callee or isinstance(dialect.find(operator), Structured):
-        return True
-    kinds = set(map(type, operator.attrs.values()))
-    return Graph in kinds or (tuple in kinds and any(_regions(operator)))
+    for value in operator.attrs.values():
+        if type(value) is Graph or (type(value) is tuple and value and isinstance(value[0], Graph)):
+            return True
+    return bool(operator.callee) or isinstance(dialect.find(operator), Structured)
 
 
 def _call_by_name(node: Expansion) -> Sequence[int]:

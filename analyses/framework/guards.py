@@ -128,8 +128,14 @@ class Guards:
         program, roles, is_dead = self._program, self._program.roles, self._is_dead
         nodes, guards = [_ALWAYS] * len(program.operators), [_ALWAYS] * (program.starts[-1] + 1)
         for node in program.schedule.order:
-            role, depth, outputs = roles.get(node), program.depths[node], program.outputs(node)
-            operands = program.operands[node][: program.heads.get(node)]
+            operands, role = program.operands[node], roles.get(node)
+            if role is None and not any(map(guards.__getitem__, operands)):
+                continue
+            depth, outputs, operands = (
+                program.depths[node],
+                program.outputs(node),
+                operands[: program.heads.get(node)],
+            )
             if role is Role.MERGE:
                 guard = _either([guards[tensor] for tensor in operands if not is_dead(tensor)], node, depth)
             else:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from operator import attrgetter
 from typing import NamedTuple
 
 from analyses.diagnostics import Diagnostic, Remark
@@ -16,6 +17,7 @@ from graph import Graph, Operator
 TOP = -1
 """In place of a holder: the top-level graph has none."""
 SEPARATOR = " > "
+_first_node = attrgetter("first_node")
 _DEPTH_STEPS = {Role.ENTER: 1, Role.MERGE: 0, Role.EXIT: -1}
 
 
@@ -154,7 +156,7 @@ class Program(Network):
     def locate(self, node: int) -> tuple[Instance, int]:
         """The use of a graph that a node belongs to, and its number there. A helper counts as its holder."""
         node = self.helpers.get(node, node)
-        instance = self.instances[bisect_right(self.instances, node, key=lambda i: i.first_node) - 1]
+        instance = self.instances[bisect_right(self.instances, node, key=_first_node) - 1]
         return instance, node - instance.first_node
 
     def node_name(self, node: int) -> str:

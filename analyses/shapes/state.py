@@ -15,6 +15,7 @@ _Cell = tuple[str, str | int]
 Write = tuple[_Cell, Fact]
 
 _ASSIGNABLE = ("variable", "reference")
+_NO_SITES = frozenset[Site]()
 _STRAY = "assigned through unknown handles"
 
 
@@ -87,11 +88,12 @@ class StateAccess:
                 held = self._lasting[facts] = held.map_sizes(lambda size: None)
             else:
                 held = held.map_sizes(lambda size: None if size.anonymous or self._in_loop(size) else size)
+        write = site[:2], held
         if site.outlives_run:
-            if (site[:2], held) in self.lasting_writes:
+            if write in self.lasting_writes:
                 return
-            self.lasting_writes[site[:2], held] = None
-        self._cells.write(site[:2], held)
+            self.lasting_writes[write] = None
+        self._cells.write(*write)
 
     def write_through_unknown(self, value: Fact) -> None:
         """An assignment through a handle of unknown origin may reach any variable that has escaped."""
@@ -122,7 +124,7 @@ class StateAccess:
 
 
 def sites_of(handle: Fact) -> frozenset[Site]:
-    return handle.contents.sites if handle.contents else frozenset()
+    return handle.contents.sites if handle.contents else _NO_SITES
 
 
 def handle_to(site: Site, *parts: Fact) -> Contents:

@@ -176,9 +176,12 @@ def _with_operators(nodes: Nodes, keys: Sequence[Key], scope: Scope, plain: Oper
         name, inputs = nodes.names[node], nodes.inputs[node]
         full_key = key, tuple(map(bool, inputs))
         if full_key not in by_inputs:
-            with scope.source.blamed(name):
+            try:
                 view = _operation(key[0])
                 by_inputs[full_key] = read_operation(view, name, inputs, key[1], scope, read_subgraph)
+            except GraphError as error:
+                scope.source.blame(error, name)
+                raise
         operator, extra_inputs = by_inputs[full_key]
         if extra_inputs is None:
             plain[key] = operator

@@ -1,5 +1,6 @@
 """Constant tensors: dense, sparse or in an external file, and decoded only on request."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -29,12 +30,15 @@ class Source(NamedTuple):
 
     @contextmanager
     def blamed(self, node: str | None = None) -> Iterator[None]:
-        """Completes the place of any GraphError."""
         try:
             yield
         except GraphError as error:
-            error.file, error.node = self.file, error.node or node
+            self.blame(error, node)
             raise
+
+    def blame(self, error: GraphError, node: str | None) -> None:
+        """Completes the error's place."""
+        error.file, error.node = self.file, error.node or node
 
 
 def dense_tensor(tensor: View, node: str, source: Source) -> TensorData:
@@ -85,16 +89,18 @@ def external_bytes(tensor: View, count: int, folder: Path | None) -> bytes | Non
     offset, length = int(entries.get("offset") or 0), int(entries.get("length") or 0) or most
     if offset < 0 or not 0 <= length <= most:
         raise ValueError("the range of the external data does not fit the tensor")
+    if not os.path.isfile(named := os.path.join(folder, entries["location"])):
+        return None
     try:
-        path: Path = (folder / entries["location"]).resolve()
-        if not (path.is_relative_to(folder) and path.is_file() and offset + length <= path.stat().st_size):
+        path = Path(named).resolve()
+        if not (path.is_relative_to(folder) and offset + length <= path.stat().st_size):
             return None
         with path.open("rb") as file:
             if file.read(len(_LFS_POINTER)) == _LFS_POINTER:
                 return None
             file.seek(offset)
             return file.read(length)
-    except (OSError, RuntimeError):  # Before Python 3.13, a loop of links is a RuntimeError.
+    except OSError:
         return None
 
 

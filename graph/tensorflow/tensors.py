@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Sequence
-from math import prod
 from typing import Any, Final, NamedTuple
 
 from graph.attributes import Scalar, TensorType
@@ -53,24 +52,29 @@ _ENCODINGS |= {"q" + name: _ENCODINGS[name] for name in ("int8", "int16", "int32
 def decode_shape(shape: Any) -> TensorType:
     if shape.unknown_rank:
         return TensorType()
-    axes = shape.dim[:]
+    return TensorType(
+        None, tuple([axis.size if axis.size >= 0 else axis.name or None for axis in _axes(shape)])
+    )
+
+
+def _axes(shape: Any) -> list[Any]:
+    axes: list[Any] = shape.dim[:]
     if len(axes) > MAX_RANK:
         raise GraphError(f"a shape has rank {len(axes)}, and the limit is {MAX_RANK}")
-    return TensorType(None, tuple([axis.size if axis.size >= 0 else axis.name or None for axis in axes]))
+    return axes
 
 
 def constant_shape(tensor: Any) -> tuple[int, ...]:
-    shape = decode_shape(tensor.tensor_shape).shape
-    sizes = tuple([size for size in shape or () if isinstance(size, int)])
-    if sizes != shape:
+    shape = tensor.tensor_shape
+    sizes = tuple([axis.size for axis in _axes(shape)])
+    if shape.unknown_rank or (sizes and min(sizes) < 0):
         raise GraphError("a constant's shape has an unknown size")
     return sizes
 
 
-def decode_elements(tensor: Any) -> tuple[Scalar, ...] | None:
+def decode_elements(tensor: Any, count: int) -> tuple[Scalar, ...] | None:
     """A TensorProto's elements, or None for a dtype whose elements we do not read."""
-    dtype, count = DTYPES.get(tensor.dtype), prod(constant_shape(tensor))
-    content = tensor.tensor_content
+    dtype, content = DTYPES.get(tensor.dtype), tensor.tensor_content
     if count == 0:
         return ()
     if dtype == "string":

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from functools import cache
+from math import prod
 from typing import Any, Final, NamedTuple
 
 from frozendict import frozendict
@@ -87,7 +88,8 @@ def _decode_item(field: str, item: Any, bindings: Bindings, place: Place) -> Att
         case "shape":
             return decode_shape(item)
         case "tensor":
-            return TensorData(DTYPES.get(item.dtype), constant_shape(item), _Decoder(item, place))
+            shape = constant_shape(item)
+            return TensorData(DTYPES.get(item.dtype), shape, _Decoder(item, prod(shape), place))
         case "func":
             attrs = {entry.key: decode_value(entry.value, bindings, place).content for entry in item.attr}
             return FunctionRef(item.name, frozendict(attrs))
@@ -98,10 +100,11 @@ def _decode_item(field: str, item: Any, bindings: Bindings, place: Place) -> Att
 class _Decoder:
     """Gives the elements of a TensorProto. Its class is in no module, so it is pickled as its encoding."""
 
-    __slots__ = ("_place", "_tensor")
+    __slots__ = ("_count", "_place", "_tensor")
 
-    def __init__(self, tensor: Any, place: Place) -> None:
+    def __init__(self, tensor: Any, count: int, place: Place) -> None:
         self._tensor = tensor
+        self._count = count
         self._place = place
 
     def __call__(self) -> tuple[Scalar, ...] | None:
@@ -112,15 +115,16 @@ class _Decoder:
             except GraphError:  # The file is gone or has changed.
                 return None
         try:
-            return decode_elements(tensor)
+            return decode_elements(tensor, self._count)
         except GraphError as error:
             raise self._place.locate(error) from None
 
-    def __getstate__(self) -> tuple[bytes, Place]:
-        return self._tensor.SerializeToString(), self._place
+    def __getstate__(self) -> tuple[bytes, int, Place]:
+        return self._tensor.SerializeToString(), self._count, self._place
 
-    def __setstate__(self, state: tuple[bytes, Place]) -> None:
-        self._tensor, self._place = parse("TensorProto", state[0]), state[1]
+    def __setstate__(self, state: tuple[bytes, int, Place]) -> None:
+        encoded, self._count, self._place = state
+        self._tensor = parse("TensorProto", encoded)
 
 
 @cache

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from typing import TypeAlias
 
 from analyses.shapes.call import Call
-from analyses.shapes.demands import may_fail, require, require_rank, same_size
+from analyses.shapes.demands import ShapeError, may_fail, require_rank, same_size
 from analyses.shapes.facts import Axis, Contents, Fact
 from analyses.shapes.tensorflow.operands import require_single
 from graph import TensorType
 
 PartialShape: TypeAlias = tuple[Axis, ...] | None
+
+_UNDECLARED = TensorType()
 
 
 def handle(call: Call, contents: Contents | None = None) -> Fact:
@@ -29,7 +31,7 @@ def partial_shape(declared: TensorType) -> PartialShape:
 
 
 def shape_attribute(call: Call, name: str) -> PartialShape:
-    return partial_shape(call.attrs.tensor_type(name, TensorType()))
+    return partial_shape(call.attrs.tensor_type(name, _UNDECLARED))
 
 
 def is_complete(shape: PartialShape) -> bool:
@@ -58,9 +60,8 @@ def require_same(shape: Sequence[Axis], other: Sequence[Axis], what: str) -> Non
 
 def require_dtype(call: Call, attribute: str, held: str | None) -> None:
     """An op that names the dtype of some state must name the one that it has."""
-    if held and attribute in call.attrs:
-        wanted = call.attrs.text(attribute)
-        require(wanted == held, f"{attribute} must be {held}, found {wanted}", code="dtype-mismatch")
+    if held and (wanted := call.attrs.text(attribute, held)) != held:
+        raise ShapeError(f"{attribute} must be {held}, found {wanted}", "dtype-mismatch")
 
 
 def require_one_container(call: Call, index: int = 0) -> None:

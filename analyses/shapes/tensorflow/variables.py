@@ -43,10 +43,11 @@ def held(call: Call, index: int = 0) -> Fact:
     if call.operator.input_dtypes[index : index + 1] != ("resource",):
         return fact
     found = call.state.read(fact) if fact.contents else None
-    # An anonymous variable is new in each run, and is an empty vector until it is assigned.
-    anonymous = [site for site in sites_of(fact) if site.kind == "variable" and isinstance(site.key, int)]
-    is_assigned = all(call.state.load((_flag("assigned", site),)) == (_YES,) for site in anonymous)
-    if not found or not is_assigned:
+    for site in sites_of(fact):
+        # An anonymous variable is new in each run, and is an empty vector until it is assigned.
+        if _is_anonymous(site) and call.state.load((_flag("assigned", site),)) != (_YES,):
+            return UNKNOWN
+    if not found:
         return UNKNOWN
     require_dtype(call, "dtype", found[0].dtype)
     return found[0]
@@ -107,7 +108,7 @@ def _assign(call: Call) -> Outputs:
 def _assign_resource(call: Call) -> Outputs:
     """The kernel validates against what is there, which is something only if another node initialises it."""
     state, sites, shape = call.state, sites_of(call.input(0)), None
-    for site in sites:
+    for site in filter(_is_anonymous, sites):
         state.store(_flag("assigned", site), (_YES,))
     if not call.attrs.flag("validate_shape", False):
         for site in sites:
@@ -126,7 +127,11 @@ def _assign_resource(call: Call) -> Outputs:
 
 def _flag(kind: str, site: Site) -> Site:
     """A cell that holds `_YES` once that is stored, and is unknown if it never is."""
-    return site._replace(kind=kind, declared=(UNKNOWN,))
+    return Site(kind, site.key, (UNKNOWN,), site.outlives_run)
+
+
+def _is_anonymous(site: Site) -> bool:
+    return site.kind == "variable" and isinstance(site.key, int)
 
 
 def _initialised(site: Site) -> Site:
