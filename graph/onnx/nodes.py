@@ -1,7 +1,7 @@
 """From encoded NodeProtos to columns."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import accumulate, chain, repeat
 from operator import eq
 
@@ -55,7 +55,7 @@ class Ports:
 def read_nodes(encoded: Sequence[bytes]) -> tuple[list[str], Ports, Ports, list[bytes]]:
     """Their names, inputs and outputs, and each as an encoded Operation, so that like nodes are equal."""
     names, inputs, outputs, operations = list[str](), list[Ports](), list[Ports](), list[bytes]()
-    operation = cache(_operation)
+    by_form: dict[bytes, bytes] = {}
     for start in range(0, len(encoded), BATCH_NODES):
         batch = encoded[start : start + BATCH_NODES]
         if max(map(len, batch)) > HEAVY:
@@ -66,7 +66,8 @@ def read_nodes(encoded: Sequence[bytes]) -> tuple[list[str], Ports, Ports, list[
         names += named
         inputs.append(Ports(list(map(shared.get, read.names, read.names)), read.counts))
         outputs.append(defined)
-        operations += map(operation, forms)
+        by_form |= {form: _operation(form) for form in set(forms) if form not in by_form}
+        operations += map(by_form.__getitem__, forms)
     return names, Ports.joined(inputs), Ports.joined(outputs), operations
 
 

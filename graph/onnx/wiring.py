@@ -1,7 +1,7 @@
 """Turns a body's nodes, which meet by name, into the IR's numbered columns, and checks that they fit."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
 from graph.errors import GraphError
@@ -18,12 +18,12 @@ class Nodes(NamedTuple):
     outputs: Ports
 
 
-def unique_names(wanted: list[str], taken: Iterable[str], invent: Callable[[int], str]) -> list[str]:
+def unique_names(wanted: list[str], taken: Collection[str], invent: Callable[[int], str]) -> list[str]:
     """The first to want a free name keeps it. An empty name is invented, and a clash gets a suffix."""
-    used = {"", *taken}
     distinct = set(wanted)
-    if len(distinct) == len(wanted) and distinct.isdisjoint(used):
+    if len(distinct) == len(wanted) and "" not in distinct and distinct.isdisjoint(taken):
         return wanted
+    used = {"", *taken}
     names: list[str] = []
     suffixes: Counter[str] = Counter()
     for index, name in enumerate(wanted):

@@ -12,10 +12,9 @@ from analyses.shapes.algebra.premises import is_polynomial
 from analyses.shapes.algebra.terms import Symbol
 from analyses.shapes.demands import Demand
 from analyses.shapes.engine.ceilings import claims_on_ceilings
-from analyses.shapes.engine.evaluation import Outcome
 from analyses.shapes.engine.guard_conditions import GuardedClaims
 from analyses.shapes.engine.naming import SymbolTable
-from analyses.shapes.engine.passes import Execution, Pass
+from analyses.shapes.engine.passes import Execution, Pass, is_demanding
 from analyses.shapes.engine.ranks import implied_ranks
 from analyses.shapes.engine.unification import Claim, Unifier
 from analyses.shapes.rule_set import Implied, Wiring
@@ -41,7 +40,7 @@ class Learner:
         self._guarded: Sequence[int] = ()
 
     def learn_from_all(self, latest: Pass, is_first: bool) -> News:
-        sure, self._guarded = self._execution.by_certainty(latest.nodes_where(_is_demanding))
+        sure, self._guarded = self._execution.by_certainty(latest.demanding)
         claims, ranked = self._claims(latest, sure), self._ranks(latest, [*sure, *self._guarded])
         for node, demand, rank in self._implied_by_idioms(latest):
             if demand and self._execution.is_sure(node) and _is_named(demand):
@@ -57,7 +56,7 @@ class Learner:
         return News(ranked, self.unifier.add(claims, latest.program.dependency_order))
 
     def learn_from(self, latest: Pass, nodes: Iterable[int]) -> News:
-        sure, guarded = self._execution.by_certainty(n for n in nodes if _is_demanding(latest.outcomes[n]))
+        sure, guarded = self._execution.by_certainty(n for n in nodes if is_demanding(latest.outcomes[n]))
         self.claims.update(dict.fromkeys(claims := self._claims(latest, sure)))
         ranked = self._ranks(latest, [*sure, *guarded])
         return News(ranked, self.unifier.add(claims, latest.program.dependency_order))
@@ -155,10 +154,6 @@ def _lost_something_to(latest: Pass, replaced: set[Symbol], only_narrowed: bool)
         for node in undecided
         for tensor in program.operands[node][roles.get(node) is Role.SWITCH :]
     )
-
-
-def _is_demanding(outcome: Outcome) -> bool:
-    return bool(outcome.demands or outcome.ranks or outcome.element_ranges)
 
 
 def _is_named(demand: Demand) -> bool:

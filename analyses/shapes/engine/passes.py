@@ -1,6 +1,6 @@
 """One solution of a program, and which nodes it shows to run."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import compress, count
 
@@ -23,11 +23,13 @@ class Pass:
         self.program = domain.program
         self.facts = solution.facts
         self.outcomes = domain.outcomes
+        demanding = set(filter(is_demanding, set(self.outcomes)))  # most nodes share theirs
+        self.demanding = list(compress(count(), map(demanding.__contains__, self.outcomes)))
+        """The nodes that demanded anything when the solution was first reached."""
 
-    def nodes_where(self, test: Callable[[Outcome], object]) -> list[int]:
-        """The nodes whose outcomes pass the test. Most nodes share theirs, so each is tested once."""
-        passing = set(filter(test, set(self.outcomes)))
-        return list(compress(count(), map(passing.__contains__, self.outcomes))) if passing else []
+
+def is_demanding(outcome: Outcome) -> bool:
+    return bool(outcome.demands or outcome.ranks or outcome.element_ranges)
 
 
 def solve_pass(program: Program, setting: Setting) -> Pass:
@@ -35,8 +37,9 @@ def solve_pass(program: Program, setting: Setting) -> Pass:
     solution = driver.solve(domain)
     domain.check_selectors(solution.facts)
     solved, checker = Pass(domain, solution), ElementChecker(domain, solution.facts)
-    for node in solved.nodes_where(lambda outcome: outcome.element_ranges):
-        domain.amend(node, checker.checked(node, solved.outcomes[node]))
+    for node in solved.demanding:
+        if (outcome := solved.outcomes[node]).element_ranges:
+            domain.amend(node, checker.checked(node, outcome))
     return solved
 
 
