@@ -3,15 +3,18 @@
 from collections.abc import Sequence
 
 
-def strong_components(dependencies: Sequence[Sequence[int]]) -> tuple[list[int], list[tuple[int, int]]]:
-    """Order nodes after their dependencies, as far as cycles allow, in linear time.
+def strong_components(
+    operands: Sequence[Sequence[int]], producers: Sequence[int] = ()
+) -> tuple[list[int], list[tuple[int, int]]]:
+    """Order nodes after the producers of their operands, as far as cycles allow, in linear time.
 
+    By default node `n` produces value `n`. A value that none produces is given the number of nodes.
     Returns the order, and the (start, stop) of each cyclic component in it. Inside a component the order
     is depth-first postorder, so only edges that close a cycle point backwards.
     """
-    count = len(dependencies)
-    finished = count + 1
-    reach = [0] * count  # 0 while unseen, then the earliest open node that it reaches
+    count = len(operands)
+    finished, producers = count + 1, producers or range(count)
+    reach = [0] * count + [finished]  # 0 while unseen, then the earliest open node that it reaches
     order: list[int] = []
     cycles: list[tuple[int, int]] = []
     waiting: list[int] = []
@@ -19,8 +22,8 @@ def strong_components(dependencies: Sequence[Sequence[int]]) -> tuple[list[int],
     for root in range(count):
         if reach[root]:
             continue
-        for other in dependencies[root]:
-            if not reach[other]:
+        for value in operands[root]:
+            if not reach[producers[value]]:
                 break
         else:  # all that it depends on is in the order already
             order.append(root)
@@ -28,15 +31,15 @@ def strong_components(dependencies: Sequence[Sequence[int]]) -> tuple[list[int],
             continue
         clock += 1
         reach[root] = clock
-        stack = [(root, clock, iter(dependencies[root]), len(waiting))]
+        stack = [(root, clock, iter(operands[root]), len(waiting))]
         while stack:
             node, entered, remaining, mark = stack[-1]
-            for other in remaining:
-                seen = reach[other]
+            for value in remaining:
+                seen = reach[other := producers[value]]
                 if not seen:
                     clock += 1
                     reach[other] = clock
-                    stack.append((other, clock, iter(dependencies[other]), len(waiting)))
+                    stack.append((other, clock, iter(operands[other]), len(waiting)))
                     break
                 if seen < reach[node]:
                     reach[node] = seen
@@ -48,7 +51,7 @@ def strong_components(dependencies: Sequence[Sequence[int]]) -> tuple[list[int],
                     if reach[node] < reach[parent]:
                         reach[parent] = reach[node]
                     continue
-                if len(waiting) > mark or node in dependencies[node]:
+                if len(waiting) > mark or node in map(producers.__getitem__, operands[node]):
                     members = waiting[mark:]
                     del waiting[mark:]
                     cycles.append((len(order), len(order) + len(members) + 1))

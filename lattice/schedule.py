@@ -1,13 +1,18 @@
 """The order of visits: components in dependency order, and inside each the heads where cycles are cut."""
 
-from collections.abc import Collection, Mapping, Sequence
+from array import array
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, MutableSequence, Sequence
 from functools import cached_property
 from itertools import chain, count, repeat
 from operator import sub
+from typing import TypeAlias
 
 from lattice.components import strong_components
 from lattice.nesting import LoopForest
 from lattice.numbering import reverse
+
+Readers: TypeAlias = Sequence[Sequence[int]] | Mapping[int, Sequence[int]]
 
 
 class Schedule:
@@ -17,7 +22,7 @@ class Schedule:
     `result_starts[n + 1]`. Values past the last result have no node, and keep the fact they start with.
     `carried` names the loop-carried values: cycles are cut there, and not wherever a search closes them.
 
-    Internal: `loop_stops`, `tours`, `cycle_at`, `heads_in`.
+    Internal: `loop_stops`, `tours`, `cycle_at`, `heads_in`, `readers_in`.
     """
 
     def __init__(
@@ -33,44 +38,44 @@ class Schedule:
         self.tours: Mapping[int, Sequence[int]] = {}
         """For the start of a cyclic component, nodes to visit before its first round."""
         self._may_be_heads: Collection[int] = range(len(operands))
-        defined = result_starts[-1]
-        early_reads = [
-            (node, value)
-            for node, values, start in zip(count(), operands, result_starts)
-            for value in values
-            if start <= value < defined
-        ]
-        if early_reads:
-            self._sort(early_reads, carried)
+        if any(self._early_reads()):
+            self._sort(carried)
 
-    def _sort(self, early_reads: Sequence[tuple[int, int]], carried: Collection[int]) -> None:
-        order, self.cycles = strong_components(self._dependencies(()))
-        self.order = order
-        if not carried or not self.cycles:
-            return
-        stops = self.result_starts
-        is_sorted = all(value in carried or value < stops[node + 1] for node, value in early_reads)
-        rank = None if is_sorted else _positions(strong_components(self._dependencies(carried))[0])
-        for start, stop in self.cycles:
-            order[start:stop] = sorted(order[start:stop], key=rank.__getitem__ if rank else None)
-        if is_sorted:
-            self._may_be_heads = {node for node, _ in early_reads}
+    def _early_reads(self) -> Iterator[tuple[int, int]]:
+        """Each node that reads a value before it is defined, with that value."""
+        defined = self.result_starts[-1]
+        for node, values, start in zip(count(), self.operands, self.result_starts):
+            for value in values:
+                if value >= start and value < defined:
+                    yield node, value
 
-    def _dependencies(self, ignored: Collection[int]) -> Sequence[Sequence[int]]:
-        producers, defined = self.producers, self.result_starts[-1]
-        read = list(chain.from_iterable(self.operands))
-        if not ignored and min(read) >= 0 and max(read) < defined:
-            return list(map(tuple, map(map, repeat(producers.__getitem__), self.operands)))
-        return [
-            [producers[value] for value in values if 0 <= value < defined and value not in ignored]
-            for values in self.operands
-        ]
+    def _sort(self, carried: Collection[int]) -> None:
+        order, self.cycles = self._components(())
+        if carried and self.cycles:
+            stops, early_reads = self.result_starts, list(self._early_reads())
+            is_sorted = all(value in carried or value < stops[node + 1] for node, value in early_reads)
+            rank = None if is_sorted else _positions(self._components(carried)[0])
+            for start, stop in self.cycles:
+                order[start:stop] = sorted(order[start:stop], key=rank.__getitem__ if rank else None)
+            if is_sorted:
+                self._may_be_heads = {node for node, _ in early_reads}
+        self.order = _packed(order)
+
+    def _components(self, ignored: Collection[int]) -> tuple[list[int], list[tuple[int, int]]]:
+        nobody, producers = len(self.operands), _packed(self.producers)
+        least, greatest = (pick(chain.from_iterable(self.operands)) for pick in (min, max))
+        # Values that no node defines lie past the end, and so do negative ones, by wrapping round.
+        producers.extend([nobody] * (max(greatest + 1 - len(producers), 0) - min(least, 0)))
+        for value in ignored:
+            if 0 <= value < len(producers):
+                producers[value] = nobody
+        return strong_components(self.operands, producers)
 
     @cached_property
     def producers(self) -> Sequence[int]:
         """The node that defines each value."""
         starts = self.result_starts
-        return list(chain.from_iterable(map(repeat, count(), map(sub, starts[1:], starts))))
+        return _packed(chain.from_iterable(map(repeat, count(), map(sub, starts[1:], starts))))
 
     @cached_property
     def positions(self) -> Sequence[int]:
@@ -112,6 +117,15 @@ class Schedule:
     def heads_in(self, cycle: tuple[int, int]) -> list[int]:
         """The heads of one cyclic component, in order."""
         return list(filter(self.heads.__contains__, self.order[cycle[0] : cycle[1]]))
+
+    def readers_in(self, cycle: tuple[int, int]) -> Readers:
+        """`readers`, as far as they lie in one cyclic component. A large graph then needs no whole table."""
+        readers = defaultdict[int, list[int]](list)
+        operands, (start, stop) = self.operands, cycle
+        for position, node in enumerate(self.order[start:stop], start):
+            for value in operands[node]:
+                readers[value].append(position)
+        return readers
 
 
 class NestedSchedule(Schedule):
@@ -158,9 +172,17 @@ class NestedSchedule(Schedule):
     def heads_in(self, cycle: tuple[int, int]) -> list[int]:
         return [self.order[start] for start, _ in self._nests[cycle]]
 
+    def readers_in(self, cycle: tuple[int, int]) -> Readers:
+        return self.readers
 
-def _positions(order: Sequence[int]) -> list[int]:
+
+def _positions(order: Sequence[int]) -> Sequence[int]:
     positions = [0] * len(order)
     for position, node in enumerate(order):
         positions[node] = position
-    return positions
+    return _packed(positions)
+
+
+def _packed(numbers: Iterable[int]) -> MutableSequence[int]:
+    """A tenth of the memory that a list and its integers take."""
+    return array("I", numbers)

@@ -12,7 +12,7 @@ from heapq import heapify, heappop, heappush
 from typing import Generic, TypeVar
 
 from lattice.errors import ConvergenceError
-from lattice.schedule import Schedule
+from lattice.schedule import Readers, Schedule
 
 T = TypeVar("T")
 
@@ -68,17 +68,17 @@ class Worklist(Generic[T]):
             self._sweep(len(schedule.order))
         while self._woken:
             woken, self._woken = self._woken, set()
-            self._revisit(woken)
+            self._revisit(woken, schedule.readers)
 
     def _enter(self, cycle: tuple[int, int]) -> None:
         """Solve a cyclic component for the first time, and everything before it."""
         schedule = self.schedule
         start, stop = cycle
-        heads = schedule.heads_in(cycle)
+        heads, readers = schedule.heads_in(cycle), schedule.readers_in(cycle)
         if schedule.loop_stops:  # even first visits wait for inner loops, so they go through the queue
             self._sweep(start)
             self._reached = stop
-            self._propagate(list(range(start, stop)))
+            self._propagate(list(range(start, stop)), readers)
         else:
             if tour := schedule.tours.get(start):
                 self._sweep(start)
@@ -86,17 +86,17 @@ class Worklist(Generic[T]):
                 self.visits += len(tour)
                 self._revisits_allowed += len(tour)
             self._sweep(stop)
-            self._revisit(self._unsettled(heads))
+            self._revisit(self._unsettled(heads), readers)
         if self._refine:
-            self._revisit(self._refine(heads))
+            self._revisit(self._refine(heads), readers)
 
     def _unsettled(self, heads: Sequence[int]) -> Iterable[int]:
         """The heads that a second round must visit."""
         return heads
 
-    def _revisit(self, nodes: Iterable[int]) -> None:
+    def _revisit(self, nodes: Iterable[int], readers: Readers) -> None:
         if positions := [self.schedule.positions[node] for node in nodes]:
-            self._propagate(positions)
+            self._propagate(positions, readers)
 
     def _sweep(self, stop: int) -> None:
         """First visits. Every reader is still ahead or is a head, so nothing needs queueing."""
@@ -121,7 +121,7 @@ class Worklist(Generic[T]):
                 facts[value] = fact
                 value += 1
 
-    def _propagate(self, pending: list[int]) -> None:
+    def _propagate(self, pending: list[int], readers: Readers) -> None:
         """Visit these positions in order, and all that their changes reach among those visited before."""
         queued = set(pending)
         heapify(pending)
@@ -130,12 +130,12 @@ class Worklist(Generic[T]):
             cycle = cycle_at[pending[0]]
             if cycle is None:
                 self._revisits_allowed += 1
-            self._settle(cycle or (pending[0], pending[0] + 1), pending, queued)
+            self._settle(cycle or (pending[0], pending[0] + 1), pending, queued, readers)
 
-    def _settle(self, span: tuple[int, int], pending: list[int], queued: set[int]) -> None:
+    def _settle(self, span: tuple[int, int], pending: list[int], queued: set[int], readers: Readers) -> None:
         schedule, facts, steps, reached = self.schedule, self.facts, self._steps, self._reached
         order, operands, starts = schedule.order, schedule.operands, schedule.result_starts
-        readers, loop_stops, fetch = schedule.readers, schedule.loop_stops, facts.__getitem__
+        loop_stops, fetch = schedule.loop_stops, facts.__getitem__
         start, stop = span
         size = self._measure(span) if schedule.cycle_at[start] else None
         visits, allowed = 0, self._bound(*size) if size else 1

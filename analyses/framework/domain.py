@@ -107,8 +107,8 @@ class Domain(ABC, Generic[T]):
         """A node whose last operands carry no data."""
         return step(node, inputs[:-gates])
 
-    def specialize(self, steps: dict[int, Step[T]]) -> None:
-        """Replace or wrap the steps of single nodes. One that is not listed goes to `transfer`."""
+    def specialize(self, steps: list[Step[T]]) -> None:
+        """Replace or wrap the steps of single nodes."""
 
     def override(self, value: int, computed: T) -> T:
         return computed

@@ -93,7 +93,7 @@ def violations(domain: Domain[T], facts: Sequence[T], name: Callable[[int], str]
 
 def _plan(domain: Domain[T], head: Step[T]) -> list[Step[T]]:
     """A step for each node: an ordinary one goes to the domain's transfer, and any other to a hook."""
-    network, ordinary = domain.network, domain.transfer
+    network = domain.network
     by_role: dict[Role, Step[T]] = {
         **dict.fromkeys((Role.FORWARD, Role.ENTER, Role.BACK), domain.forward),
         **dict.fromkeys((Role.UNEXPANDED, Role.RECURSIVE), domain.unexpanded),
@@ -104,19 +104,19 @@ def _plan(domain: Domain[T], head: Step[T]) -> list[Step[T]]:
         Role.MERGE: domain.merge,
         Role.CHOOSE: domain.choose,
     }
-    steps = {node: by_role[role] for node, role in network.roles.items()}
-    steps.update(dict.fromkeys(network.heads, head))
+    steps: list[Step[T]] = [domain.transfer] * len(network.operands)
+    for node, role in network.roles.items():
+        steps[node] = by_role[role]
+    for node in network.heads:
+        steps[node] = head
     domain.specialize(steps)
     gated: dict[tuple[Step[T], int], Step[T]] = {}
     for node, count in network.gates.items():
-        key = steps.get(node, ordinary), count
+        key = steps[node], count
         steps[node] = gated.get(key) or gated.setdefault(key, partial(domain.gated, *key))
     for node in set(map(network.producer, domain.overridden)):
-        steps[node] = partial(_overridden, domain, steps.get(node, ordinary))
-    plan: list[Step[T]] = [ordinary] * len(network.operands)
-    for node, step in steps.items():
-        plan[node] = step
-    return plan
+        steps[node] = partial(_overridden, domain, steps[node])
+    return steps
 
 
 def _overridden(domain: Domain[T], step: Step[T], node: int, inputs: tuple[T, ...]) -> Sequence[T]:

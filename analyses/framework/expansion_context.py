@@ -144,11 +144,11 @@ class Expansion:
         if len(results) < count:
             raise MalformedError(f"it has {count} outputs, but only {len(results)} results")
         gates = () if self.gate is None else (self.gate,)
-        program.operands[node] = tuple(results[:count])
+        program.operands[node] = handed = tuple(results[:count])
         program.gates.pop(node, None)
         self._assembler.gate(node, gates)
         program.roles[node] = Role.FORWARD
-        self._assembler.hand_on(results, program.outputs(node))
+        self._assembler.hand_on(handed, program.outputs(node))
 
     def _add(self, role: Role, operands: Sequence[int], gate: int | None = None) -> int:
         return self._assembler.add(self.node, role, operands, gate)[0]

@@ -87,6 +87,11 @@ class Program(Network):
             held.setdefault(instance.holder, []).append(instance)
         return held
 
+    @property
+    def unexplained_heads(self) -> list[int]:
+        """The nodes that close an unexplained cycle, and have no bodies to tell what they give."""
+        return [node for node in self.unexplained_cycles if node not in self.held]
+
     @cached_property
     def controls(self) -> Mapping[int, Sequence[int]]:
         """The nodes that must run before a node, for those that have any, in every body."""

@@ -74,12 +74,13 @@ class TypeDomain(RuleDomain[FullType, Outcome]):
     def override(self, value: int, computed: FullType) -> FullType:
         return tensor_of(self.program.declared_dtype(value))
 
-    def specialize(self, steps: dict[int, Step[FullType]]) -> None:
+    def specialize(self, steps: list[Step[FullType]]) -> None:
         program = self.program
         for tensor, declared in program.graph.inputs.items():
             if program.declared_dtype(tensor) in (None, "variant"):
                 steps[program.producer(tensor)] = partial(_constantly, declared_type(declared))
-        steps.update(dict.fromkeys(program.unexplained_cycles - program.held.keys(), self._declared))
+        for node in program.unexplained_heads:
+            steps[node] = self._declared
         wrappers: Sequence[
             tuple[Callable[[Step[FullType], int, Types], Sequence[FullType]], Collection[int]]
         ] = (
@@ -89,7 +90,7 @@ class TypeDomain(RuleDomain[FullType, Outcome]):
         )
         for wrapper, nodes in wrappers:
             for node in nodes:
-                steps[node] = partial(wrapper, steps.get(node, self.transfer))
+                steps[node] = partial(wrapper, steps[node])
 
     def arriving(self, node: int, inputs: Types) -> Sequence[FullType]:
         return [self.merged(node, type_)[0] for type_ in inputs]

@@ -154,7 +154,7 @@ class Fact:
     contents: Contents | None
     failed: bool
     dead: bool
-    symbols: frozenset[Symbol]
+    symbols: tuple[Symbol, ...]
     unnamed: bool
     """Whether it has an axis that is None, or a symbol that `unknown` made."""
 
@@ -199,7 +199,7 @@ class Fact:
                 unnamed |= size.anonymous
             elif size is None:
                 unnamed = True
-        _set_symbols(fact, symbols)
+        _set_symbols(fact, tuple(symbols))  # a set takes four times the memory
         _set_unnamed(fact, unnamed)
         return _FACTS.add(key, fact)
 

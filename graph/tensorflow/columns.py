@@ -85,8 +85,8 @@ class Annotations:
         place: Place,
     ) -> None:
         self._names = names
-        self._notes = notes
-        self._full_types = full_types
+        self._notes = notes if any(notes) else ()
+        self._full_types = full_types if any(full_types) else ()
         self._bindings = bindings
         self._place = place
         self._values: dict[bytes, Attribute] = {}

@@ -87,6 +87,10 @@ class OperatorTable:
             self._operators[key] = self._create(op, entries, Place(file, node, self.weights))
         return self._operators[key]
 
+    def forget(self) -> None:
+        """Frees the encodings by which equal attributes and operators are found."""
+        self._values, self._operators = {}, {}
+
     def with_outputs(self, operator: Operator, count: int) -> Operator:
         if count == len(operator.output_dtypes):
             return operator

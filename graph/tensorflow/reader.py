@@ -70,6 +70,7 @@ def _graph(nodes: Nodes, library: Library, signatures: Mapping[str, Signature], 
     fetched = [name for signature in signatures.values() for name in signature.outputs.values()]
     graph = assemble(nodes, library.table, file, fetched=fetched)
     library.check_called()
+    library.table.forget()
     signatures = _without_stale_keys(signatures, graph)
     return replace(graph, signatures=signatures, function_names=library.names, function=library.body)
 

@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from contextvars import ContextVar
 from functools import lru_cache
 from itertools import count
@@ -231,7 +231,12 @@ def application_in(size: Size, function: Function) -> Application | None:
 def from_terms(terms: Terms) -> Size:
     if len(terms) <= (() in terms):
         return terms.get((), 0)
-    key = next(iter(terms.items())) if len(terms) == 1 else frozenset(terms.items())
+    key: Hashable
+    if len(terms) > 1:
+        key = frozenset(terms.items())
+    else:  # a tuple takes a quarter of the memory
+        (term,) = terms.items()
+        key = term[0] if term[1] == 1 else term
     if found := _EXPRESSIONS.find(key):
         return found
     weight, symbols = 0, set[Symbol]()
@@ -324,10 +329,10 @@ def unknown(low: Bound = 0, high: Bound | Expr = inf) -> Size:
 
 def bare(atom: Symbol) -> Expr:
     """The size that is this atom alone."""
-    key = (atom,), 1
+    key = (atom,)
     if found := _EXPRESSIONS.find(key):
         return found
-    size = Expr({key[0]: 1}, frozenset(key[0]), 1)
+    size = Expr({key: 1}, frozenset(key), 1)
     size._low, size._high = atom.low, atom.high
     return _EXPRESSIONS.add(key, size)
 

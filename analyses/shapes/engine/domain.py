@@ -170,15 +170,16 @@ class ShapeDomain(RuleDomain[Fact, Outcome]):
             return [DEAD] * len(self.program.outputs(node))
         return step(node, inputs[:-gates])
 
-    def specialize(self, steps: dict[int, Step[Fact]]) -> None:
+    def specialize(self, steps: list[Step[Fact]]) -> None:
         program = self.program
         given = set(map(program.producer, self.setting.given))
-        steps.update(dict.fromkeys(given, self._given))
+        for node in given:
+            steps[node] = self._given
         if self._evaluator.aggressive:
             for node in given.union(node for node, role in program.roles.items() if role in _ANNOTATED):
                 steps[node] = partial(self._refined, steps[node])
-        steps.update(dict.fromkeys(program.unexplained_cycles - program.held.keys(), self._unknown))
-        steps.update(dict.fromkeys(program.malformed, self._unknown))
+        for node in (*program.unexplained_heads, *program.malformed):
+            steps[node] = self._unknown
 
     def override(self, value: int, computed: Fact) -> Fact:
         fact = self.setting.override(value, computed)

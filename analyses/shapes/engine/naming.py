@@ -35,7 +35,6 @@ class SymbolTable:
     def __init__(self, program: Program, prefix: str = "") -> None:
         self.origins: dict[str, Origin] = {}
         self._learned: Mapping[str, Size] = {}
-        self._sizes: dict[tuple[int, int, int, Bound, Bound], Size] = {}
         self._program = program
         self._prefix = prefix
         self._names: dict[tuple[int, int, str], str] = {}
@@ -62,19 +61,15 @@ class SymbolTable:
         return f"{program.node_name(node)}_{port}" if port else program.node_name(node)
 
     def size(self, kind: Kind, node: int, port: int, axis: int, low: Bound = 0, high: Bound = inf) -> Size:
-        key = node, port, axis, low, high
-        if (size := self._sizes.get(key)) is None:
-            name = self.name(kind, node, port, axis)
-            if (size := self._learned.get(name)) is None:
-                owner = "" if self._prefix else self._program.graph.identity  # a prefixed symbol never leaves
-                size = owned_symbol(owner, name, max(low, 0), max(high, 0))
-            self._sizes[key] = size
-        return size
+        name = self.name(kind, node, port, axis)
+        if name in self._learned:
+            return self._learned[name]
+        owner = "" if self._prefix else self._program.graph.identity  # a prefixed symbol never leaves
+        return owned_symbol(owner, name, max(low, 0), max(high, 0))
 
     def learn(self, sizes: Mapping[str, Size]) -> None:
         """From now on, give these sizes in the place of symbols."""
         self._learned = sizes
-        self._sizes.clear()
 
     def is_input(self, atom: Symbol) -> bool:
         return atom.name in self.origins and self.origins[atom.name].kind == "input"
@@ -86,7 +81,7 @@ class SymbolTable:
 
     def name_unknowns(
         self, node: int, facts: Sequence[Fact], demands: Sequence[Demand] = ()
-    ) -> tuple[list[Fact], list[Demand]]:
+    ) -> tuple[list[Fact], Sequence[Demand]]:
         """Name each unknown axis. Values and demands that rest on any other unknown are dropped."""
         names: dict[Symbol, Size] = {}
         for port, fact in enumerate(facts):
@@ -116,7 +111,7 @@ class SymbolTable:
                 fact = fact.with_shape(shape)
             result.append(fact.map_sizes(resolve) if fact.unnamed else fact)
         renamed = [Demand(demand.condition.substitute(names), demand.reason) for demand in demands]
-        return result, [demand for demand in renamed if not demand.condition.holds]
+        return result, tuple([demand for demand in renamed if not demand.condition.holds])
 
 
 def identifier(text: str) -> str:

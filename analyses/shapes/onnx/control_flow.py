@@ -134,7 +134,7 @@ def _collect(call: Call) -> Outputs:
     """A sequence as long as input 1, of items like input 0, whose sizes from the loop differ item by item."""
     mapped, item = call.input(1), DEAD
     if call.has(0):
-        item = call.input(0).map_sizes(lambda size: size if size.symbols <= mapped.symbols else None)
+        item = call.input(0).map_sizes(lambda size: size if size.symbols.issubset(mapped.symbols) else None)
     return ListContents(item, (ListContents.of(mapped) or ListContents()).length).fact()
 
 

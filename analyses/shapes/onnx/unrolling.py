@@ -89,7 +89,7 @@ def _are_resolved(results: Sequence[Fact], given: Sequence[Fact]) -> bool:
     for fact in results:
         lacks_value = fact.dtype in ("int32", "int64") and fact.static_shape is not None and not fact.elements
         lacks_items = (held := ListContents.of(fact)) is not None and not held.is_listed
-        if fact.shape is None or lacks_value or lacks_items or not fact.symbols <= known:
+        if fact.shape is None or lacks_value or lacks_items or not known.issuperset(fact.symbols):
             return False
     return True
 
