@@ -95,6 +95,8 @@ class Condition:
         bounds = [size for size, comparison in relations if comparison == ">="]
         if any(add(a.terms, b.terms) in ({(): -1}, {}) for a, b in combinations(bounds, 2)):
             return TRUE  # as `n >= 5 or n <= 4` is
+        if bounds and any(how == "==" and size.low >= 0 and size - 1 in bounds for size, how in relations):
+            return TRUE  # as `n >= 1 or n == 0` is
         return Condition(tuple([r for r in relations if not any(r.implies(bound) for bound in bounds)]))
 
     def __and__(self, other: Condition) -> Condition:

@@ -125,7 +125,8 @@ class _Imposed:
 
     def fresh(self, news: News) -> News:
         """The news without the symbols that have had their turns."""
-        self._replacements.update({atom.name for atom in news.replaced})
+        for name in {atom.name for atom in news.replaced}:
+            self._replacements[name] += 1
         return News(news.ranked, {a for a in news.replaced if self._replacements[a.name] <= _REPLACEMENTS})
 
     def adopt(self, learner: Learner, news: News) -> set[int]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from copy import copy
+from functools import lru_cache
 from math import inf
 
 from analyses.attributes import BadAttributeError
@@ -161,6 +162,7 @@ def _as_stored(found: Extremes | None, dtype: str | None, window: Window) -> Ext
     return Extremes.uniform(found.held[0]) if is_point and found.held else found
 
 
+@lru_cache(maxsize=256)
 def _fits(size: Size, dtype: str | None) -> bool:
     if dtype not in INTEGER_RANGES:
         return 0 <= lowest(size) <= highest(size) <= 1
