@@ -2,6 +2,7 @@
 
 `signatures.pb` is an OpList of every registered op, without prose. `schema.txt` has the name, number and type
 of every field that a SavedModel can hold, in the notation that `graph/tensorflow/schema.py` describes.
+Afterwards, set `SIGNATURES_VERSION` in `graph/tensorflow/allowed_values.py`.
 """
 
 from pathlib import Path
@@ -22,8 +23,6 @@ def signatures() -> bytes:
             op.ClearField(unused)
         for part in (*op.input_arg, *op.output_arg, *op.attr):
             part.ClearField("description")
-        for attr in op.attr:
-            attr.ClearField("allowed_values")
     return OpList(op=sorted(registry.op, key=lambda op: op.name)).SerializeToString(deterministic=True)
 
 

@@ -10,6 +10,7 @@ from analyses.shapes.call import Call, ShapeRules
 from analyses.shapes.demands import Demand, ShapeError
 from analyses.shapes.extremes.query import ExtremeRules
 from analyses.shapes.facts import Fact
+from graph import Operator
 
 
 class Wiring(NamedTuple):
@@ -44,8 +45,10 @@ class RuleSet(NamedTuple):
     rules: ShapeRules
     dtypes: Callable[[Call], Sequence[str | None]] = declared_dtypes
     """Runs before an op's rule."""
+    refusal: Callable[[Operator], ShapeError | None] = lambda operator: None
+    """Why the runtime does not load an op with these attributes, whatever its inputs."""
     refine: Callable[[Call, list[Fact]], list[Fact]] | None = None
-    """Runs after it, in aggressive mode."""
+    """Runs after the rule, in aggressive mode."""
     idioms: Callable[[Wiring], Iterable[Implied]] | None = None
     may_reshape: Callable[[Program, int], bool] | None = None
     """Whether a node may give a variable another shape, in a function that is not followed."""

@@ -41,7 +41,8 @@ message OpDef name=1:string input_arg=2:OpDef_ArgDef* output_arg=3:OpDef_ArgDef*
 is_stateful=17:bool
 message OpDef_ArgDef name=1:string type=3:int32 type_attr=4:string number_attr=5:string \
 type_list_attr=6:string is_ref=16:bool experimental_full_type=17:bytes
-message OpDef_AttrDef name=1:string type=2:string default_value=3:AttrValue
+message OpDef_AttrDef name=1:string type=2:string default_value=3:AttrValue has_minimum=5:bool \
+minimum=6:int64 allowed_values=7:AttrValue
 message NodeDef_AttrEntry key=1:string value=2:AttrValue
 message AttrValue list=1:AttrValue_ListValue|value s=2:bytes|value i=3:int64|value f=4:float|value \
 b=5:bool|value type=6:int32|value shape=7:TensorShapeProto|value tensor=8:TensorProto|value \

@@ -118,11 +118,15 @@ def _registry() -> Sequence[bytes]:
     return ops
 
 
-@lru_cache(maxsize=4096)
-def _registered(op: str) -> OpSignature | None:
+def registered_definition(op: str) -> bytes | None:
     ops = _registry()
     encoded = ops[bisect_left(ops, op, hi=len(ops) - 1, key=entry_name)]
-    return decode_signature(encoded) if entry_name(encoded) == op else None
+    return encoded if entry_name(encoded) == op else None
+
+
+@lru_cache(maxsize=4096)
+def _registered(op: str) -> OpSignature | None:
+    return decode_signature(encoded) if (encoded := registered_definition(op)) else None
 
 
 def op_signature(op: str) -> OpSignature | None:

@@ -11,6 +11,7 @@ from analyses.shapes.engine.believed_types import stored_types
 from analyses.shapes.engine.requirements import Requirements
 from analyses.shapes.engine.stored import stale_types
 from analyses.shapes.engine.unification import Claim
+from analyses.shapes.engine.unloadable import unloadable_nodes
 from analyses.shapes.facts import Fact, format_shape
 from graph.ir import NEWEST
 
@@ -28,7 +29,7 @@ class Finding(NamedTuple):
 def findings(analysis: Analysis, requirements: Requirements) -> list[Finding]:
     """Errors first, each kind in the order of the model's nodes."""
     found = [*_of_rules(analysis), *_missing_rules(analysis), *_stale(analysis), *_trusted_names(analysis)]
-    found += _unknown_versions(analysis)
+    found += (*_unloadable(analysis), *_unknown_versions(analysis))
     for claim, others in (*analysis.unifier.contradictions, *requirements.contradictions):
         found.append(_contradiction(analysis, claim, others))
     numbers = analysis.program.graph.node_numbers if found else {}
@@ -108,6 +109,14 @@ def _missing_rules(analysis: Analysis) -> Iterator[Finding]:
                 message = f"the stored shapes of {op} are believed"
                 yield _finding(analysis, "note", "stored-shape-used", node, message)
                 break
+
+
+def _unloadable(analysis: Analysis) -> Iterator[Finding]:
+    """All of the top-level graph is loaded, but of a function only what may run."""
+    for node, error in unloadable_nodes(analysis):
+        is_loaded = node < len(analysis.program.graph.operators) or analysis.execution.is_sure(node)
+        message = f"{analysis.program.model_operator(node).type}: {error.message}"
+        yield _finding(analysis, "error" if is_loaded else "warning", error.code, node, message)
 
 
 def _stale(analysis: Analysis) -> Iterator[Finding]:

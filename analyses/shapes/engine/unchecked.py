@@ -15,6 +15,7 @@ from analyses.shapes.engine.guard_conditions import skipping
 from analyses.shapes.engine.iterations import Iteration
 from analyses.shapes.engine.requirements import Requirements
 from analyses.shapes.engine.stored import untrue_stored_shapes
+from analyses.shapes.engine.unloadable import unloadable_nodes
 
 _MAX_PROOFS = 2_000
 
@@ -49,6 +50,7 @@ class _Doubts:
         for node, demand in analysis.claims:
             if not all(map(analysis.symbols.is_input, demand.condition.symbols)):
                 yield from self._unproved(node, [demand])
+        yield from ((node, error.message) for node, error in unloadable_nodes(analysis))
         yield from self._ranks()
         yield from self._control_flow()
         yield from untrue_stored_shapes(analysis).items()

@@ -4,6 +4,7 @@ from functools import reduce
 from operator import or_
 
 from analyses.shapes.call import ShapeRules
+from analyses.shapes.demands import ShapeError
 from analyses.shapes.rule_set import RuleSet
 from analyses.shapes.tensorflow import (
     assertions,
@@ -48,6 +49,8 @@ from analyses.shapes.tensorflow.element_shapes import VOID_AFTER
 from analyses.shapes.tensorflow.idioms import implied, may_reshape
 from analyses.shapes.tensorflow.import_ranks import checked_signature
 from analyses.shapes.tensorflow.refinement import refine
+from graph import Operator
+from graph.tensorflow.allowed_values import forbidden_values
 
 _FAMILIES: list[ShapeRules] = [
     assertions.rules,
@@ -88,9 +91,17 @@ _FAMILIES: list[ShapeRules] = [
     variants.rules,
 ]
 
+
+def _refusal(operator: Operator) -> ShapeError | None:
+    for limits, message in forbidden_values(operator):
+        return ShapeError(message, "dtype-mismatch" if limits.is_dtype else "bad-attribute")
+    return None
+
+
 RULE_SET = RuleSet(
     reduce(or_, _FAMILIES, ShapeRules()),
     dtypes=checked_signature,
+    refusal=_refusal,
     refine=refine,
     idioms=implied,
     may_reshape=may_reshape,
