@@ -107,6 +107,7 @@ class Library:
 def _functions(model: View) -> dict[str, Function]:
     functions: dict[str, Function] = {}
     for encoded in model.functions[:]:
+        parse("FunctionNodes", encoded)  # Damage is found on loading, although a body is read later.
         view = parse("Function", encoded)
         name = function_name(view.domain, view.name, view.overload)
         if functions.setdefault(name, (encoded, view))[0] != encoded:

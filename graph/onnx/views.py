@@ -28,6 +28,7 @@ message Graph name=2:string node=1:bytes* input=11:Value* output=12:Value* value
 initializer=5:Initializer* sparse_initializer=15:SparseInitializer*
 message Function name=1:string domain=10:string overload=13:string opset_import=9:Opset* node=7:bytes* \
 input=4:string* output=5:string* value_info=12:bytes* attribute_proto=11:Attribute*
+message FunctionNodes node=7:Columns*
 message Columns name=3:string* input=1:string* output=2:string* doc_string=6:bytes metadata_props=9:bytes
 message Operation op_type=4:string domain=7:string overload=8:string attribute=5:Attribute*
 message Attribute name=1:string ref_attr_name=21:string type=20:int32 f=2:float i=3:int64 s=4:bytes \

@@ -182,8 +182,8 @@ def test_a_file_reads_like_its_message(tmp_path):
 
 
 def test_the_views_agree_with_the_official_schema():
-    roots = {"Model": onnx.ModelProto, "Function": onnx.FunctionProto}
-    roots |= dict.fromkeys(("Columns", "Operation"), onnx.NodeProto)
+    roots = {"Model": onnx.ModelProto, "Operation": onnx.NodeProto}
+    roots |= dict.fromkeys(("Function", "FunctionNodes"), onnx.FunctionProto)
     pending = [(views.parse(name, b"").DESCRIPTOR, kind.DESCRIPTOR) for name, kind in roots.items()]
     for view, official in pending:
         for field in view.fields:
@@ -232,6 +232,15 @@ def test_nodes_keep_their_ports_whatever_these_are_called(odd):
         ("RandomNormal_noise", "RandomNormal", (), ("noise",)),
         ("clip", "Clip", (odd, None, "noise"), ("y",)),
     ]
+
+
+def test_a_damaged_node_is_found_in_a_function_that_nothing_calls(tmp_path):
+    model = model_of([onnx.helper.make_node("Relu", ["x"], ["y"])], ["x"], ["y"])
+    unused = onnx.helper.make_node("Flatten", ["p"], ["q"])
+    model.functions.append(onnx.helper.make_function("mine", "f", ["p"], ["q"], [unused], []))
+    (path := tmp_path / "model.onnx").write_bytes(model.SerializeToString().replace(b"\7Flat", b"\77Flat"))
+    with pytest.raises(graph.GraphError, match="damaged"):
+        graph.load(path)
 
 
 def test_only_a_model_is_read():
