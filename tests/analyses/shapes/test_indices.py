@@ -82,6 +82,26 @@ def test_onnx_lookups_have_exact_requirements(body, requires):
     assert (result.requires, dict(result.unchecked)) == (requires, {})
 
 
+@pytest.mark.parametrize(
+    "moved",
+    [
+        "t = Transpose(rows)",
+        "u = Transpose(rows)  t = Identity(u)",
+        "u = Transpose(rows)  t = Reshape(u, square)",
+        "u = Unsqueeze(r, axes)  t = Expand(u, square)",
+    ],
+)
+def test_moved_elements_do_not_cancel_with_those_that_stayed(moved):
+    rows = (
+        "r = Range(zero, seq, one)  s = Shape(a)  square = Concat<axis = 0>(s, s)  rows = Expand(r, square)"
+    )
+    body = f"{POSITIONS} {rows} {moved} i = Sub(rows, t)  y = Gather(table, i)"
+    result, _ = judged_in_onnx(
+        onnx_model("float[n] a, float[k] b, float[12] table", body), grid(n=(12, 13), k=(1,))
+    )
+    assert result.unmet({"n": 13, "k": 1}) or result.unchecked
+
+
 def test_indices_that_data_and_sizes_decide_together_are_unchecked():
     model = onnx_model(
         "int64[n] mask, float[12] table",
