@@ -131,11 +131,8 @@ class Guards:
             operands, role = program.operands[node], roles.get(node)
             if role is None and not any(map(guards.__getitem__, operands)):
                 continue
-            depth, outputs, operands = (
-                program.depths[node],
-                program.outputs(node),
-                operands[: program.heads.get(node)],
-            )
+            depth, outputs = program.depths[node], program.outputs(node)
+            operands = operands[: program.heads.get(node)]
             if role is Role.MERGE:
                 guard = _either([guards[tensor] for tensor in operands if not is_dead(tensor)], node, depth)
             else:

@@ -349,7 +349,7 @@ def complete(shape: Sequence[Axis]) -> Shape:
 
 
 def completed(fact: Fact) -> Shape:
-    """The same for the shape of a fact, if it has a rank."""
+    """`complete` of a fact's shape, which is () if its rank is unknown."""
     shape = fact.shape or ()
     return complete(shape) if fact.unnamed else shape  # type: ignore[return-value]  # then no axis is None
 

@@ -119,7 +119,7 @@ def _assemble(body: Body, scope: Scope, entry: Operator, capture: Capture | None
         Ports(own.inputs.names, [0] * len(given) + own.inputs.counts),
         Ports(given + own.outputs.names, [1] * len(given) + own.outputs.counts),
     )
-    del own
+    del own  # Numbering the tensors is the peak of memory.
     numbers, operands = wire(nodes)
     for result in body.results:
         if not result or result not in numbers:
@@ -189,8 +189,6 @@ def _with_operators(nodes: Nodes, keys: Sequence[Key], scope: Scope, plain: Oper
             extra[node] = extra_inputs
         return operator
 
-    known = plain.get
-    operators = [known(key) or decode(node, key) for node, key in enumerate(zip(keys, nodes.outputs.counts))]
-    return Nodes(
-        nodes.names, operators, nodes.inputs.extended(extra) if extra else nodes.inputs, nodes.outputs
-    )
+    numbered = enumerate(zip(keys, nodes.outputs.counts))
+    operators = [plain.get(key) or decode(node, key) for node, key in numbered]
+    return nodes._replace(operators=operators, inputs=nodes.inputs.extended(extra) if extra else nodes.inputs)

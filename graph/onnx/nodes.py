@@ -47,8 +47,9 @@ class Ports:
         """With further names for some nodes, which are given in order."""
         names, counts, kept = list[str](), self.counts.copy(), 0
         for node, added in extra.items():
-            names += (*self.names[kept : (kept := self.starts[node + 1])], *added)
+            names += (*self.names[kept : self.starts[node + 1]], *added)
             counts[node] += len(added)
+            kept = self.starts[node + 1]
         return Ports(names + self.names[kept:], counts)
 
 
