@@ -25,21 +25,35 @@ _EFFORT = 48
 """How many operations one bound may expand, since `min` and `max` split into cases."""
 
 
+def direct_range(terms: Terms) -> tuple[Bound, Bound] | None:
+    """Both bounds of a polynomial in which nothing cancels, or which is piecewise linear in one symbol."""
+    if len(terms) - (() in terms) < 2:
+        return interval(terms)
+    added: set[Symbol] = set()
+    taken: set[Symbol] = set()
+    is_signed = False
+    for monomial, coefficient in terms.items():
+        for atom in monomial:
+            (added if coefficient > 0 else taken).update(atom.symbols)
+            is_signed |= atom.low < 0 and not isinstance(atom, Symbol)
+    if not is_signed and added.isdisjoint(taken):
+        return interval(terms)
+    only, *others = added | taken
+    line = None if others or only.low == -inf else polyline(terms, int(only.low))
+    return line and line.extent(only.low, only.high)
+
+
 def lower_bound(terms: Terms, effort: Iterator[int] | None = None) -> Bound:
     """No value of the polynomial is below this. `effort` counts down the expansions that are left."""
-    plain = interval(terms)[0]
-    if len(terms) - (() in terms) < 2 or not _may_cancel(terms):
-        return plain
+    if direct := direct_range(terms):
+        return direct[0]
     if (common := gcd(*(c for monomial, c in terms.items() if monomial))) > 1:  # so that rounding counts
         reduced = {monomial: c // common for monomial, c in terms.items() if monomial}
         return common * lower_bound(reduced, effort) + terms.get((), 0)
-    effort = effort or iter(range(_EFFORT, 0, -1))
+    plain, effort = interval(terms)[0], effort or iter(range(_EFFORT, 0, -1))
     if not next(effort, 0):
         return plain
     atoms = {atom for monomial in terms for atom in monomial}
-    only, *others = set[Symbol]().union(*[atom.symbols for atom in atoms])
-    if not others and only.low > -inf and (line := polyline(terms, int(only.low))):
-        return line.extent(only.low, only.high)[0]
     splits = [split for atom in atoms if (split := _split(terms, atom))]
     if not splits:
         return max(plain, _shifted_lower_bound(terms, atoms))
@@ -58,18 +72,6 @@ def lower_bound(terms: Terms, effort: Iterator[int] | None = None) -> Bound:
             return plain
         least = min(least, bound)
     return least
-
-
-def _may_cancel(terms: Terms) -> bool:
-    """Whether a symbol stands in both a positive and a negative term."""
-    added: set[Symbol] = set()
-    taken: set[Symbol] = set()
-    for monomial, coefficient in terms.items():
-        for atom in monomial:
-            (added if coefficient > 0 else taken).update(atom.symbols)
-            if not isinstance(atom, Symbol) and atom.low < 0:
-                return True
-    return not added.isdisjoint(taken)
 
 
 def _split(terms: Terms, atom: Atom) -> tuple[Operation, Terms, Terms, bool] | None:

@@ -223,7 +223,7 @@ def compare(size: Size, comparison: Comparison) -> Condition:
     for atom in () if () in size.terms else next(iter(size.terms)):
         if atom.low > 0 and all(atom in monomial for monomial in size.terms):
             return compare(size // from_terms({(atom,): 1}), comparison)
-    if len(size.terms) > 2 and isinstance(plain := without_halves(size), int):
+    if len(size.terms) > 2 and _has_quotient(size) and isinstance(plain := without_halves(size), int):
         return compare(plain, comparison)
     common = gcd(*(coefficient for monomial, coefficient in size.terms.items() if monomial))
     if comparison != ">=":
@@ -237,6 +237,10 @@ def compare(size: Size, comparison: Comparison) -> Condition:
         size = from_terms(add({}, {monomial: c // common for monomial, c in size.terms.items()}))
         assert isinstance(size, Expr)
     return Condition((Relation(size, comparison),))
+
+
+def _has_quotient(size: Expr) -> bool:
+    return any(isinstance(atom, Application) and atom.divisor for monomial in size.terms for atom in monomial)
 
 
 def _without_extremum(size: Expr) -> Condition | None:

@@ -14,7 +14,7 @@ from math import gcd, inf
 from typing import ClassVar, TypeAlias
 
 from analyses.interning import Interned
-from analyses.shapes.algebra.bounds import lower_bound
+from analyses.shapes.algebra.bounds import direct_range, lower_bound
 from analyses.shapes.algebra.printing import format_terms
 from analyses.shapes.algebra.terms import (
     Atom,
@@ -88,13 +88,16 @@ class Expr:
     @property
     def low(self) -> Bound:
         if self._low is None:
-            self._low = lower_bound(self.terms)
+            self._low, self._high = direct_range(self.terms) or (lower_bound(self.terms), self._high)
         return self._low
 
     @property
     def high(self) -> Bound:
         if self._high is None:
-            self._high = -lower_bound(scale(self.terms, -1))
+            self._low, self._high = direct_range(self.terms) or (
+                self._low,
+                -lower_bound(scale(self.terms, -1)),
+            )
         return self._high
 
     @property
@@ -140,7 +143,7 @@ class Expr:
         return self * other
 
     def __floordiv__(self, other: Size) -> Size:
-        return floor_divide(self, other)
+        return self if isinstance(other, int) and other == 1 else floor_divide(self, other)
 
     def __rfloordiv__(self, other: int) -> Size:
         return floor_divide(other, self)

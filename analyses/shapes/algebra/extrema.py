@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from functools import lru_cache
 
-from analyses.shapes.algebra.bounds import lower_bound
+from analyses.shapes.algebra.bounds import direct_range, lower_bound
 from analyses.shapes.algebra.expression import (
     Expr,
     Size,
@@ -56,8 +56,13 @@ def _extremum(function: Function, sizes: tuple[Size, ...]) -> Size:
             return lowest(a) >= highest(b) if sign > 0 else highest(a) <= lowest(b)
         return lower_bound(scale(add(a.terms, b.terms, -1), sign)) >= 0
 
-    if len(sizes) == 2 and isinstance(sizes[0], Expr) and isinstance(sizes[1], int) and dominates(*sizes):
-        return sizes[0]  # the commonest case, which needs no sorting
+    # The commonest cases, which need no sorting.
+    match sizes:
+        case Expr() as a, int() as number if dominates(a, number):
+            return a
+        case Expr() as a, Expr() as b if gap := direct_range(add(a.terms, b.terms, -1)):
+            if (gap[0] >= 0) != (gap[1] <= 0):
+                return a if (gap[0] >= 0) == (sign > 0) else b
     kept: list[Size] = []
     for size in (flat := _flatten(function, sizes)):
         if len(kept) > _MAX_RIVALS:

@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache, partial, reduce
 from itertools import pairwise
 from math import inf
+from operator import sub
 from typing import NamedTuple
 
 from analyses.shapes.algebra.terms import Atom, Bound, Operation, Terms
@@ -28,7 +29,8 @@ class Polyline(NamedTuple):
 
     def extent(self, first: Bound, last: Bound) -> tuple[Bound, Bound]:
         """Its least and greatest value between these places."""
-        values: list[Bound] = [self.at(int(first)), *(y for x, y in zip(*self) if first < x <= last)]
+        inner = slice(bisect_right(self.xs, first), bisect_right(self.xs, last))
+        values: list[Bound] = [self.at(int(first)), *self.ys[inner]]
         if last < inf:
             values.append(self.at(int(last)))
         elif rise := self.ys[-1] - self.ys[-2]:
@@ -38,20 +40,30 @@ class Polyline(NamedTuple):
 
 def polyline(terms: Terms, start: int) -> Polyline | None:
     """A polynomial that has at most one symbol, from `start` on. None unless it is piecewise linear."""
-    parts = []
+    y, bends = terms.get((), 0), {start: 0, start + 1: 0}
     for monomial, coefficient in terms.items():
         if monomial:
-            if len(monomial) > 1 or not (line := _of_atom(monomial[0], start)):
+            if len(monomial) > 1 or not (found := _bends(monomial[0], start)):
                 return None
-            parts.append((coefficient, line))
-    xs = sorted({start, start + 1}.union(*[line.xs for _, line in parts]))
-    ys = [terms.get((), 0)] * len(xs)
-    for coefficient, line in parts:
-        ys = [y + coefficient * line.at(x) for x, y in zip(xs, ys)]
+            y += coefficient * found[0]
+            for x, change in found[1]:
+                bends[x] = bends.get(x, 0) + coefficient * change
+    xs, ys, slope = sorted(bends), [y], 0
+    for x, next_x in pairwise(xs):
+        slope += bends[x]
+        ys.append(y := y + slope * (next_x - x))
     return Polyline(xs, ys)
 
 
 @lru_cache(maxsize=4096)
+def _bends(atom: Atom, start: int) -> tuple[int, Sequence[tuple[int, int]]] | None:
+    """Its first value, and each of its points with the change of slope there. These simply add up."""
+    if not (line := _of_atom(atom, start)):
+        return None
+    slopes = [(next_y - y) // (next_x - x) for (x, y), (next_x, next_y) in pairwise(zip(*line))]
+    return line.ys[0], list(zip(line.xs, map(sub, [*slopes, slopes[-1]], [0, *slopes])))
+
+
 def _of_atom(atom: Atom, start: int) -> Polyline | None:
     if not isinstance(atom, Operation):
         return Polyline([start, start + 1], [start, start + 1])
