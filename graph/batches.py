@@ -42,3 +42,9 @@ def gather(
 def only_names(column: list[str], nodes: int) -> list[str] | None:
     """The name that each node has in a column, if each has exactly one."""
     return column[::2] if column[1::2] == [END] * nodes else None
+
+
+def shared(references: list[str], names: list[str]) -> list[str]:
+    """The references as the very strings in `names`. Most are to nearby nodes, so that halves the text."""
+    known = dict(zip(names, names))
+    return list(map(known.get, references, references))

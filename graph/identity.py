@@ -56,8 +56,7 @@ class Digests:
         return _digest("\0".join(graph.node_names), columns, ports, repr(list(graph.inputs.items())))
 
     def _plain_all(self, attributes: Mapping[str, Attribute]) -> list[object]:
-        items = sorted(attributes.items())
-        return [item if type(item[1]) in _PLAIN else (item[0], self._plain(item[1])) for item in items]
+        return [(name, self._plain(attributes[name])) for name in sorted(attributes)]
 
     def _plain(self, value: Attribute) -> object:
         """Something that marshal takes."""

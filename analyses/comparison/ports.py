@@ -5,7 +5,7 @@ from copy import copy
 from typing import NamedTuple
 
 from analyses.diagnostics import OptionError
-from analyses.framework.must_execute import final_nodes, reached_nodes
+from analyses.framework.must_execute import computed_ends, reached_nodes
 from analyses.framework.request import Goal
 from analyses.shapes.problem import Problem
 from graph import Graph
@@ -151,5 +151,4 @@ def _all(problem: Problem) -> Named:
 
 def _unread(graph: Graph) -> Named:
     """The outputs of the nodes that no other reads or waits for."""
-    sinks = [node for node in final_nodes(graph) if graph.operands[node]]
-    return _keyed(graph, [tensor for node in sinks for tensor in graph.outputs(node)], {})
+    return _keyed(graph, computed_ends(graph), {})

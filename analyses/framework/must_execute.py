@@ -58,6 +58,11 @@ def final_nodes(graph: Graph) -> list[int]:
     return [node for node in range(len(graph.operators)) if node not in used]
 
 
+def computed_ends(graph: Graph) -> list[int]:
+    """The outputs of the final nodes, but for those of constants and inputs that nothing reads."""
+    return [tensor for node in final_nodes(graph) if graph.operands[node] for tensor in graph.outputs(node)]
+
+
 def reached_by(graph: Graph, goal: Goal) -> set[int]:
     pending = [*goal.nodes, *(graph.producer(x) for x in goal.tensors if x not in goal.fed)]
     reached = set(pending)

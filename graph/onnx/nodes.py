@@ -5,7 +5,7 @@ from functools import cached_property
 from itertools import accumulate, chain, repeat
 from operator import eq
 
-from graph.batches import BATCH_NODES, END, gather, only_names
+from graph.batches import BATCH_NODES, END, gather, only_names, shared
 from graph.onnx.views import parse, view_class
 from graph.onnx.weights import without_weights
 from graph.weights import HEAVY
@@ -62,10 +62,8 @@ def read_nodes(encoded: Sequence[bytes]) -> tuple[list[str], Ports, Ports, list[
         if max(map(len, batch)) > HEAVY:
             batch = [without_weights(node, "node") if len(node) > HEAVY else node for node in batch]
         named, read, defined, forms = _gathered(batch) or _parsed(batch)
-        # Most inputs come from nearby nodes, and sharing their names halves the memory for text.
-        shared = dict(zip(defined.names, defined.names))
         names += named
-        inputs.append(Ports(list(map(shared.get, read.names, read.names)), read.counts))
+        inputs.append(Ports(shared(read.names, defined.names), read.counts))
         outputs.append(defined)
         by_form |= {form: _operation(form) for form in set(forms) if form not in by_form}
         operations += map(by_form.__getitem__, forms)
@@ -80,7 +78,8 @@ def _gathered(batch: Sequence[bytes]) -> _Batch | None:
         return None
     columns, forms = found
     names, inputs, outputs = (_ports(column, len(batch)) for column in columns.values())
-    last_names = only_names(columns["name"], len(batch)) or [each[-1] if each else "" for each in names]
+    is_named_once = names.counts.count(1) == len(batch)
+    last_names = names.names if is_named_once else [each[-1] if each else "" for each in names]
     return last_names, inputs, outputs, forms
 
 

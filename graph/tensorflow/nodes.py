@@ -7,7 +7,7 @@ from itertools import compress, count
 from operator import not_
 from typing import Any, NamedTuple
 
-from graph.batches import BATCH_NODES, END, gather, only_names
+from graph.batches import BATCH_NODES, END, gather, only_names, shared
 from graph.errors import GraphError
 from graph.ir import Operator
 from graph.tensorflow.operators import WEIGHT_BYTES, OperatorTable
@@ -105,9 +105,7 @@ def _gather(batch: list[bytes]) -> _Columns | None:
     columns, forms = found
     if not (names := only_names(columns["name"], len(batch))) or not all(names):
         return None
-    # Most inputs are nearby nodes, and sharing their names halves the memory for text.
-    shared, references = dict(zip(names, names)), columns["input"]
-    return names, list(map(shared.get, references, references)), forms
+    return names, shared(columns["input"], names), forms
 
 
 def _gather_with_care(batch: list[bytes], start: int) -> _Columns:

@@ -59,8 +59,9 @@ def _read(
     signatures: Mapping[str, Signature] = frozendict() if meta_graph is None else read_signatures(meta_graph)
     encoded = graph_def.node
     if meta_graph is not None and not signatures and meta_graph.object_graph_def:
-        added = EntryPoints(meta_graph.object_graph_def, library, encoded[:])
-        encoded, signatures = encoded[:] + added.nodes, added.signatures
+        own = encoded[:]
+        added = EntryPoints(meta_graph.object_graph_def, library, own)
+        encoded, signatures = own + added.nodes, added.signatures
     if file and not encoded:
         raise GraphError("the graph is empty: it has no nodes")
     return read_nodes(encoded, library.table, file), library, signatures

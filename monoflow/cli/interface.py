@@ -5,13 +5,12 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import chain
 
-from analyses.framework.must_execute import final_nodes, reached_by
+from analyses.framework.must_execute import computed_ends, reached_by
 from analyses.framework.request import Goal
 from analyses.shapes import ShapeResult
 from analyses.shapes.display import Path
 from analyses.shapes.engine.key_names import key_names, respelled
 from analyses.shapes.result import analysis_of
-from graph import Graph
 
 
 class Interface:
@@ -27,7 +26,7 @@ class Interface:
         """What its keys call its input symbols."""
         targets = [node for goal in goals for node in goal.nodes]
         ends = [tensor for goal in goals for tensor in goal.tensors]
-        ends += chain(*map(graph.outputs, targets)) if goals else graph.results or _ends(graph)
+        ends += chain(*map(graph.outputs, targets)) if goals else graph.results or computed_ends(graph)
         ends = [tensor for tensor in ends if graph.tensor_names[tensor]]
         sides = ({}, {}) if signature is None else graph.signatures[signature]
         inputs, outputs = ({key: graph.tensor_numbers[name] for key, name in side.items()} for side in sides)
@@ -114,8 +113,3 @@ def drawn_interface(result: ShapeResult) -> Interface:
     if request.alternatives and not request.signature:
         return Interface(result, request.alternatives, None, {})
     return interfaces_of(result)[0]
-
-
-def _ends(graph: Graph) -> list[int]:
-    """For a graph that declares no outputs: those of the nodes that compute something which nothing reads."""
-    return [tensor for node in final_nodes(graph) if graph.operands[node] for tensor in graph.outputs(node)]

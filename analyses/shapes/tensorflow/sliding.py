@@ -12,6 +12,8 @@ from analyses.shapes.functions import window
 
 _CHANNELS_FIRST = ("NCHW", "NCDHW", "CHANNELS_FIRST")
 _CHANNELS_LAST = ("NHWC", "NDHWC", "CHANNELS_LAST")
+_SPACE = {1: slice(2, None), -1: slice(1, -1)}
+"""The spatial axes, by the axis of the channels."""
 
 
 def channel_axis(call: Call) -> int:
@@ -34,7 +36,7 @@ class Image(NamedTuple):
     @staticmethod
     def of(call: Call, shape: Shape) -> "Image":
         axis = channel_axis(call)
-        return Image(shape[0], shape[2:] if axis == 1 else shape[1:-1], shape[axis])
+        return Image(shape[0], shape[_SPACE[axis]], shape[axis])
 
     def shape(self, call: Call) -> Shape:
         batch, space, channels = self
@@ -93,5 +95,4 @@ def _explicit_padding(call: Call, rank: int) -> Sequence[tuple[int, int]]:
         )
     if any(pads[:2]) or any(pads[2:4] if channel_axis(call) == 1 else pads[-2:]):
         raise BadAttributeError("attribute 'explicit_paddings' must be 0 for the batch and the channels")
-    pairs = list(zip(pads[::2], pads[1::2]))
-    return pairs[2:] if channel_axis(call) == 1 else pairs[1:-1]
+    return list(zip(pads[::2], pads[1::2]))[_SPACE[channel_axis(call)]]

@@ -190,10 +190,12 @@ def test_a_huge_expression_becomes_a_fresh_symbol():
 
 
 def test_unused_expressions_are_forgotten():
+    expression._sum.cache_clear()
     gc.collect()
     before = len(expression._EXPRESSIONS)
     assert len({symbol(f"gone{i}") + i for i in range(5000)}) == 5000
-    assert len(expression._EXPRESSIONS) <= before + 2 * expression._sum.cache_info().maxsize
+    expression._sum.cache_clear()
+    assert len(expression._EXPRESSIONS) == before
 
 
 @pytest.mark.parametrize("text", ["", "n +", "n / 2", "f(n)", "1.5", "n // 0", "(" * 300 + "n" + ")" * 300])
